@@ -1,0 +1,1 @@
+"""What the tests share: stores in every layout, and a throwaway PostgreSQL."""
