@@ -1,0 +1,6 @@
+"""Reads the databases that Anvia writes, and never changes them."""
+
+from stores.errors import StoreError
+from stores.protocols import MemoryInspector
+
+__all__ = ["MemoryInspector", "StoreError"]

@@ -1,0 +1,1 @@
+"""One connection kind a file. SQL dialect differences end here."""

@@ -1,0 +1,149 @@
+"""What a reader may ask of a database. Queries are written once, against this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Row = Sequence[Any]
+
+
+class Query:
+    """SQL with its values: `q = Query(); q.of(f"... WHERE id = {q.bind(ref)}")`."""
+
+    __slots__ = ("params", "sql")
+
+    def __init__(self, sql: str = "") -> None:
+        self.sql = sql
+        self.params: list[Any] = []
+
+    def bind(self, value: Any) -> str:
+        # No driver accepts a lone surrogate, which a command line can hold.
+        self.params.append(value.encode(errors="replace").decode() if isinstance(value, str) else value)
+        return f"${len(self.params)}"
+
+    def of(self, sql: str) -> "Query":
+        self.sql = sql
+        return self
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: dict[str, str]
+    """Each column's declared type, in lower case."""
+    references: dict[str, str] = field(default_factory=dict)
+    """For each foreign key column, the `label` of the table that it points to."""
+    schema: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+    @property
+    def sql(self) -> str:
+        return f"{quote(self.schema)}.{quote(self.name)}" if self.schema else quote(self.name)
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def limit_clause(offset: int, limit: int | None) -> str:
+    most = 2**62
+    return f"LIMIT {most if limit is None else min(limit, most):d} OFFSET {offset:d}"
+
+
+class Database(ABC):
+    """A read-only connection. Every failure is a StoreError."""
+
+    kind: Literal["sqlite", "postgres"]
+    label: str
+    """The target as the user typed it, less any password."""
+    identity: str
+    """The same for every spelling of the target."""
+
+    @abstractmethod
+    async def tables(self) -> list[Table]: ...
+
+    @abstractmethod
+    async def fetch(self, query: Query) -> list[Row]:
+        """Run a query that touches few rows."""
+
+    async def fetch_range(self, query: Callable[[range], Query], span: range) -> list[Row]:
+        """Run `query` over parts that cover `span`, in order, and join the rows.
+
+        A lock-free read must fit between two commits, so the database chooses the parts. An aggregate
+        therefore comes back once a part.
+        """
+        return await self.fetch(query(span)) if span else []
+
+    async def fetch_whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
+        """Run a query that sorts or groups all of one table, and reads only these columns of it."""
+        return await self.fetch(query)
+
+    async def scan(self, table: Table, query: Callable[[range], Query]) -> list[Row]:
+        """Run a query over all of a table. It must keep to its part with `self.within(...)`."""
+        return await self.fetch_range(query, await self.extent(table))
+
+    async def count(self, table: Table) -> int:
+        query = Query(f"SELECT count(*) FROM {table.sql}")
+        return int((await self.fetch_whole(query, table, ()))[0][0])
+
+    @abstractmethod
+    async def extent(self, table: Table) -> range:
+        """The physical addresses of a table's rows, roughly oldest first."""
+
+    @abstractmethod
+    async def version(self) -> Hashable:
+        """A cheap value that changes whenever the data may have."""
+
+    @abstractmethod
+    async def incarnation(self) -> Hashable:
+        """Changes when the file is replaced or the server restarts."""
+
+    @abstractmethod
+    async def size(self, tables: Sequence[Table]) -> int:
+        """Bytes on disk."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    # The dialect: each of these returns SQL.
+
+    @abstractmethod
+    def within(self, alias: str, part: range, query: Query) -> str:
+        """The row of the table `alias` lies in this part of its extent."""
+
+    @abstractmethod
+    def among(self, column: str, declared_type: str, values: Sequence[str], query: Query) -> str:
+        """The column has one of these values; its index is used."""
+
+    @abstractmethod
+    def contains(self, expression: str, text: str, query: Query) -> str:
+        """The expression holds `text`, literally, in any case."""
+
+    @abstractmethod
+    def json_string(self, column: str, key: str) -> str:
+        """The string under a top-level key. NULL for any other value, and for a cell that is not JSON."""
+
+    @abstractmethod
+    def byte_length(self, column: str) -> str:
+        """The size of a JSON cell as text. It may be too low for small cells."""
+
+    @abstractmethod
+    def recency(self, time: str, ref: str) -> str:
+        """One value that sorts as (time, ref) does."""
+
+    def newest_first(self, table: Table) -> str:
+        """The table, in the order that makes picking its newest rows cheapest."""
+        return table.sql
+
+
+def as_text(column: str) -> str:
+    return f"CAST({column} AS TEXT)"
+
+
+def like_literal(text: str) -> str:
+    """`text` as part of a pattern for `LIKE ... ESCAPE '^'`."""
+    return text.replace("^", "^^").replace("%", "^%").replace("_", "^_")

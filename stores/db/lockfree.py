@@ -1,0 +1,178 @@
+"""Reads a SQLite file without any lock, because a reader's lock makes Anvia's commit fail.
+
+Each attempt runs on a fresh immutable connection, and counts only if the file stood still from before
+until after it. This is synchronous code for one thread: a busy writer leaves gaps of a millisecond,
+and hopping between threads would use them up.
+"""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from operator import methodcaller
+
+from stores.db.base import Query, Row, Table, quote
+from stores.db.sqlite_file import SqliteFile, State
+from stores.errors import StoreError
+
+PATIENCE = 10.0
+"""Seconds without one whole read before we give up on a busy file."""
+CRASH_PATIENCE = 1.0
+
+decode_text = methodcaller("decode", "utf-8", "replace")
+# Sorting must leave no copy of the data on disk.
+SETUP = "PRAGMA temp_store = MEMORY"
+
+
+class WalInUse(Exception):
+    """The newest rows are in a -wal file, which an immutable connection would miss."""
+
+
+class Abandoned(Exception):
+    """Nobody waits for this read any more."""
+
+
+def bindings(query: Query) -> dict[str, object]:
+    return {str(number): value for number, value in enumerate(query.params, 1)}
+
+
+class LockFreeRead:
+    """One job on one thread. `cancel` may be called from another."""
+
+    def __init__(self, file: SqliteFile, strides: dict[str, int]) -> None:
+        self._file = file
+        self._strides = strides
+        self._uri = file.path.as_uri()
+        self._running: sqlite3.Connection | None = None
+        self._cancelled = False
+        self._progress_at = time.monotonic()
+        self._state: State | None = None
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        if running := self._running:
+            with suppress(sqlite3.ProgrammingError):  # it has just been closed
+                running.interrupt()
+
+    def one(self, query: Query) -> list[Row]:
+        while (rows := self._attempt(query)) is None:
+            pass
+        return rows
+
+    def parts(self, query: Callable[[range], Query], span: range) -> Iterator[list[Row]]:
+        """Halve the part after a spoiled attempt, and double it after a whole one."""
+        shape = query(span[:1]).sql
+        stride = self._strides.get(shape, len(span))
+        numbering = None
+        while span:
+            part = span[:stride]
+            rows = self._attempt(query(part))
+            if rows is None:
+                stride = self._strides[shape] = max(1, len(part) // 2)
+                continue
+            assert self._state
+            if numbering not in (None, self._state.numbering):
+                raise rewritten(self._file)
+            numbering = self._state.numbering
+            yield rows
+            span = span[stride:]
+            if len(part) == stride and shape in self._strides:
+                stride = self._strides[shape] = stride * 2
+
+    def whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
+        """When the writer leaves no gap long enough, copy the columns to memory in parts and ask there."""
+        for _ in range(2):
+            if (rows := self._attempt(query)) is not None:
+                return rows
+        names = ", ".join(["rowid", *map(quote, columns)])
+
+        def copy(part: range) -> Query:
+            q = Query()
+            return q.of(f"SELECT {names} FROM {table.sql} AS t WHERE {rowids_within('t', part, q)}")
+
+        with closing(sqlite3.connect(":memory:")) as memory:
+            memory.execute(SETUP)
+            memory.execute(f"CREATE TABLE {table.sql} ({', '.join(map(quote, table.columns))})")
+            insert = f"INSERT INTO {table.sql} ({names}) VALUES (?{', ?' * len(columns)})"
+            for rows in self.parts(copy, rowid_range(self.one(extent_query(table)))):
+                memory.executemany(insert, rows)
+            self._running = memory
+            return memory.execute(query.sql, bindings(query)).fetchall()
+
+    def _attempt(self, query: Query) -> list[Row] | None:
+        """The rows, or None if a write got in the way. An error counts only if the file stood still."""
+        before = self._await_calm()
+        try:
+            rows = self._run(query, before)
+        except (sqlite3.Error, MemoryError):
+            if self._stood_still(before):
+                raise
+            return None
+        if not self._stood_still(before):
+            return None
+        self._state, self._progress_at = before, time.monotonic()
+        return rows
+
+    def _run(self, query: Query, state: State) -> list[Row]:
+        # A WAL that we get here lies in a folder that we cannot write: it is indexed in our own memory.
+        options = "vfs=unix-none" if state.needs_wal else "immutable=1"
+        with closing(sqlite3.connect(f"{self._uri}?mode=ro&{options}", uri=True)) as connection:
+            self._running = connection
+            connection.text_factory = decode_text
+            if state.needs_wal:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.execute(SETUP)
+            return connection.execute(query.sql, bindings(query)).fetchall()
+
+    def _await_calm(self) -> State:
+        file, half_written_since = self._file, None
+        while not self._cancelled:
+            state, now = file.state(), time.monotonic()
+            if state.needs_wal and file.can_share_memory():
+                raise WalInUse
+            if now - self._progress_at > PATIENCE:
+                raise busy(file)
+            if file.is_being_written():
+                half_written_since = None
+            elif file.is_half_written():
+                half_written_since = half_written_since or now
+                if now - half_written_since > CRASH_PATIENCE:
+                    raise crashed(file)
+            else:
+                return state
+            time.sleep(min(0.02, 0.00005 + (now - self._progress_at) / 200))
+        raise Abandoned
+
+    def _stood_still(self, before: State) -> bool:
+        file = self._file
+        return not file.is_being_written() and not file.is_half_written() and file.state() == before
+
+
+def extent_query(table: Table) -> Query:
+    return Query(f"SELECT (SELECT min(rowid) FROM {table.sql}), (SELECT max(rowid) FROM {table.sql})")
+
+
+def rowid_range(extent: list[Row]) -> range:
+    first, last = extent[0]
+    return range(0) if first is None else range(first, last + 1)
+
+
+def rowids_within(alias: str, part: range, query: Query) -> str:
+    return f"{alias}.rowid BETWEEN {query.bind(part.start)} AND {query.bind(part.stop - 1)}"
+
+
+def busy(file: SqliteFile) -> StoreError:
+    cause = f"a writer kept the file busy for {PATIENCE:.0f} seconds"
+    return StoreError(file.label, cause, "Try again when it pauses.")
+
+
+def crashed(file: SqliteFile) -> StoreError:
+    return StoreError(
+        file.label,
+        f"a writer crashed or is stuck in mid-commit ({file.path.name}-journal is live)",
+        "Start the agent again, which rolls it back. Do not delete the journal.",
+    )
+
+
+def rewritten(file: SqliteFile) -> StoreError:
+    return StoreError(file.label, "the file was vacuumed, migrated or replaced during the read", "Try again.")

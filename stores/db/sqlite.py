@@ -1,0 +1,156 @@
+"""SQLite. A rollback-journal file is read lock-free; a live WAL as usual, as its readers block no one."""
+
+import asyncio
+import json
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
+
+from stores.db import lockfree
+from stores.db.base import Database, Query, Row, Table, like_literal
+from stores.db.lockfree import LockFreeRead, WalInUse
+from stores.db.sqlite_file import SqliteFile
+from stores.errors import StoreError
+
+# Virtual tables are left out: their module may be missing here.
+_TABLES = """
+    SELECT t.name, c.name, lower(c.type),
+           (SELECT p.name FROM pragma_foreign_key_list(t.name) AS k, sqlite_master AS p
+            WHERE k."from" = c.name AND p.name = k."table" COLLATE NOCASE)
+    FROM (SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0
+          AND (sql LIKE '%session%' OR sql LIKE '%run%id%' OR sql LIKE '%pipeline_id%') LIMIT -1) AS t,
+         pragma_table_info(t.name) AS c
+"""
+
+
+class SqliteDatabase(Database):
+    kind = "sqlite"
+
+    def __init__(self, file: SqliteFile) -> None:
+        self.file = file
+        self.label = file.label
+        self.identity = str(file.path)
+        self._strides: dict[str, int] = {}
+        self._wal_readers = 0
+
+    async def tables(self) -> list[Table]:
+        found: dict[str, Table] = {}
+        references: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, column, declared, parent in await self.fetch(Query(_TABLES)):
+            found.setdefault(name, Table(name, {}, references[name])).columns[column] = declared
+            if parent:
+                references[name][column] = parent
+        return list(found.values())
+
+    async def fetch(self, query: Query) -> list[Row]:
+        return await self._read(lambda read: read.one(query), query)
+
+    async def fetch_range(self, query: Callable[[range], Query], span: range) -> list[Row]:
+        if not span:
+            return []
+        return await self._read(lambda read: list(chain.from_iterable(read.parts(query, span))), query(span))
+
+    async def fetch_whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
+        return await self._read(lambda read: read.whole(query, table, columns), query)
+
+    async def extent(self, table: Table) -> range:
+        return lockfree.rowid_range(await self.fetch(lockfree.extent_query(table)))
+
+    async def version(self) -> Hashable:
+        return self.file.state()
+
+    async def incarnation(self) -> Hashable:
+        return self.file.state().inode
+
+    async def size(self, tables: Sequence[Table]) -> int:
+        state = self.file.state()
+        return state.size + (state.wal[0] if state.wal else 0)
+
+    async def close(self) -> None:
+        """Nothing to do: every read has a connection of its own."""
+
+    async def _read(self, lock_free: Callable[[LockFreeRead], list[Row]], query: Query) -> list[Row]:
+        deadline = time.monotonic() + lockfree.PATIENCE
+        try:
+            while time.monotonic() < deadline:
+                if self.file.state().needs_wal and self.file.can_share_memory():
+                    if self.file.pin_wal():
+                        return await self._read_wal(query)
+                    await asyncio.sleep(0.005)
+                    continue
+                read = LockFreeRead(self.file, self._strides)
+                try:
+                    return await asyncio.to_thread(lock_free, read)
+                except WalInUse:
+                    continue
+                finally:
+                    read.cancel()
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+        raise lockfree.busy(self.file)
+
+    async def _read_wal(self, query: Query) -> list[Row]:
+        self._wal_readers += 1
+        try:
+            import aiosqlite
+
+            async with aiosqlite.connect(f"{self.file.path.as_uri()}?mode=ro", uri=True) as connection:
+                try:
+                    connection.text_factory = lockfree.decode_text
+                    await connection.execute(lockfree.SETUP)
+                    return list(await connection.execute_fetchall(query.sql, lockfree.bindings(query)))
+                finally:
+                    await connection.interrupt()  # cancelling the task does not stop the query
+        finally:
+            self._wal_readers -= 1
+            if not self._wal_readers:
+                self.file.unpin_wal()
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            hint = "Copy it again with sqlite3's .backup, or restore a backup."
+            return StoreError(self.label, f"the database is damaged or cut short ({error})", hint)
+        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            hint = "Run as a user who may read it, and its -wal and -shm files."
+            return StoreError(self.label, str(error), hint)
+        return StoreError(self.label, str(error), "Try again.")
+
+    def within(self, alias: str, part: range, query: Query) -> str:
+        return lockfree.rowids_within(alias, part, query)
+
+    def among(self, column: str, declared_type: str, values: Sequence[str], query: Query) -> str:
+        if len(values) == 1:
+            return f"{column} = {query.bind(values[0])}"
+        listed = query.bind(json.dumps(list(values), ensure_ascii=False))
+        return f"{column} IN (SELECT value FROM json_each({listed}))"
+
+    def contains(self, expression: str, text: str, query: Query) -> str:
+        if text.isascii():
+            return f"{expression} LIKE {query.bind(f'%{like_literal(text)}%')} ESCAPE '^'"
+        # LIKE folds only ASCII.
+        return f"{expression} GLOB {query.bind('*' + ''.join(map(_in_any_case, text)) + '*')}"
+
+    def json_string(self, column: str, key: str) -> str:
+        return (
+            f"CASE WHEN instr({column}, '\"{key}\"') AND json_valid({column}) THEN"
+            f" CASE json_type({column}, '$.{key}') WHEN 'text' THEN json_extract({column}, '$.{key}') END END"
+        )
+
+    def byte_length(self, column: str) -> str:
+        if sqlite3.sqlite_version_info >= (3, 43):
+            return f"octet_length({column})"  # does not load the cell
+        return f"length(CAST({column} AS BLOB))"
+
+    def recency(self, time: str, ref: str) -> str:
+        return f"{time} || {ref}"
+
+    def newest_first(self, table: Table) -> str:
+        return f"(SELECT * FROM {table.sql} ORDER BY rowid DESC LIMIT -1)"
+
+
+def _in_any_case(character: str) -> str:
+    forms = {form for form in (character, character.lower(), character.upper()) if len(form) == 1}
+    return f"[{''.join(sorted(forms))}]" if len(forms) > 1 or character in "*?[" else character

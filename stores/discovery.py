@@ -1,0 +1,152 @@
+"""From a target to the readers for whatever it holds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stores.db.base import Database
+from stores.db.sqlite import SqliteDatabase
+from stores.db.sqlite_file import MAGIC, SqliteFile
+from stores.errors import StoreError
+from stores.protocols import MemoryInspector
+from stores.readers.layouts import find_layouts
+from stores.readers.memory import MemoryReader
+from stores.readers.sql import SqlReader
+from stores.readers.studio import StudioReader
+from stores.readers.studio_layouts import find_studio_tables
+from stores.targets import FileTarget, Target, UrlTarget, mask, parse_target
+
+ENTRY_POINT_GROUP = "anvia_studio.stores"
+
+
+@dataclass
+class Contents:
+    memories: list[MemoryReader] = field(default_factory=list)
+    studios: list[StudioReader] = field(default_factory=list)
+    incarnation: Hashable = None
+
+
+class Store(ABC):
+    """A place that may hold memory. Making one reads nothing."""
+
+    label: str
+    identity: str
+    target: Target | None = None
+    """Enough to open the store again in another process."""
+
+    @abstractmethod
+    async def inspect(self) -> Contents:
+        """What it holds now. Raises StoreError."""
+
+    async def close(self) -> None:  # noqa: B027 (most stores hold nothing open)
+        """Let go of any connection."""
+
+
+def store_for(memory: object, base: Path | None = None) -> Store:
+    """`memory` is a target, as text or parsed, or a store object. This never raises: `inspect` does."""
+    try:
+        if isinstance(memory, str | Path):
+            memory = parse_target(str(memory), base)
+        if isinstance(memory, FileTarget):
+            return FileStore(memory)
+        if not isinstance(memory, UrlTarget):
+            return CustomStore(memory)
+        if memory.scheme in ("postgres", "postgresql"):
+            from stores.db.postgres import PostgresDatabase
+
+            return DatabaseStore(PostgresDatabase(memory), memory)
+        return _plugged_in(memory)
+    except StoreError as error:
+        return BrokenStore(error)
+
+
+class DatabaseStore(Store):
+    def __init__(self, db: Database, target: Target) -> None:
+        self.db = db
+        self.target = target
+        self.label = db.label
+        self.identity = db.identity
+
+    async def inspect(self) -> Contents:
+        db, tables = self.db, await self.db.tables()
+        memories: list[MemoryReader] = [SqlReader(db, layout) for layout in find_layouts(db, tables)]
+        studios = [StudioReader(db, one) for one in find_studio_tables(tables) if db.kind == "sqlite"]
+        if len(studios) > 1:  # an upgrade leaves empty tables beside the old ones
+            studios = [studio for studio in studios if not await studio.is_empty()] or studios[:1]
+        if not memories and not studios:
+            hint = (
+                "Check that the agent's memory is kept here, that it has run once, and that you may read it."
+            )
+            raise StoreError(self.label, "no Anvia tables in this database", hint)
+        return Contents(memories, studios, await db.incarnation())
+
+    async def close(self) -> None:
+        await self.db.close()
+
+
+class FileStore(DatabaseStore):
+    """A SQLite database or a JSON export, told apart by their first bytes."""
+
+    def __init__(self, target: FileTarget) -> None:
+        self._file = SqliteFile(target.path, target.label)
+        super().__init__(SqliteDatabase(self._file), target)
+
+    async def inspect(self) -> Contents:
+        state = self._file.state()
+        if state.header.startswith(MAGIC):
+            return await super().inspect()
+        if state.header.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+            from stores.readers.exported import read_export
+
+            return Contents(list(await read_export(self._file.path, self.label)), [], state.inode)
+        if not state.size:
+            hint = "Run the agent once, so that it creates its tables."
+            raise StoreError(self.label, "the file is empty", hint)
+        hint = "Give the agent's memory file, or a UTF-8 file made by `export --format json`."
+        raise StoreError(self.label, "not a SQLite database", hint)
+
+
+class CustomStore(Store):
+    """An object with an `inspector`, or an inspector itself."""
+
+    def __init__(self, store: object, url: UrlTarget | None = None) -> None:
+        self._inspector = getattr(store, "inspector", store)
+        self._kind = str(getattr(store, "kind", None) or (url.scheme if url else type(store).__name__))
+        self.label = url.label if url else self._kind
+        self.identity = mask(url.url) if url else f"{self._kind}@{id(store):x}"
+        self._lasting_identity = str(
+            getattr(store, "identity", None) or (self.identity if url else self._kind)
+        )
+
+    async def inspect(self) -> Contents:
+        from stores.readers.inspector import InspectorReader
+
+        if not isinstance(self._inspector, MemoryInspector):
+            hint = "Give it one, with list_conversations and get_conversation."
+            raise StoreError(self.label, "this store has no inspector", hint)
+        reader = InspectorReader(self._inspector, self._kind, self._lasting_identity)
+        await reader.listing()
+        return Contents([reader])
+
+
+class BrokenStore(Store):
+    def __init__(self, error: StoreError) -> None:
+        self._error = error
+        self.label = self.identity = error.subject
+
+    async def inspect(self) -> Contents:
+        raise self._error
+
+
+def _plugged_in(target: UrlTarget) -> Store:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINT_GROUP, name=target.scheme):
+        try:
+            return CustomStore(entry.load()(target.url), target)
+        except Exception as error:
+            cause = f"{entry.value} raised {type(error).__name__}: {mask(str(error))}"
+            raise StoreError(target.label, cause, "Check the URL and that package.") from None
+    hint = "Use a SQLite path or a postgres:// URL, or install a package that adds this scheme."
+    raise StoreError(target.label, f"unknown scheme {target.scheme!r}", hint)

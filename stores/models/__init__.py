@@ -1,0 +1,1 @@
+"""What a store holds, independent of the adapter that wrote it."""

@@ -1,0 +1,1 @@
+"""Table layouts and the queries over them."""
