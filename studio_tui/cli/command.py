@@ -1,0 +1,150 @@
+"""What every command shares: the source options, the output, and how it ends."""
+
+import asyncio
+import gc
+import inspect
+import json
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stores import StoreError, jsontext
+from stores.models.base import Json
+from studio_tui.core.setup import choose_setup
+from studio_tui.core.sources import Source
+from studio_tui.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from studio_tui.render.pieces import Piece
+
+Ref = Annotated[str, typer.Argument(metavar="REF", help="A ref, a session id, or the start of a ref.")]
+Limit = Annotated[int, typer.Option(min=0, metavar="N", help="How many at most; 0 is everything.")]
+User = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only this user's.")]
+AgentId = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
+
+_DB_HELP = "A SQLite path, a Postgres URL, env:NAME or a JSON export. Repeatable. Default: $ANVIA_STUDIO_DB."
+_SHARED: dict[str, tuple[Any, object]] = {
+    "db": (Annotated[list[str] | None, typer.Option(metavar="TARGET", help=_DB_HELP)], None),
+    "config": (Annotated[str | None, typer.Option(metavar="FILE", help="Default: anvia-studio.toml.")], None),
+    "demo": (Annotated[bool, typer.Option("--demo", help="Use the sample data.")], False),
+    "source": (Annotated[str | None, typer.Option(metavar="REF", help="Which source to read.")], None),
+    "as_json": (Annotated[bool, typer.Option("--json", help="Print one JSON document.")], False),
+}
+
+
+@dataclass
+class Call:
+    """One run of a command."""
+
+    workspace: Workspace
+    source_ref: str | None
+    as_json: bool
+
+    @property
+    def source(self) -> Source:
+        """The one that `--source` names, or else the first."""
+        return self.workspace.source(self.source_ref)
+
+    def show(self, body: Callable[[], Json], pieces: Callable[[], Iterable["Piece"]]) -> None:
+        """Make only the form that was asked for. Import `render` inside `pieces`: scripts need no Rich."""
+        if self.as_json:
+            print_json(body())
+        else:
+            from studio_tui.render.printing import print_pieces
+
+            print_pieces(pieces())
+
+
+def command(
+    app: typer.Typer, name: str | None = None, *, has_json: bool = True
+) -> Callable[[Callable[..., Awaitable[int | None]]], None]:
+    """Register `async def name(call: Call, ...options)`. It may return an exit status."""
+
+    def register(function: Callable[..., Awaitable[int | None]]) -> None:
+        async def opened(options: dict[str, Any]) -> int | None:
+            shared = {key: options.pop(key, default) for key, (_, default) in _SHARED.items()}
+            targets, config = shared["db"], shared["config"]
+            if shared["demo"] and (targets or config):
+                raise StoreError("--demo", "it cannot be combined with --db or --config", "Leave one out.")
+            if not (targets or config) and os.environ.get("ANVIA_STUDIO_DB"):
+                targets = [os.environ["ANVIA_STUDIO_DB"]]
+            setup = choose_setup(targets or (), Path(config) if config else None, shared["demo"])
+            async with Workspace(setup) as workspace:
+                return await function(Call(workspace, shared["source"], shared["as_json"]), **options)
+
+        @wraps(function)
+        def run(**options: Any) -> None:
+            raise typer.Exit(_finish(opened(options)))
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        added = [
+            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            for key, (annotation, default) in _SHARED.items()
+            if has_json or key != "as_json"
+        ]
+        run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
+        del run.__wrapped__
+        app.command(name)(run)
+
+    return register
+
+
+def print_json(body: Json) -> None:
+    """ASCII only, so that it is safe on a terminal and in any locale."""
+    indent = 2 if sys.stdout.isatty() else None
+    try:
+        text = json.dumps(body, indent=indent, allow_nan=False)
+    except ValueError:  # a stored number such as 1e999
+        text = json.dumps(json.loads(jsontext.dumps(body), parse_constant=lambda _: None), indent=indent)
+    print(text, flush=True)
+
+
+def warn(message: object) -> None:
+    from studio_tui.render.text import visible
+
+    print(f"anvia-studio: {visible(str(message))}", file=sys.stderr)
+
+
+def user_filter(typed: str | None) -> str | None:
+    """Trimmed, and ignored when blank, as in Studio."""
+    return (typed or "").strip() or None
+
+
+def _finish(work: Awaitable[int | None]) -> int:
+    """Run to the end, and turn every way of failing into a message and an exit status."""
+
+    async def guarded() -> int:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task
+        for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that nothing is left half done
+            loop.add_signal_handler(number, task.cancel, 128 + number)
+        try:
+            status = await work
+        except asyncio.CancelledError as cancelled:
+            return int(cancelled.args[0]) if cancelled.args else 128 + signal.SIGINT
+        sys.stdout.flush()
+        return status or 0
+
+    gc.freeze()
+    gc.set_threshold(50_000)  # decoded messages are many, and hold no cycles
+    gc.enable()
+    try:
+        return asyncio.run(guarded())
+    except StoreError as error:
+        warn(error)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python flushes again at exit
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        warn(f"{error.filename or 'output'}: {error.strerror or error}")
+    return 2

@@ -1,0 +1,105 @@
+"""Commands that list and show conversations."""
+
+import typer
+
+from stores.models.base import Json
+from stores.models.memory import Filter, History
+from studio_tui import render
+from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, user_filter
+from studio_tui.core.ledger import ledger_of
+from studio_tui.core.sources import Source
+from studio_tui.core.steps import derive_steps
+from studio_tui.core.thread import cleared
+
+app = typer.Typer()
+
+
+@command(app)
+async def sources(call: Call, limit: Limit = 100) -> None:
+    """List the sources of memory, and why any is unavailable."""
+    found = call.workspace.covered(call.source_ref)
+    shown = found[: limit or None]
+    call.show(
+        lambda: {"sources": [source.body() for source in shown], "total": len(found)},
+        lambda: render.lists.sources_table(shown, len(found)),
+    )
+
+
+@command(app)
+async def users(call: Call, limit: Limit = 100) -> None:
+    """List users, most recently active first."""
+    source = call.source
+    page = await source.reader.users(limit=limit or None)
+    call.show(
+        lambda: {"source": source.body(), "users": [user.body() for user in page.items], "total": page.total},
+        lambda: render.lists.users_table(page),
+    )
+
+
+@command(app)
+async def conversations(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
+    """List conversations, newest first."""
+    source = call.source
+    page = await source.reader.page(Filter(user_filter(user), agent), limit=limit or None)
+    call.show(
+        lambda: {
+            "source": source.body(),
+            "conversations": [conversation.body() for conversation in page.items],
+            "total": page.total,
+        },
+        lambda: render.lists.conversations_table(page),
+    )
+
+
+@command(app)
+async def messages(call: Call, ref: Ref) -> None:
+    """Show a conversation, with its failed runs."""
+    source, history = await _history(call, ref)
+    records = history.records
+    call.show(
+        lambda: {
+            **_about(source, history),
+            "messages": [record.message.raw for record in records if record.message],
+            "records": [record.body() for record in records],
+            "transcript": derive_steps(records),
+            "errors": [failure.body() for failure in history.failures],
+            **({"checkpoint": history.checkpoint.raw} if history.checkpoint else {}),
+        },
+        lambda: render.transcript.whole_transcript(history),
+    )
+
+
+@command(app)
+async def steps(call: Call, ref: Ref) -> None:
+    """Show a conversation as Studio's flat list of steps."""
+    source, history = await _history(call, ref)
+    entries = derive_steps(history.records)
+    call.show(
+        lambda: {**_about(source, history), "steps": entries}, lambda: render.lists.steps_table(entries)
+    )
+
+
+@command(app)
+async def ledger(call: Call, ref: Ref) -> None:
+    """Show the tokens that each response of a conversation used."""
+    source, history = await _history(call, ref, media=False)
+    responses, totals = ledger_of(history.records)
+    call.show(
+        lambda: {
+            **_about(source, history),
+            "responses": [response.body() for response in responses],
+            "totals": totals.body(),
+        },
+        lambda: render.ledger.ledger_table(responses, totals),
+    )
+
+
+async def _history(call: Call, ref: str, media: bool = True) -> tuple[Source, History]:
+    source, conversation = await call.workspace.locate(ref, call.source_ref)
+    for history in await source.reader.histories([conversation.ref], media=media and call.as_json):
+        return source, history
+    raise cleared(ref)
+
+
+def _about(source: Source, history: History) -> Json:
+    return {"source": source.body(), "conversation": history.conversation.body()}

@@ -1,0 +1,36 @@
+"""Who keeps memory where."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+DEFAULT_TENANT_KEY = "tenantId"
+
+
+@dataclass
+class Agent:
+    id: str
+    name: str | None = None
+    memory: object = field(default=None, repr=False)
+    """A target as `--db` takes it, or a store with an `inspector`. None falls back to Studio sessions."""
+    knowledge: Sequence[str | Path] = ()
+    instructions: Sequence[str] = ()
+    features: Sequence[Mapping[str, Any]] | str | Path | None = None
+    """Feature objects, or a JSON file that holds them."""
+
+
+@dataclass
+class Setup:
+    """Everything that options, a configuration file or Python code can say about the sources."""
+
+    agents: Sequence[Agent] = ()
+    studio_db: str | Path | None = field(default=None, repr=False)
+    targets: Sequence[str | Path] = field(default=(), repr=False)
+    """Stores that no agent need claim. Unlike the other paths, these are relative to the current folder."""
+    only_targets: bool = False
+    """Show just `targets`. The agents then only lend their names and settings."""
+    capabilities: Sequence[str] = ()
+    tenant_key: str = DEFAULT_TENANT_KEY
+    base: Path = field(default_factory=Path)
+    """What the agents' paths and `studio_db` are relative to."""

@@ -1,0 +1,97 @@
+"""What each assistant response cost. Usage is never estimated."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from stores.models.base import Json, present
+from stores.models.generation import COUNTERS, Generation
+from stores.models.memory import Record
+from stores.models.messages import Media, Message, Reasoning, ToolCall
+
+PREVIEW_UNITS = 220
+
+
+@dataclass(slots=True)
+class Response:
+    position: int
+    run_id: str | None
+    turn: int | None
+    created_at: str | None
+    preview: str
+    generation: Generation | None
+
+    def body(self) -> Json:
+        return present(
+            position=self.position,
+            runId=self.run_id,
+            turn=self.turn,
+            createdAt=self.created_at,
+            preview=self.preview,
+            generation=self.generation and self.generation.body(),
+        )
+
+
+@dataclass(slots=True)
+class Totals:
+    responses: int = 0
+    without_usage: int = 0
+    counters: dict[str, float] = field(default_factory=lambda: dict.fromkeys(COUNTERS, 0))
+    incomplete: bool = False
+    """Compaction deleted rows, and their usage with them."""
+
+    def add(self, record: Record) -> Generation | None:
+        """Count a record of any role, and return its usage."""
+        message = record.message
+        if record.role != "assistant":
+            self.incomplete |= bool(message and message.compacted_count)
+            return None
+        generation = message.generation if message else None
+        self.responses += 1
+        if generation is None:
+            self.without_usage += 1
+        else:
+            for name in COUNTERS:
+                self.counters[name] += generation.usage[name]
+        return generation
+
+    def body(self) -> Json:
+        counts = {"responses": self.responses, "withoutUsage": self.without_usage}
+        return {**counts, **self.counters, "incomplete": self.incomplete}
+
+
+def response_of(record: Record) -> Response:
+    message = record.message
+    preview = response_preview(message) if message else f"Invalid message: {record.error}"
+    generation = message.generation if message else None
+    return Response(record.position, record.run_id, record.turn, record.created_at, preview, generation)
+
+
+def ledger_of(records: Iterable[Record]) -> tuple[list[Response], Totals]:
+    responses, totals = [], Totals()
+    for record in records:
+        totals.add(record)
+        if record.role == "assistant":
+            responses.append(response_of(record))
+    return responses, totals
+
+
+def response_preview(message: Message) -> str:
+    if text := shorten(message.text):
+        return text
+    if names := [part.name for part in message.parts if isinstance(part, ToolCall)]:
+        return f"Tool call{'s' * (len(names) > 1)}: {', '.join(names)}"
+    if thought := shorten("\n".join(part.text for part in message.parts if isinstance(part, Reasoning))):
+        return thought
+    if images := sum(isinstance(part, Media) and part.kind == "image" for part in message.parts):
+        return f"{images} generated image{'s' * (images > 1)}"
+    return "Assistant response"
+
+
+def shorten(text: str) -> str:
+    """One line, cut where Studio cuts (it counts UTF-16 units), but never through an emoji."""
+    line = " ".join(text.split(maxsplit=PREVIEW_UNITS)[:PREVIEW_UNITS])[: PREVIEW_UNITS + 1]
+    units = line.encode("utf-16-le", "surrogatepass")
+    if len(units) <= 2 * PREVIEW_UNITS:
+        return line
+    kept = units[: 2 * (PREVIEW_UNITS - 3)].decode("utf-16-le", "surrogatepass")
+    return f"{kept if line.startswith(kept) else kept[:-1]}..."

@@ -1,0 +1,39 @@
+"""From the options of a command to a Setup."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stores import StoreError
+from studio_tui.core.agents import Setup
+
+CONFIG_NAME = "anvia-studio.toml"
+USUAL_MEMORY = "data/anvia-memory.sqlite"
+USUAL_STUDIO = ".anvia-studio/*.sqlite"
+
+
+def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: bool = False) -> Setup:
+    """A configuration file that was only found, not asked for, adds no sources to `targets`."""
+    if demo:
+        import sample_data
+
+        return _read(Path(sample_data.__file__).with_name(CONFIG_NAME))
+    path = config or Path(CONFIG_NAME)
+    setup = _read(path) if config or path.is_file() else Setup()
+    if targets:
+        return replace(setup, targets=targets, only_targets=config is None)
+    studios = sorted(path.relative_to(setup.base) for path in setup.base.glob(USUAL_STUDIO))
+    if setup.agents:
+        return replace(setup, studio_db=setup.studio_db or next(iter(studios), None))
+    usual = [Path(USUAL_MEMORY), *([] if setup.studio_db else studios)]
+    found = [setup.base / path for path in usual if (setup.base / path).exists()]
+    if not found and not setup.studio_db:
+        tried = f"looked for {USUAL_MEMORY}, {USUAL_STUDIO} and agents in {path}"
+        raise StoreError("no database found", tried, "Name one with --db, or try --demo.")
+    return replace(setup, targets=found)
+
+
+def _read(path: Path) -> Setup:
+    from studio_tui.core.config import read_config
+
+    return read_config(path)

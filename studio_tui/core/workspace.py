@@ -1,0 +1,141 @@
+"""The open stores and their sources. Every view starts here."""
+
+import asyncio
+from collections.abc import Callable, Hashable
+from datetime import UTC, datetime
+from typing import Self
+
+from stores import StoreError
+from stores.discovery import Contents, store_for
+from stores.models.memory import Conversation
+from stores.readers.studio import StudioReader
+from studio_tui.core.agents import Setup
+from studio_tui.core.sources import Claim, Source, list_sources
+
+Clock = Callable[[], datetime]
+
+MAX_LISTED = 8
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Workspace:
+    """`async with Workspace(setup) as workspace:` reads the sources, and closes them after."""
+
+    def __init__(self, setup: Setup, clock: Clock = system_clock) -> None:
+        self.setup = setup
+        self.clock = clock
+        self.sources: list[Source] = []
+        self._claims = _claims(setup)
+        self._incarnations: dict[str, Hashable] = {}
+
+    async def __aenter__(self) -> Self:
+        await self.refresh()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(claim.store.close() for claim in self._claims))
+
+    async def refresh(self) -> list[str]:
+        """Look at every store anew. Returns notices about those that were replaced or restarted."""
+        notices = await asyncio.gather(*map(self._inspect, self._claims))
+        self.sources = await list_sources(self._claims, self.setup.agents, self.setup.only_targets)
+        return [notice for notice in notices if notice]
+
+    async def version(self) -> Hashable:
+        """A cheap value that changes whenever any source may have, or comes back, or goes away."""
+
+        async def one(claim: Claim) -> Hashable:
+            try:
+                found = await claim.store.inspect() if isinstance(claim.found, StoreError) else claim.found
+                return await (found.memories or found.studios)[0].version()
+            except StoreError as error:
+                return error.cause
+
+        return tuple(await asyncio.gather(*map(one, self._claims)))
+
+    @property
+    def studios(self) -> list[StudioReader]:
+        """Every set of Studio tables, whether or not it is listed as a source of memory."""
+        found = [claim.found for claim in self._claims]
+        return [studio for one in found if isinstance(one, Contents) for studio in one.studios]
+
+    @property
+    def studio_error(self) -> StoreError | None:
+        """Why a store that should or could hold Studio's records cannot be read."""
+        found = [claim.found for claim in self._claims if claim.is_studio_db or claim.is_target]
+        return next((one for one in found if isinstance(one, StoreError)), None)
+
+    def source(self, ref: str | None = None) -> Source:
+        """The one with this ref, or else the first."""
+        for source in self.sources:
+            if ref in (None, source.ref):
+                return source
+        refs = ", ".join(source.ref for source in self.sources)
+        raise StoreError(ref or "sources", "no such source", f"There are: {refs or 'none'}.")
+
+    def covered(self, ref: str | None = None) -> list[Source]:
+        """The one with this ref, or else all, unavailable ones too."""
+        return [self.source(ref)] if ref else self.sources
+
+    async def locate(self, name: str, source_ref: str | None = None) -> tuple[Source, Conversation]:
+        """The conversation with this ref, else this session id, else a ref that starts so."""
+        sources = self.covered(source_ref)
+        readable = [source for source in sources if source.available]
+        found = await asyncio.gather(*(source.reader.find(name) for source in readable if name))
+        matches = [(source, match) for source, some in zip(readable, found, strict=False) for match in some]
+        best = min((match.rank for _, match in matches), default=None)
+        candidates = [(source, match.conversation) for source, match in matches if match.rank == best]
+        if len(candidates) == 1:
+            return candidates[0]
+        if candidates:
+            raise _ambiguous(name, candidates)
+        skipped = [source.state for source in sources if isinstance(source.state, StoreError)]
+        if skipped and not readable:
+            raise skipped[0]
+        unread = "".join(f" Not searched: {error.headline}." for error in skipped)
+        raise StoreError(name or "''", "no such conversation", f"`conversations` lists the refs.{unread}")
+
+    async def _inspect(self, claim: Claim) -> str | None:
+        try:
+            claim.found = found = await claim.store.inspect()
+        except StoreError as error:
+            claim.found = error
+            return None
+        before = self._incarnations.get(claim.store.identity, found.incarnation)
+        self._incarnations[claim.store.identity] = found.incarnation
+        return None if before == found.incarnation else f"{claim.store.label} was replaced or restarted"
+
+
+def _claims(setup: Setup) -> list[Claim]:
+    """One claim a store, however often and however it is named."""
+    claims: dict[str, Claim] = {}
+
+    def claim(memory: object, relative: bool) -> Claim:
+        store = store_for(memory, setup.base if relative else None)
+        return claims.setdefault(store.identity, Claim(store))
+
+    for target in setup.targets if setup.only_targets else ():
+        claim(target, False)  # first, so that the sources come in the order typed
+    for agent in setup.agents:
+        if agent.memory is not None:
+            claim(agent.memory, True).agents.append(agent)
+    for target in setup.targets:
+        claim(target, False).is_target = True
+    if setup.studio_db:
+        claim(setup.studio_db, True).is_studio_db = True
+    return [one for one in claims.values() if one.is_target or not setup.only_targets]
+
+
+def _ambiguous(name: str, candidates: list[tuple[Source, Conversation]]) -> StoreError:
+    lines = [
+        f"\n  {one.ref}  {source.ref}  {one.scope_key or one.name}  {one.updated_at}"
+        for source, one in candidates[:MAX_LISTED]
+    ]
+    more = "\n  and more" if len(candidates) > MAX_LISTED else ""
+    return StoreError(name, "several conversations match", f"Give a ref, or --source:{''.join(lines)}{more}")

@@ -1,0 +1,74 @@
+"""The token ledger."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from rich.text import Text
+
+from studio_tui.core.ledger import Response, Totals
+from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
+from studio_tui.render.printing import listing
+from studio_tui.render.table import Column, sparkline
+from studio_tui.render.text import ACCENT, MUTED, WARNING, count, joined, line, number, when
+
+COUNTER_LABELS = {
+    "totalTokens": "total",
+    "inputTokens": "input",
+    "outputTokens": "output",
+    "cachedInputTokens": "cached",
+    "cacheCreationInputTokens": "cache create",
+}
+UNAVAILABLE = "Usage unavailable"
+COLUMNS = [
+    Column("#", 5, right=True),
+    Column("Turn", 4, right=True, optional=2),
+    Column("Model", 17),
+    Column("Total", 7, right=True),
+    Column("Input", 7, right=True, optional=1),
+    Column("Output", 6, right=True, optional=1),
+    Column("Cached", 7, right=True, optional=3),
+    Column("Create", 6, right=True, optional=3),
+    Column("Time (UTC)", 15, optional=5),
+    Column("Preview", 16, flexible=True, optional=4),
+]
+
+
+def response_cells(response: Response, now: datetime | None = None) -> list[Text]:
+    generation = response.generation
+    return [
+        Text(str(response.position), MUTED),
+        Text("" if response.turn is None else str(response.turn), MUTED),
+        line(f"{generation.provider}/{generation.model}") if generation else Text(UNAVAILABLE, WARNING),
+        *(Text(number(generation.usage[name]) if generation else "") for name in COUNTER_LABELS),
+        when(response.created_at, now),
+        line(response.preview, MUTED),
+    ]
+
+
+def totals_text(totals: Totals) -> Text:
+    counters = (
+        Text.assemble((number(totals.counters[name]), "bold"), (f"\xa0{label}".replace(" ", "\xa0"), MUTED))
+        for name, label in COUNTER_LABELS.items()
+    )
+    return joined(
+        count(totals.responses, "response"),
+        *(counters if totals.responses > totals.without_usage else ()),
+        Text(f"{number(totals.without_usage)} without usage", WARNING) if totals.without_usage else None,
+        Text("incomplete: compaction deleted rows", WARNING) if totals.incomplete else None,
+    )
+
+
+def input_sparkline(inputs: Sequence[float]) -> list[Piece]:
+    def draw(width: int) -> list[Text]:
+        label, peak = "input tokens ", f" peak {number(max(inputs))}"
+        sparks = sparkline(inputs, width - len(label) - len(peak))
+        return [Text.assemble((label, MUTED), (sparks, ACCENT), (peak, MUTED))]
+
+    return [Drawn(draw)] if inputs else []
+
+
+def ledger_table(responses: Sequence[Response], totals: Totals) -> list[Piece]:
+    rows = [response_cells(response) for response in responses]
+    inputs = [one.generation.usage["inputTokens"] for one in responses if one.generation]
+    table = listing(COLUMNS, rows, len(rows), "No responses.")
+    return [*table, Line(), Paragraph(totals_text(totals)), *input_sparkline(inputs)] if rows else table

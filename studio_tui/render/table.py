@@ -1,0 +1,100 @@
+"""Aligned columns, for a command's table and for a row of a list alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rich.text import Text
+
+from studio_tui.render.text import MUTED, line
+
+Cell = Text | str
+GAP = 2
+_SPARKS = "▁▂▃▄▅▆▇█"
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int = 0
+    """Cells on a screen; for a flexible column, the least. A command's table measures its own."""
+    right: bool = False
+    flexible: bool = False
+    """Takes the room that is left, and is cut when there is too little."""
+    optional: int = 0
+    """Where not all fit, the column with the highest number goes first. 0 always stays."""
+
+
+def fit(text: Cell, width: int, right: bool = False) -> Text:
+    """Exactly `width` cells."""
+    fitted = text.copy() if isinstance(text, Text) else line(text)
+    if width <= 0:
+        return Text()
+    if right and fitted.cell_len < width:
+        return Text.assemble(" " * (width - fitted.cell_len), fitted)
+    fitted.truncate(width, overflow="ellipsis")
+    return Text.assemble(fitted, " " * (width - fitted.cell_len))
+
+
+def sides(left: Cell, right: Cell, width: int) -> Text:
+    """`left`, cut if need be, with `right` at the far edge."""
+    right = right if isinstance(right, Text) else line(right)
+    if not right or right.cell_len + 4 > width:
+        return fit(left, width)
+    return Text.assemble(fit(left, width - right.cell_len - 1), " ", right)
+
+
+def row(columns: Sequence[Column], cells: Sequence[Cell], width: int) -> Text:
+    widths = _widths(columns, width)
+    shown = [fit(cells[index], room, columns[index].right) for index, room in widths.items()]
+    return Text(" " * GAP).join(shown)
+
+
+def heading(columns: Sequence[Column], width: int) -> Text:
+    return row(columns, [Text(column.title, MUTED) for column in columns], width)
+
+
+def table(columns: Sequence[Column], rows: Sequence[Sequence[Cell]], width: int | None) -> Iterator[Text]:
+    """Only flexible columns are ever cut, so that ids can be copied. Without a width, nothing is."""
+    texts = [[cell if isinstance(cell, Text) else line(cell) for cell in cells] for cells in rows]
+    natural = [
+        max(len(column.title), *(cells[index].cell_len for cells in texts), 0)
+        for index, column in enumerate(columns)
+    ]
+    measured = [
+        replace(column, width=min(room, max(column.width, 16)) if column.flexible and width else room)
+        for column, room in zip(columns, natural, strict=True)
+    ]
+    room = sum(natural) + GAP * (len(columns) - 1)
+    if width is None or room <= width:
+        measured = [replace(column, width=own) for column, own in zip(columns, natural, strict=True)]
+    else:
+        room = width
+    for text in (heading(measured, room), *(row(measured, cells, room) for cells in texts)):
+        text.rstrip()
+        yield text
+
+
+def _widths(columns: Sequence[Column], width: int) -> dict[int, int]:
+    kept = dict(enumerate(columns))
+
+    def spare() -> int:
+        return width - sum(column.width for column in kept.values()) - GAP * (len(kept) - 1)
+
+    while spare() < 0 and any(column.optional for column in kept.values()):
+        del kept[max(kept, key=lambda index: kept[index].optional)]
+    share = max(0, spare()) // max(1, sum(column.flexible for column in kept.values()))
+    return {index: column.width + share * column.flexible for index, column in kept.items()}
+
+
+def sparkline(values: Sequence[float], width: int) -> str:
+    """The peak of each stretch of values, from zero up."""
+    cells = min(len(values), max(width, 0))
+    peaks = [max(values[len(values) * i // cells : len(values) * (i + 1) // cells]) for i in range(cells)]
+    top = max(peaks, default=0) or 1
+    return "".join(_SPARKS[round(peak / top * (len(_SPARKS) - 1))] for peak in peaks)
+
+
+def bar(share: float, width: int) -> str:
+    whole, eighths = divmod(round(max(0.0, min(share, 1.0)) * width * 8), 8)
+    return ("█" * whole + _EIGHTHS[eighths]).rstrip() or ("▏" if share > 0 else "")

@@ -1,0 +1,172 @@
+"""A conversation as people read it: each record, with summaries and failed runs in their place."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from rich.text import Text
+
+from stores import jsontext
+from stores.models import messages
+from stores.models.memory import Checkpoint, Failure, History, Record, Stamp
+from stores.models.messages import Media, Message, Reasoning, ToolCall, ToolPart, ToolResult
+from studio_tui.core.exchange import Lookup, exchange_at
+from studio_tui.core.ledger import response_preview, shorten
+from studio_tui.core.thread import place_failures
+from studio_tui.render import parts
+from studio_tui.render.lists import user_name
+from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, folded_if_long, json_value, prose
+from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, when
+
+
+def record_heading(record: Record, now: datetime | None) -> Text:
+    message = record.message
+    generation = message.generation if message else None
+    summarised = message.compacted_count if message else None
+    return joined(
+        line("summary" if summarised else record.role, ROLES.get(record.role, "bold")),
+        f"#{record.position}",
+        f"stands for {count(summarised, 'deleted message')}" if summarised else None,
+        generation.model if generation else None,
+        count(generation.usage["totalTokens"], "token") if generation else None,
+        when(record.created_at, now),
+    )
+
+
+def record_pieces(index: int, lookup: Lookup, now: datetime | None = None) -> list[Piece]:
+    """Empty for a tool message that is shown with its calls."""
+    record = lookup(index)
+    assert record
+    heading: list[Piece] = [*([Line()] if index else []), Line(record_heading(record, now))]
+    if record.message is None:
+        return heading + invalid_pieces(record)
+    exchange = exchange_at(index, lookup)
+    waiting = Text("no result", WARNING) if lookup(exchange.stop) else Text("waiting", MUTED)
+    body: list[Piece] = []
+    for part in record.message.parts:
+        match part:
+            case messages.Text():
+                body += parts.text_pieces(part.text, as_markdown=record.role == "assistant")
+            case Reasoning():
+                body += parts.reasoning_pieces(part)
+            case Media():
+                body += parts.media_pieces(part)
+            case ToolCall():
+                body += parts.call_pieces(part, exchange.of(part), waiting)
+            case ToolPart() if not exchange.holds(part):
+                outcome = parts.OUTCOMES[part.outcome] if isinstance(part, ToolResult) else Text()
+                name = joined(line(part.name or "tool", "bold blue"), f"call {part.id}")
+                body += [Line(name, outcome, indent=parts.INDENT), *parts.response_pieces(part, 4)]
+    if not body and record.role == "tool" and record.message.parts:
+        return []
+    return heading + (body or [Line(Text("(empty)", MUTED), indent=parts.INDENT)])
+
+
+def invalid_pieces(record: Record) -> list[Piece]:
+    raw, indent = record.raw or "", parts.INDENT
+    problem = Paragraph(line(f"✗ {record.error}", BAD), hang=2, indent=indent, mark=True)
+    return [problem, *(folded_if_long("raw", raw, lambda: prose(raw, indent=indent), indent) if raw else ())]
+
+
+def failure_pieces(failure: Failure, previous: Record | None, now: datetime | None = None) -> list[Piece]:
+    """`previous` is the record that it is shown after."""
+    prompt = next((message for message in failure.messages[:1] if message.role == "user"), None)
+    unsaved = prompt if prompt and not (previous and previous.run_id == failure.run_id) else None
+    # Before the first row, or right after a summary, the run's rows may have been compacted away.
+    certain = previous and not (previous.message and previous.message.compacted_count)
+    note = (
+        Text("input was not saved" if certain else "input is not in the history", WARNING)
+        if unsaved
+        else None
+    )
+    head = joined(Text("✗ run failed", f"bold {BAD}"), when(failure.created_at, now), note)
+    pieces: list[Piece] = [Line(), Line(head, mark=True)]
+    pieces.append(Paragraph(line(failure.reason, BAD), indent=parts.INDENT))
+    if unsaved:
+        pieces.append(Paragraph(line(f"input: {record_text(unsaved)}"), hang=2, indent=parts.INDENT))
+    details = Text("error and messages of the run", MUTED)
+    return [
+        *pieces,
+        Fold(details, body=lambda: json_value(failure.body(), 4), says_all=True, indent=parts.INDENT),
+    ]
+
+
+def checkpoint_pieces(checkpoint: Checkpoint) -> list[Piece]:
+    if checkpoint.summary is None:
+        problem = line(f"✗ the checkpoint is invalid: {checkpoint.error}", BAD)
+        return [Line(), Fold(problem, body=lambda: json_value(checkpoint.raw, parts.INDENT), mark=True)]
+    head = joined(
+        Text("summary", ROLES["system"]),
+        f"checkpoint {checkpoint.generation}",
+        f"the model gets this in place of #{checkpoint.through} and all before",
+    )
+    return [Line(), Paragraph(head, hang=2), *parts.text_pieces(checkpoint.summary.text, as_markdown=False)]
+
+
+def record_text(message: Message) -> str:
+    """A message in one line."""
+    if message.role == "assistant":
+        return response_preview(message)
+    words = [shorten(message.text)]
+    for part in message.parts:
+        if isinstance(part, Media):
+            words.append(f"[{part.name or part.media_type or part.kind}]")
+        elif isinstance(part, ToolResult):
+            content = (piece for piece in part.content if not isinstance(piece, Media))
+            texts = (
+                one.text if isinstance(one, messages.Text) else jsontext.dumps(one.value) for one in content
+            )
+            words.append(f"{part.name or part.id} → {shorten(next(texts, ''))}")
+        elif isinstance(part, messages.Approval):
+            words.append(f"{part.name} {'approved' if part.approved else 'rejected'}")
+        elif isinstance(part, messages.Answers):
+            words.append(f"{part.name} answered")
+    return " ".join(filter(None, words))
+
+
+def entry_pieces(
+    index: int,
+    lookup: Lookup,
+    failures_after: dict[int, list[Failure]],
+    checkpoint: Checkpoint | None,
+    now: datetime | None = None,
+) -> list[Piece]:
+    """The record at `index`, if there is one, with the failed runs and the checkpoint that belong by it."""
+    record = lookup(index)
+    pieces: list[Piece] = []
+    for failure in failures_after.get(-1, ()) if index == 0 else ():
+        pieces += failure_pieces(failure, None, now)
+    if record:
+        pieces = [*pieces[1:], *([Line()] if pieces else []), *record_pieces(index, lookup, now)]
+    for failure in failures_after.get(index, ()):
+        pieces += failure_pieces(failure, record, now)
+    if checkpoint and _ends_summarised_rows(index, lookup, checkpoint):
+        pieces += checkpoint_pieces(checkpoint)
+    return pieces if record else pieces[1:]
+
+
+def _ends_summarised_rows(index: int, lookup: Lookup, checkpoint: Checkpoint) -> bool:
+    record, following = lookup(index), lookup(index + 1)
+    if checkpoint.summary is None:
+        return following is None
+    reached = index == 0 or bool(record and record.position <= checkpoint.through)
+    return reached and (following is None or following.position > checkpoint.through)
+
+
+def lookup_in(records: Sequence[Record]) -> Lookup:
+    return lambda index: records[index] if 0 <= index < len(records) else None
+
+
+def whole_transcript(history: History) -> Iterator[Piece]:
+    conversation, records = history.conversation, history.records
+    title = line(conversation.name, "bold")
+    yield Paragraph(
+        joined(title, user_name(conversation.user_id), count(len(records), "message"), "times in UTC")
+    )
+    if conversation.error:
+        yield Paragraph(line(f"! {conversation.error}", WARNING))
+    yield Line()
+    placed = place_failures(
+        history.failures, [Stamp(one.position, one.run_id, one.created_at) for one in records]
+    )
+    for index in range(max(1, len(records))):
+        yield from entry_pieces(index, lookup_in(records), placed, history.checkpoint)
