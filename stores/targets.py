@@ -10,9 +10,12 @@ from stores.errors import StoreError
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _FILE_FORM = re.compile(r"(?:file|sqlite3?):(//(?:localhost(?=/))?)?([^?]*)", re.IGNORECASE)
-# Greedy up to the last @, because people paste passwords that hold @, / and # unescaped.
-_URL_PASSWORD = re.compile(r"((?:^|//)(?![\w+.-]+://)[^:/]*:).*@", re.DOTALL)
-_NAMED_SECRET = re.compile(r"((?:password|pwd|token|secret|api_?key)\s*=).*", re.IGNORECASE | re.DOTALL)
+_SECRETS = (
+    # From the first colon that ends no scheme to the last @: pasted passwords hold @, / and # unescaped.
+    re.compile(r"(?<!^file)(?<!^sqlite):(?!//)(.*)@", re.DOTALL),
+    re.compile(r"://[^:/@\[]*:(?!\d*(?:[/?,\s]|$))([^@]*)\Z"),  # no port, so a password whose host was lost
+    re.compile(r"(?:password|pwd|token|secret|api_?key)\s*=(.*)", re.IGNORECASE | re.DOTALL),
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,12 @@ Target = FileTarget | UrlTarget
 
 
 def mask(text: str) -> str:
-    return _NAMED_SECRET.sub(r"\1***", _URL_PASSWORD.sub(r"\1***@", text))
+    """Secrets are all looked for in the whole text, as masking one could hide the start of another."""
+    spans = [found.span(1) for secret in _SECRETS if (found := secret.search(text))]
+    if not spans:
+        return text
+    starts, ends = zip(*spans, strict=True)
+    return f"{text[: min(starts)]}***{text[max(ends) :]}"
 
 
 def parse_target(text: str, base: Path | None = None) -> Target:
@@ -51,4 +59,7 @@ def parse_target(text: str, base: Path | None = None) -> Target:
     elif scheme := _SCHEME.match(text.strip()):
         return UrlTarget(label, scheme[1].lower(), text.strip())
     path = (base or Path()) / os.path.expanduser(text)  # noqa: PTH111 (pathlib raises on ~nobody)
+    if mask(text) != text and not os.path.lexists(path):  # as a path, its password would be shown
+        hint = "Write it as postgres://user:password@host:5432/database."
+        raise StoreError(label, "this is neither a file nor a URL", hint)
     return FileTarget(label, Path(os.path.realpath(path)))

@@ -145,7 +145,8 @@ class SqlReader(SqlLists):
     def _window(self, ref: str, positions: range, q: Query) -> str:
         m = self.layout.messages
         owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
-        return f"{owned} AND {m.position} BETWEEN {q.bind(positions.start)} AND {q.bind(positions.stop - 1)}"
+        first, last = (f"CAST({q.bind(end)} AS BIGINT)" for end in (positions.start, positions.stop - 1))
+        return f"{owned} AND {m.position} BETWEEN {first} AND {last}"
 
     async def _in_window(self, columns: str, ref: str, positions: range) -> list[Row]:
         def query(part: range) -> Query:
