@@ -5,7 +5,7 @@ import ssl
 
 import asyncpg
 
-from stores.db.postgres_pool import LOST, NoAnswer
+from stores.db.postgres_link import LOST, NoAnswer
 
 _RUNNING = "Check that it is running, and the host and port."
 
@@ -20,6 +20,8 @@ def explain(error: Exception) -> tuple[str, str]:
             return said, "Check the database's name."
         case asyncpg.InsufficientPrivilegeError():
             return said, "Grant this role CONNECT, USAGE on the schema, and SELECT on Anvia's tables."
+        case asyncpg.UndefinedObjectError():
+            return said, "Check the URL's options, and PGOPTIONS."
         case asyncpg.QueryCanceledError():
             return said, "Try again, or allow more milliseconds with ?statement_timeout=."
         case asyncpg.LockNotAvailableError():

@@ -1,212 +1,84 @@
-"""A few connections that read only in short, read-only transactions.
-
-Nothing is set for a session: through PgBouncer it would reach the agent's connections, and stop its writes.
-"""
+"""A few connections. asyncpg's own pool would reset the session after each read, at a round trip each."""
 
 import asyncio
-import math
-import time
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import asyncpg
-from asyncpg.prepared_stmt import PreparedStatement
 
 from stores.db.base import Row
+from stores.db.postgres_link import LOST, Link, connect
 from stores.db.postgres_url import Settings
-
-LINGER = 0.005
-"""Seconds that a transaction waits for a next query, which then saves two round trips."""
-LONGEST_TRANSACTION = 0.5
-"""No query joins an older one, so that its table locks never hold up a migration for long."""
-CLOSE_TIMEOUT = 0.5
-REMEMBERED_STATEMENTS = 64
-_EPOCH, _MICROSECOND = datetime(2000, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-
-LOST = (
-    OSError,
-    asyncpg.PostgresConnectionError,
-    asyncpg.AdminShutdownError,
-    asyncpg.CrashShutdownError,
-    asyncpg.IdleInTransactionSessionTimeoutError,
-    asyncpg.IdleSessionTimeoutError,
-    asyncpg.SerializationError,  # a replica gave way to its primary's changes
-)
-
-
-class NoAnswer(Exception):
-    """The server took a query, and then did not even report its timeout."""
-
-
-class Link:
-    """One connection. Its transaction ends by itself, after the caller has had the rows."""
-
-    def __init__(self, connection: "asyncpg.Connection[asyncpg.Record]", settings: Settings) -> None:
-        self.connection = connection
-        self._settings = settings
-        self._described: dict[str, PreparedStatement[asyncpg.Record]] = {}
-        self._began: float | None = None
-        self._timer: asyncio.TimerHandle | None = None
-        self._ending: asyncio.Task[None] | None = None
-
-    async def fetch(self, sql: str, params: Sequence[Any]) -> list[Row]:
-        settings = self._settings
-        if self._timer:
-            self._timer.cancel()
-        try:
-            async with asyncio.timeout(settings.connect_timeout):
-                await self._begin()
-            began, self._began = self._began, -math.inf  # a failed query spoils the transaction
-            try:
-                async with asyncio.timeout(settings.statement_timeout + settings.connect_timeout):
-                    rows = await self._run(sql, params)
-            except TimeoutError:
-                raise NoAnswer from None
-            self._began = began
-            return rows
-        except (*LOST, NoAnswer):
-            self.connection.terminate()
-            raise
-        finally:
-            self._timer = asyncio.get_running_loop().call_later(LINGER, self._end)
-
-    async def close(self) -> None:
-        """Ends the transaction first if the server answers: a pooler would else discard its connection."""
-        try:
-            if ending := self._end():
-                await asyncio.wait([ending], timeout=CLOSE_TIMEOUT)
-        finally:
-            self.drop()
-
-    def drop(self) -> None:
-        for pending in (self._timer, self._ending):
-            if pending:
-                pending.cancel()
-        self.connection.terminate()
-
-    async def _run(self, sql: str, params: Sequence[Any]) -> list[Row]:
-        """Remembering a statement's types saves a round trip. Being unnamed, it is still sent every time."""
-        statement = self._described.pop(sql, None) or await self.connection.prepare(sql, name="")
-        rows: list[Any] = await statement.fetch(*params)
-        self._described[sql] = statement
-        if len(self._described) > REMEMBERED_STATEMENTS:
-            del self._described[next(iter(self._described))]
-        return rows
-
-    async def _begin(self) -> None:
-        if self._ending:
-            await asyncio.shield(self._ending)
-        if self.connection.is_closed():
-            raise ConnectionResetError
-        if self._began is not None and time.monotonic() - self._began < LONGEST_TRANSACTION:
-            return
-        end, self._began = "" if self._began is None else "ROLLBACK;", -math.inf
-        # READ COMMITTED gives each query a fresh snapshot. JIT compiling takes longer than these queries.
-        await self.connection.execute(f"""{end}
-            BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
-            SET LOCAL statement_timeout = {self._settings.statement_timeout * 1000:.0f};
-            SET LOCAL idle_in_transaction_session_timeout = '10s';
-            SET LOCAL lock_timeout = '5s'; SET LOCAL timezone = 'UTC'; SET LOCAL jit = off""")
-        self._began = time.monotonic()
-
-    def _end(self) -> "asyncio.Task[None] | None":
-        if self._began is not None and not self.connection.is_closed():
-            self._began, self._ending = None, asyncio.create_task(self._roll_back())
-        return self._ending
-
-    async def _roll_back(self) -> None:
-        try:
-            async with asyncio.timeout(self._settings.connect_timeout):
-                await self.connection.execute("ROLLBACK")
-        except Exception:  # nobody waits for this; the next query makes a new connection
-            self.connection.terminate()
 
 
 class Pool:
-    """asyncpg's own pool would reset each connection's session, at a round trip for every read."""
-
     def __init__(self, settings: Settings) -> None:
         self.loop = asyncio.get_running_loop()
         self._settings = settings
-        self._slots = asyncio.Semaphore(settings.pool_size)
+        self._size = settings.pool_size
         self._idle: list[Link] = []
         self._busy: set[Link] = set()
-        self._connecting = 0
+        self._opening: asyncio.Task[Exception | None] | None = None
+        self._changed = asyncio.Event()
         self._is_closed = False
 
     async def fetch(self, sql: str, params: Sequence[Any]) -> list[Row]:
-        while True:
-            await self._slots.acquire()
-            keeps_slot = False
-            try:
-                return await self._fetch(sql, params)
-            except asyncpg.TooManyConnectionsError:
-                keeps_slot = bool(self._busy or self._idle or self._connecting)  # make do with fewer
-                if not keeps_slot:
-                    raise
-            finally:
-                if not keeps_slot:
-                    self._slots.release()
+        link = await self._acquire()
+        try:
+            return await self._use(link, sql, params)
+        except LOST:  # what ended this connection has probably ended the others
+            while self._idle:
+                self._idle.pop().drop()
+        return await self._use(await self._acquire(), sql, params)
 
     async def close(self) -> None:
         self._is_closed = True
+        self._changed.set()
+        if self._opening:
+            self._opening.cancel()
         await asyncio.sleep(0)  # a read that was just cancelled can then stop its query on the server
         for link in self._busy:
             link.drop()
         idle, self._idle = self._idle, []
         await asyncio.gather(*(link.close() for link in idle))
 
-    async def _fetch(self, sql: str, params: Sequence[Any]) -> list[Row]:
-        if self._idle:
-            try:
-                return await self._use(self._idle.pop(), sql, params)
-            except LOST:  # what ended this connection has probably ended the others
-                while self._idle:
-                    self._idle.pop().drop()
-        return await self._use(await self._connect(), sql, params)
+    async def _acquire(self) -> Link:
+        """Whichever comes first: a connection that another read gives back, or a new one."""
+        await asyncio.sleep(0)  # those who already wait go first
+        while not self._is_closed:
+            if self._idle:
+                return self._idle.pop()
+            if not self._opening and len(self._busy) < self._size:
+                self._opening = asyncio.create_task(self._open())
+            opening = self._opening
+            self._changed.clear()
+            await self._changed.wait()
+            if opening and opening.done() and not opening.cancelled() and (error := opening.result()):
+                raise error
+        raise ConnectionResetError
+
+    async def _open(self) -> Exception | None:
+        """Goes on if its read is cancelled, as the next will want it. All who wait share one failure."""
+        try:
+            self._idle.append(await connect(self._settings))
+        except Exception as error:
+            held = len(self._busy) + len(self._idle)
+            if not (held and isinstance(error, asyncpg.TooManyConnectionsError)):
+                return error
+            self._size = held
+        finally:
+            self._opening = None
+            self._changed.set()
+        return None
 
     async def _use(self, link: Link, sql: str, params: Sequence[Any]) -> list[Row]:
         self._busy.add(link)
+        rows = None
         try:
-            if self._is_closed:
-                link.drop()
-            return await link.fetch(sql, params)
+            rows = await link.fetch(sql, params)
+            return rows
         finally:
             self._busy.remove(link)
-            if not link.connection.is_closed():
-                self._idle.append(link)
-
-    async def _connect(self) -> Link:
-        if self._is_closed:
-            raise ConnectionResetError
-        settings = self._settings
-        self._connecting += 1
-        try:
-            connection = await asyncpg.connect(
-                settings.dsn,
-                password=settings.password,
-                ssl=settings.tls,
-                timeout=settings.connect_timeout,
-                statement_cache_size=0,  # a pooler may give each transaction another server connection
-                server_settings={"application_name": "anvia-studio"},
-            )
-        finally:
-            self._connecting -= 1
-        for name in ("timestamp", "timestamptz"):  # built in, so this asks nothing of the server
-            await connection.set_type_codec(
-                name, schema="pg_catalog", format="tuple", encoder=_encode_time, decoder=_decode_time
-            )
-        return Link(connection, settings)
-
-
-def _decode_time(stored: tuple[int]) -> datetime | str:
-    """Prisma's times have no zone, and hold UTC. One past the year 9999 must not fail its whole query."""
-    try:
-        return _EPOCH + _MICROSECOND * stored[0]
-    except OverflowError:
-        return "far future" if stored[0] > 0 else "far past"
-
-
-def _encode_time(time: datetime) -> tuple[int]:
-    return ((time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // _MICROSECOND,)
+            if not link.connection.is_closed():  # one that is still cancelling its query is used last
+                self._idle.insert(0 if rows is None else len(self._idle), link)
+            self._changed.set()

@@ -225,7 +225,7 @@ async def test_a_run_of_queries_does_not_hold_up_a_migration(postgres, url):
 
 async def test_reads_take_few_round_trips(url, monkeypatch):
     for name in ("LINGER", "LONGEST_TRANSACTION"):  # so that a busy machine adds no transaction
-        monkeypatch.setattr(f"stores.db.postgres_pool.{name}", 60)
+        monkeypatch.setattr(f"stores.db.postgres_link.{name}", 60)
     with delayed(url) as proxy:
         async with opened(f"{proxy.url}?connection_limit=1") as store:
             reader = await reader_of(store)

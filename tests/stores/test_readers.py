@@ -359,6 +359,33 @@ async def test_order_holds_when_the_servers_clocks_go_back(store_writer, readers
     assert [one.user_id for one in (await reader.users()).items] == ["after", "before"]
 
 
+async def test_studio_lists_only_the_sessions_of_agents_without_memory(store_writer, readers_of):
+    subject = Subject(store_writer("studio"), readers_of)
+    reader = await subject(
+        chat("scouting", 0, " ", agent_id="scout", title="Leads"), chat("helping", 1, "ann")
+    )
+    assert await reader.stored_agents() == ["scout", "support"]
+
+    reader.agents = ["scout"]
+
+    (found,) = (await reader.page()).items
+    assert (found.title, found.user_id, found.agent_ids) == ("Leads", "default", ["scout"])
+    assert [one.user_id for one in (await reader.users()).items] == ["default"]
+    assert (await reader.find("helping"), (await reader.size())[:2]) == ([], (1, 2))
+
+
+@pytest.mark.parametrize("newer", [[], ["new"]])
+async def test_an_upgraded_studio_file_gives_each_set_of_tables_that_has_sessions(
+    newer, tmp_path, readers_of
+):
+    path = ADAPTERS["studio-runner"].write_file(tmp_path / "studio.sqlite", [chat("old")])
+    ADAPTERS["studio"].write_file(path, map(chat, newer))
+
+    listed = [name for reader in await readers_of(path) for name in names((await reader.page()).items)]
+
+    assert listed == [*newer, "old"]
+
+
 APPLICATION_TABLES = """
     CREATE TABLE sessions (id TEXT PRIMARY KEY, session_id TEXT, user_id TEXT, created_at TEXT);
     CREATE TABLE messages (id TEXT, session_id TEXT REFERENCES sessions (id), run_id TEXT, position INTEGER);
