@@ -85,9 +85,8 @@ def source_rows(source: Source, width: int) -> list[Text]:
 
 def user_rows(user: User, now: datetime, width: int) -> list[Text]:
     figures = Text(f"{number(user.conversation_count)} {age(user.last_interaction_at, now):>4}", MUTED)
-    name = Text.assemble(user_name(user.user_id), " ", line(",".join(user.agent_ids), MUTED))
-    name.rstrip()
-    return [sides(name, figures, width)]
+    name, agents = user_name(user.user_id), line(", ".join(user.agent_ids), MUTED)
+    return [sides(name, figures, width), fit(agents, width)]
 
 
 def conversation_rows(conversation: Conversation, mark: Text, now: datetime, width: int) -> list[Text]:

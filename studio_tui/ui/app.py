@@ -1,0 +1,174 @@
+"""The app only wires: it owns the workspace, switches screens and tells them when to read again."""
+
+import asyncio
+import traceback
+from collections.abc import Hashable
+from datetime import datetime
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding
+
+from stores.targets import mask
+from studio_tui.core.workspace import Workspace
+from studio_tui.render.text import safe
+from studio_tui.ui import themes
+from studio_tui.ui.navigation import SCREENS
+from studio_tui.ui.view import View
+from studio_tui.ui.work import Failed, start
+
+POLL_SECONDS = 0.3
+
+
+class StudioApp(App[None], inherit_bindings=False):
+    TITLE = "anvia-studio"
+    CSS_PATH = "app.tcss"
+    MODES = {**SCREENS}
+    DEFAULT_MODE = "memory"
+    ENABLE_COMMAND_PALETTE = False  # Textual's animates, and parses markup; ours is in dialogs/
+    BINDINGS = [
+        Binding("r", "refresh", "refresh", tooltip="Read again, and keep the place"),
+        Binding("F", "follow", "follow", tooltip="Follow live, or stop"),
+        Binding("x", "export", "export", tooltip="Export to a file"),
+        *(
+            Binding(screen.key, f"screen('{name}')", tooltip=f"{screen.title}: {screen.purpose}", show=False)
+            for name, screen in SCREENS.items()
+        ),
+        Binding("T", "theme", tooltip="Next theme: dark, light, terminal", show=False),
+        Binding("colon", "palette", "commands", tooltip="Command palette"),
+        Binding("question_mark", "help", "help", tooltip="Help"),
+        Binding("q", "quit", "quit", tooltip="Quit"),
+        Binding("ctrl+c", "quit", tooltip="Quit", show=False, priority=True),
+        Binding("ctrl+z", "suspend_process", tooltip="Suspend to the shell", show=False),
+    ]
+
+    def __init__(
+        self, workspace: Workspace, *, theme: str | None = None, follow: bool = False, **opening: Any
+    ) -> None:
+        """`opening` is passed to the Memory screen's `visit`."""
+        super().__init__()
+        self.workspace = workspace
+        self.opening = opening
+        self.following = follow
+        self.read_at: datetime = workspace.clock()
+        self.read_number = 0
+        self.read_by_hand = False
+        self.bugs: list[Exception] = []
+        self._came_from: list[str] = []
+        self.animation_level = "none"
+        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_PALETTE, themes.LIGHT_PALETTE
+        for one in themes.THEMES:
+            self.register_theme(one)
+        self.theme = theme or themes.default_theme(self.console.color_system)
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return themes.THEMES[0].variables
+
+    @property
+    def view(self) -> View:
+        """The screen on show, under any dialog."""
+        screen = self.screen_stack[0]
+        assert isinstance(screen, View)
+        return screen
+
+    async def on_load(self) -> None:
+        if not self.workspace.sources:
+            await self.workspace.refresh()
+
+    def on_mount(self) -> None:
+        if self.following:
+            start(self, "follow", self._follow)
+
+    async def on_unmount(self) -> None:
+        await self.workspace.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded and self.screen_stack:
+            self.view.keys.set_notice(None)
+        await super().on_event(event)
+
+    def on_failed(self, failed: Failed) -> None:
+        self.view.notice(failed.error)
+        if failed.bug:
+            self.bugs.append(failed.bug)
+
+    def go(self, name: str, **place: Any) -> None:
+        """Show a screen at a place: its `visit(**place)` runs instead of `reload`. Esc comes back."""
+
+        async def switch() -> None:
+            if name != self.current_mode:
+                self._came_from.append(self.current_mode)
+            await self.switch_mode(name)
+            self.view.start_reload(**place)
+
+        self.call_later(switch)
+
+    def go_back(self) -> bool:
+        if not self._came_from:
+            return False
+        self.switch_mode(self._came_from.pop())
+        return True
+
+    async def action_screen(self, name: str) -> None:
+        self._came_from.clear()
+        await self.switch_mode(name)
+
+    def action_refresh(self) -> None:
+        start(self, "refresh", self._read_again, True)
+
+    def action_follow(self) -> None:
+        self.following = not self.following
+        self.view.show_nav()
+        if self.following:
+            start(self, "follow", self._follow)
+        else:
+            self.workers.cancel_group(self, "follow")
+
+    def action_export(self) -> None:
+        from studio_tui.ui.screens.export import ExportDialog
+
+        if subject := self.view.subject():
+            self.push_screen(ExportDialog(*subject))
+        else:
+            self.view.notice("Open a conversation on the Memory screen to export it.")
+
+    def action_help(self) -> None:
+        from studio_tui.ui.dialogs.help import HelpDialog
+
+        self.push_screen(HelpDialog(self.view))
+
+    def action_palette(self) -> None:
+        from studio_tui.ui.dialogs.palette import PaletteDialog
+
+        self.push_screen(PaletteDialog(self.view))
+
+    def action_theme(self) -> None:
+        names = [theme.name for theme in themes.THEMES]
+        self.theme = names[(names.index(self.theme) + 1) % len(names)]
+        self.view.notice(f"Theme: {self.theme}. Keep it with --theme or ANVIA_STUDIO_THEME.")
+
+    async def _follow(self) -> None:
+        seen: Hashable = None
+        while True:
+            version = await self.workspace.version()
+            if version != seen and not self.view.is_reloading:
+                seen = version
+                await self._read_again(False)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _read_again(self, asked: bool) -> None:
+        notices = await self.workspace.refresh()
+        self.read_at, self.read_number = self.workspace.clock(), self.read_number + 1
+        self.read_by_hand = asked
+        view = self.view
+        view.show_nav()
+        if asked or view.FOLLOWS:
+            view.start_reload()
+        if notices:
+            view.notice(". ".join(notices) + ".")
+
+    def _fatal_error(self) -> None:
+        """Textual would print local variables, and so a password."""
+        lines = traceback.format_exc().splitlines()
+        self.panic(safe("\n".join(map(mask, lines))))

@@ -1,0 +1,29 @@
+"""Panes that open over a screen."""
+
+from typing import TYPE_CHECKING, TypeVar
+
+from textual.binding import Binding
+from textual.screen import ModalScreen
+
+if TYPE_CHECKING:
+    from studio_tui.ui.app import StudioApp
+
+Result = TypeVar("Result")
+
+
+class Dialog(ModalScreen[Result | None]):
+    """Compose one `Pane`, and give it a height. Esc dismisses it with None."""
+
+    app: "StudioApp"
+
+    BINDINGS = [Binding("escape", "close", "close")]
+
+    def on_mount(self) -> None:
+        self.query("Pane").add_class("active")
+
+    def on_field_left(self) -> None:
+        self.action_close()
+
+    def action_close(self) -> None:
+        if self.is_current:
+            self.dismiss(None)

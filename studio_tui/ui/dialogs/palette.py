@@ -1,0 +1,52 @@
+"""Find an action by its words, and run it."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from studio_tui.render.table import sides
+from studio_tui.render.text import ACCENT
+from studio_tui.ui.dialogs import Dialog
+from studio_tui.ui.dialogs.actions import Action, actions_of
+from studio_tui.ui.view import View
+from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.widgets.rows import Rows
+
+HEIGHT = 16
+
+
+class PaletteDialog(Dialog[None]):
+    BINDINGS = [Binding("down", "step(1)"), Binding("up", "step(-1)")]
+
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self._actions = actions_of(view)
+        self._rows: Rows[Action] = Rows(_draw, lambda action: action.keys, empty="No action has these words.")
+
+    def compose(self) -> ComposeResult:
+        self._rows.set_items(self._actions)
+        pane = Pane("Commands", Field("Type a few letters; ↑ ↓ choose, Enter runs"), self._rows)
+        pane.styles.height = HEIGHT
+        yield pane
+
+    def on_input_changed(self, event: Field.Changed) -> None:
+        words = event.value.casefold().split()
+        found = [one for one in self._actions if all(word in one.words.casefold() for word in words)]
+        found.sort(key=lambda one: not one.words.casefold().startswith(" ".join(words)))
+        self._rows.set_items(found, 0)
+
+    def on_input_submitted(self) -> None:
+        self._rows.action_open()
+
+    def on_rows_opened(self, event: Rows.Opened) -> None:
+        action: Action = event.item
+        self.app.call_later(self.app.run_action, action.action, action.node)
+        self.action_close()
+
+    def action_step(self, lines: int) -> None:
+        self._rows.action_step(lines)
+
+
+def _draw(action: Action, width: int) -> list[Text]:
+    return [sides(action.words, Text(action.keys, ACCENT), width)]

@@ -1,0 +1,33 @@
+"""The screens. To add one, list it here, and write `screens/<name>.py` with a `<Title>Screen`."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from textual.screen import Screen
+
+
+class Destination(NamedTuple):
+    key: str
+    title: str
+    purpose: str
+
+    def __call__(self) -> Screen[Any]:
+        module = import_module(f"studio_tui.ui.screens.{self.title.lower()}")
+        screen: Screen[Any] = getattr(module, f"{self.title}Screen")()
+        return screen
+
+
+SCREENS = {
+    destination.title.lower(): destination
+    for destination in (
+        Destination("m", "Memory", "sources, users and conversations"),
+        Destination("S", "Sessions", "Studio's sessions, runs and logs"),
+        Destination("t", "Traces", "observations and their timing"),
+        Destination("p", "Pipelines", "runs, stages and logs"),
+        Destination("f", "Search", "the text of every source"),
+        Destination("c", "Checks", "faults in stored histories"),
+        Destination("u", "Usage", "tokens by model, user, conversation or day"),
+        Destination("R", "Recall", "memory across conversations"),
+        Destination("s", "Status", "storage, counts and capabilities"),
+    )
+}

@@ -1,0 +1,189 @@
+"""The pane of the open conversation: its tabs, and the place in it."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+
+from rich.text import Text
+from textual.message import Message
+
+from stores import StoreError
+from stores.models.memory import Conversation
+from studio_tui.core.sources import Source
+from studio_tui.core.thread import Thread
+from studio_tui.core.workspace import Workspace
+from studio_tui.render.lists import user_name
+from studio_tui.render.text import count, joined, line
+from studio_tui.ui.screens.memory.tab import Reading, Tab
+from studio_tui.ui.widgets.bars import Bar, choices
+from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.widgets.sheet import Spot
+from studio_tui.ui.widgets.viewer import END, START, Viewer
+from studio_tui.ui.work import start
+
+TABS = {
+    "Transcript": "transcript_tab",
+    "Messages": "stored_tabs",
+    "Records": "stored_tabs",
+    "Ledger": "stored_tabs",
+    "Context": "context_tab",
+    "Info": "info_tab",
+}
+"""Each title's module, which holds `<Title>Tab` and is imported on first use."""
+
+SURVEY_DELAY = 0.05
+"""The conversation is painted first, and those that the cursor only passes are never read whole."""
+
+
+class ConversationPane(Pane):
+    @dataclass
+    class Surveyed(Message):
+        reading: Reading
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.viewer, self._tabs = Viewer(id="conversation"), Bar()
+        super().__init__("Conversation", self._tabs, self.viewer, width=50)
+        self.reading: Reading | None = None
+        self.tab_title = "Transcript"
+        self._workspace = workspace
+        self._position: int | None = None
+        """The message that the user is at; None at the end."""
+        self._left_at: Spot | None = None
+        self._show_tabs()
+
+    @property
+    def tab(self) -> Tab | None:
+        document = self.viewer.document
+        return document if self.reading and isinstance(document, Tab) else None
+
+    def shows(self, source: Source, ref: str) -> bool:
+        thread = self.reading.thread if self.reading else None
+        return thread is not None and (thread.source.ref, thread.conversation.ref) == (source.ref, ref)
+
+    def open(
+        self, source: Source, ref: str, position: int | None = None, find: str = "", delay: float = 0
+    ) -> None:
+        """The one that is open already is read again in place; another opens at its end."""
+        self.workers.cancel_group(self, "survey")
+        start(self, "open", self._open, source, ref, position, find, delay=delay, failed=self.close)
+
+    def close(self, reason: str | StoreError) -> None:
+        self.workers.cancel_node(self)
+        self.reading = None
+        self.set_title("Conversation")
+        self.viewer.say(reason)
+
+    def switch_tab(self, title: str) -> None:
+        self._note_place()
+        self.tab_title = title
+        self._show_tabs()
+        start(self, "tab", self._show)
+
+    async def next_mark(self, step: int) -> bool:
+        """Step through the findings and failed runs, which the transcript shows."""
+        if self.reading is None:
+            return False
+        if self.reading.survey is None:
+            await self._survey(self.reading)
+        marked = {*self.reading.findings_at, *(max(0, index) for index in self.reading.thread.failures_after)}
+        if marked and self.tab_title != "Transcript":
+            self._note_place()
+            self.tab_title = "Transcript"
+            self._show_tabs()
+            await self._show()
+        return bool(marked) and await self.viewer.next_mark(sorted(marked), step)
+
+    async def _open(self, source: Source, ref: str, position: int | None, find: str) -> None:
+        thread = await Thread.open(source, ref)
+        again = self.shows(source, ref)
+        # Until the new survey arrives the old one stays, so that nothing flickers.
+        reading = Reading(self._workspace, thread, self.reading.survey if self.reading and again else None)
+        if again and position is None and not find:
+            await self._reshow(reading)
+        else:
+            self.reading, self._position, self._left_at = reading, position, None
+            if position is not None or find:
+                self.tab_title = "Transcript"
+                self._show_tabs()
+            await self._show()
+        self._show_title()
+        if find:
+            await self.viewer.find(find, here=position is not None)
+        start(self, "survey", self._survey, reading, delay=SURVEY_DELAY)
+
+    async def _survey(self, reading: Reading) -> None:
+        from studio_tui.core.survey import survey
+
+        found = await survey(self._workspace, reading.thread)
+        if self.reading and self.reading.thread is reading.thread:
+            await self._reshow(replace(reading, survey=found))
+            self._show_title()
+            self.post_message(self.Surveyed(self.reading))
+
+    async def _show(self) -> None:
+        """A new tab or conversation, at the message that the user is at."""
+        while self.reading:
+            tab = await self._make_tab(self.reading)
+            index = tab.index_of(self._position or 0)
+            at = START if index is None else END if self._position is None else Spot(await tab.host(index))
+            await tab.load(min(at.item, len(tab) - 1))
+            if self._is_current(tab):
+                self.viewer.empty = tab.empty
+                await self.viewer.show(tab, at)
+                self._left_at = self.viewer.cursor
+                return
+
+    async def _reshow(self, reading: Reading) -> None:
+        """The same tab from newer data. The cursor stays on its message, or at the end if it is there."""
+        old, self.reading = self.tab, reading
+        tab = await self._make_tab(reading)
+        await tab.load(min(self._same_place(old, tab).item, len(tab) - 1))
+        if type(self.viewer.document) is not type(tab):
+            await self._show()
+        elif self._is_current(tab):
+            unmoved = self._left_at == self.viewer.cursor
+            await self.viewer.show(tab, self._same_place(self.tab, tab), keep=True)
+            self._left_at = self.viewer.cursor if unmoved else None
+
+    def _same_place(self, old: Tab | None, new: Tab) -> Spot:
+        cursor = self.viewer.cursor
+        if old is None or old.index_of(0) is None:
+            return cursor
+        if self.viewer.at_end:
+            return END
+        position = old.position_at(self.viewer.item)
+        return cursor if position is None else cursor._replace(item=new.index_of(position) or 0)
+
+    def _note_place(self) -> None:
+        """A tab that lacks the message, and in which the user has not moved, does not change the place."""
+        tab = self.tab
+        if tab and tab.index_of(0) is not None and self.viewer.cursor != self._left_at:
+            self._position = None if self.viewer.at_end else tab.position_at(self.viewer.item) or 0
+
+    async def _make_tab(self, reading: Reading) -> Tab:
+        module = import_module(f"{__package__}.{TABS[self.tab_title]}")
+        tab: Tab = getattr(module, f"{self.tab_title}Tab")(reading)
+        await tab.prepare()
+        return tab
+
+    def _is_current(self, tab: Tab) -> bool:
+        return tab.reading is self.reading and type(tab).__name__ == f"{self.tab_title}Tab"
+
+    def _show_tabs(self) -> None:
+        titles = {str(number): title for number, title in enumerate(TABS, 1)}
+        self._tabs.set_labels(*choices(titles, str(list(TABS).index(self.tab_title) + 1)))
+
+    def _show_title(self) -> None:
+        if self.reading:
+            self.set_title(_title(self.reading, self.reading.thread.conversation))
+
+
+def _title(reading: Reading, conversation: Conversation) -> Text:
+    totals = reading.survey and reading.survey.totals
+    tokens = None
+    if totals and totals.responses > totals.without_usage:
+        is_floor = totals.incomplete or totals.without_usage
+        tokens = f"{'≥ ' if is_floor else ''}{count(totals.counters['totalTokens'], 'token')}"
+    name = line(conversation.name)
+    name.truncate(40, overflow="ellipsis")
+    about = user_name(conversation.user_id).plain, count(conversation.message_count, "message"), tokens
+    return joined(name, *about, style="not bold")

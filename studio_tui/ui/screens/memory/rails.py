@@ -1,0 +1,147 @@
+"""The three rails. Each knows its filter, and how to load and draw its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from rich.text import Text
+
+from stores.models.base import Page
+from stores.models.memory import Conversation, Filter, User
+from stores.readers.memory import MemoryReader
+from studio_tui.core.sources import Source
+from studio_tui.core.workspace import Workspace
+from studio_tui.render import lists
+from studio_tui.render.table import sides
+from studio_tui.render.text import BAD, MUTED, WARNING, line, number
+from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.widgets.rows import PAGE, Rows
+
+if TYPE_CHECKING:
+    from studio_tui.core.checks import Finding
+
+T = TypeVar("T")
+
+MAX_SOURCES_SHOWN = 4
+CHECKED_IN_PASSING = 2000
+"""A longer conversation gets its mark when it is opened."""
+
+
+class Rail(Pane, Generic[T]):
+    def __init__(self, name: str, rows: Rows[T], workspace: Workspace, width: int, share: float = 0) -> None:
+        super().__init__(name, rows, width=width, share=share)
+        self.rows = rows
+        self.filter = ""
+        self.heading, self._workspace = name, workspace
+
+    def show_total(self, total: int) -> None:
+        filtered = line(f"/{self.filter}", WARNING) if self.filter else None
+        self.set_title(Text(" ").join(filter(None, (line(f"{self.heading} {number(total)}"), filtered))))
+
+
+class SourcesRail(Rail[Source]):
+    def __init__(self, workspace: Workspace) -> None:
+        rows = Rows(lists.source_rows, lambda one: one.ref, lines=2, empty="No source matches.", id="sources")
+        super().__init__("Sources", rows, workspace, 0)
+        self._fit()
+
+    def load(self, selected: Source) -> None:
+        text = self.filter.casefold()
+        found = [one for one in self._workspace.sources if text in f"{one.label} {one.target}".casefold()]
+        self.rows.set_items(found, next((at for at, one in enumerate(found) if one is selected), 0))
+        self.show_total(len(found))
+        self._fit()
+
+    def _fit(self) -> None:
+        self.styles.height = 2 + 2 * max(1, min(len(self._workspace.sources), MAX_SOURCES_SHOWN))
+
+
+@dataclass
+class Everyone:
+    conversation_count: int
+    user_id: None = None
+
+
+class UsersRail(Rail[User | Everyone]):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Users", Rows(self._draw, lambda one: one.user_id or "", id="users"), workspace, 0)
+
+    async def load(self, reader: MemoryReader, selected: str | None) -> str | None:
+        """Gives the user that is selected after: None, for everyone, if the one asked for is not listed."""
+        text = self.filter
+
+        async def page(offset: int, limit: int) -> Page[User | Everyone]:
+            users = await reader.users(text, max(0, offset - 1), limit - (not offset))
+            if not offset:  # a second line, where there are agents to name
+                self.rows.row_lines = 1 + any(user.agent_ids for user in users.items)
+            first = [] if offset else [Everyone((await reader.page(limit=0)).total)]
+            return Page([*first, *users.items], users.total + 1)
+
+        await self.rows.show(page, None if selected is not None else 0)
+        if self.selected != selected and selected is not None:
+            await self.rows.show(page, await self._index_of(reader, selected))
+        self.show_total(self.rows.total - 1)
+        return self.selected
+
+    @property
+    def selected(self) -> str | None:
+        return self.rows.current.user_id if self.rows.current else None
+
+    async def _index_of(self, reader: MemoryReader, user_id: str) -> int:
+        offset, limit = 0, PAGE
+        while users := (await reader.users(self.filter, offset, limit)).items:
+            for index, user in enumerate(users, offset + 1):
+                if user.user_id == user_id:
+                    return index
+            offset, limit = offset + limit, 100 * PAGE
+        return 0
+
+    def _draw(self, user: User | Everyone, width: int) -> list[Text]:
+        if isinstance(user, Everyone):
+            return [sides("All users", Text(f"{number(user.conversation_count)}     ", MUTED), width), Text()]
+        return lists.user_rows(user, self._workspace.clock(), width)
+
+
+class ConversationsRail(Rail[Conversation]):
+    def __init__(self, workspace: Workspace) -> None:
+        rows = Rows(self._draw, lambda one: one.ref, lines=2, id="conversations")
+        super().__init__("Conversations", rows, workspace, 30, 0.26)
+        self._marks: dict[tuple[str, str], Text] = {}
+
+    async def load(self, reader: MemoryReader, user: str | None, selected: str | None) -> None:
+        """Select the conversation with this ref if it is listed, or without one the newest."""
+        where = Filter(user=user, text=self.filter)
+        self.rows.empty = (
+            f"No name, user or ref holds “{self.filter}”. Esc clears this; f searches the messages."
+            if self.filter
+            else "No conversations yet. Run the agent, then press r, or F to follow."
+        )
+        index = await reader.rank(selected, where) if selected else 0
+        await self.rows.show(lambda offset, limit: reader.page(where, offset, limit), index)
+        self.show_total(self.rows.total)
+
+    async def check_rows_in_view(self, source: Source) -> None:
+        from studio_tui.core.checks import check_conversations
+
+        new = [one for one in self.rows.in_view if _version(one) not in self._marks]
+        short = [one for one in new if one.message_count <= CHECKED_IN_PASSING]
+        if short:
+            self.mark(short, await check_conversations(self._workspace, source, [one.ref for one in short]))
+
+    def mark(self, conversations: Sequence[Conversation], findings: Sequence["Finding"]) -> None:
+        for one in conversations:
+            severities = {finding.severity for finding in findings if finding.ref == one.ref}
+            mark = Text("✗", BAD) if "error" in severities else Text("!" if severities else "", WARNING)
+            self._marks[_version(one)] = mark
+        self.rows.restyle()
+
+    def forget_marks(self) -> None:
+        self._marks.clear()
+
+    def _draw(self, conversation: Conversation, width: int) -> list[Text]:
+        mark = self._marks.get(_version(conversation), Text())
+        return lists.conversation_rows(conversation, mark, self._workspace.clock(), width)
+
+
+def _version(conversation: Conversation) -> tuple[str, str]:
+    return conversation.ref, conversation.updated_at

@@ -1,0 +1,217 @@
+"""Wires the rails to each other and to the open conversation."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Any
+
+from textual.binding import Binding
+from textual.widget import Widget
+
+from stores import StoreError
+from stores.models.memory import Conversation, Filter
+from studio_tui.core.sources import Source
+from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
+from studio_tui.ui.screens.memory.rails import ConversationsRail, Rail, SourcesRail, UsersRail
+from studio_tui.ui.view import View
+from studio_tui.ui.widgets.panes import Column, Stack
+from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.work import DEBOUNCE, start
+
+MARKS_DELAY = 0.15
+
+
+class MemoryScreen(View):
+    BINDINGS = [
+        Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
+        Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
+        *(
+            Binding(str(number), f"tab('{title}')", tooltip=f"{title} tab", show=False)
+            for number, title in enumerate(TABS, 1)
+        ),
+        Binding("o", "studio('sessions')", tooltip="Open its session in Studio's store", show=False),
+        Binding("O", "studio('traces')", tooltip="Open its traces", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sources, self.users = SourcesRail(self.workspace), UsersRail(self.workspace)
+        self.conversations, self.pane = ConversationsRail(self.workspace), ConversationPane(self.workspace)
+        self.user: str | None = None
+        self._source_ref: str | None = None
+        self._users_are_stale = True
+
+    @property
+    def source(self) -> Source:
+        sources = self.workspace.sources
+        first = next((one for one in sources if one.available), sources[0])
+        return next((one for one in sources if one.ref == self._source_ref), first)
+
+    def columns(self) -> Iterable[Column]:
+        return Stack(self.sources, self.users, width=26, share=0.2), self.conversations, self.pane
+
+    def first_focus(self) -> Widget:
+        return self.conversations.rows
+
+    def subject(self) -> tuple[Source, Conversation | Filter] | None:
+        conversation = self.conversations.rows.current
+        if self.active in (self.sources.rows, self.users.rows) or conversation is None:
+            return (self.source, Filter(user=self.user)) if self.source.available else None
+        return self.source, conversation
+
+    async def reload(self) -> None:
+        if opening := self.app.opening:
+            self.app.opening = {}
+            return await self.visit(**opening, focus=False)
+        if self.app.read_by_hand:
+            self.conversations.forget_marks()
+        self._users_are_stale = True
+        before = self.conversations.rows.current
+        await self._load(before.ref if before else None, reread=self.app.read_by_hand)
+        if before and self.source.available and not await self.source.reader.conversations([before.ref]):
+            self.notice(f"{before.name} has been cleared.")
+        return None
+
+    async def visit(
+        self,
+        *_: Any,
+        source: str | None = None,
+        user: str | None = None,
+        ref: str | None = None,
+        position: int | None = None,
+        find: str = "",
+        focus: bool = True,
+        **__: Any,
+    ) -> None:
+        """Open a source, a user's conversations, or a conversation at a message with `find` highlighted."""
+        self._source_ref, self.user, self._users_are_stale = source, user, True
+        for rail in self._rails:
+            rail.filter = ""
+        if focus:
+            self.activate(self.pane.viewer if ref else self.conversations.rows)
+        if ref:
+            self.pane.open(self.source, ref, position, find)
+        await self._load(ref, opened=ref)
+        if user is not None and self.user is None:
+            self.notice(f"{user} has no conversations in this source, so all users are shown.")
+
+    def reload_failed(self, error: StoreError) -> None:
+        """What is on show stays, for it may be all that the user can get."""
+        super().reload_failed(error)
+        if self.pane.reading is None:
+            self.pane.close(error)
+
+    @property
+    def _rails(self) -> tuple[Rail[Any], ...]:
+        return self.sources, self.users, self.conversations
+
+    async def _load(self, ref: str | None, reread: bool = False, opened: str | None = None) -> None:
+        source, user = self.source, self.user
+        self._source_ref = source.ref
+        self.sources.load(source)
+        if isinstance(source.state, StoreError):
+            return self._show_unavailable(source, source.state)
+        # The users take longest to count, and nothing waits for them.
+        await asyncio.gather(self._load_conversations(source, ref, reread, opened), self._load_users(source))
+        if self.user != user:
+            await self._load_conversations(source, ref, reread, opened)
+        return None
+
+    async def _load_users(self, source: Source) -> None:
+        if self._users_are_stale:
+            self.user = await self.users.load(source.reader, self.user)
+            self._users_are_stale = False
+
+    async def _load_conversations(
+        self, source: Source, ref: str | None, reread: bool, opened: str | None
+    ) -> None:
+        await self.conversations.load(source.reader, self.user, ref)
+        current, reading = self.conversations.rows.current, self.pane.reading
+        if current is None:
+            self.pane.close("Nothing to show.")
+        elif current.ref != opened:
+            unchanged = (
+                reading and reading.thread.conversation == current and self.pane.shows(source, current.ref)
+            )
+            if reread or not unchanged:
+                self.pane.open(source, current.ref)
+        self._check_soon()
+
+    def _show_unavailable(self, source: Source, error: StoreError) -> None:
+        if self.pane.reading and self.pane.reading.thread.source.ref == source.ref:
+            self.notice(error)  # it was readable: keep what is on show, and the place in it
+            return
+        for rail in (self.users, self.conversations):
+            rail.rows.say("This source is unavailable.")
+            rail.set_title(rail.heading)
+        self.pane.close(error)
+
+    def _reload_soon(self, ref: str | None = None) -> None:
+        start(self, "reload", self._load, ref, delay=DEBOUNCE, failed=self.reload_failed)
+
+    def _check_soon(self) -> None:
+        start(self, "marks", self.conversations.check_rows_in_view, self.source, delay=MARKS_DELAY)
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.conversations.rows:
+            self.pane.open(self.source, event.item.ref, delay=DEBOUNCE)
+            self._check_soon()
+            return
+        if event.rows is self.sources.rows:
+            self._source_ref, self.user, self._users_are_stale = event.item.ref, None, True
+        else:
+            self.user = event.item.user_id
+        self._reload_soon()
+
+    def on_rows_opened(self) -> None:
+        self.action_pane(1)
+
+    def on_conversation_pane_surveyed(self, event: ConversationPane.Surveyed) -> None:
+        if survey := event.reading.survey:
+            self.conversations.mark([event.reading.thread.conversation], survey.findings)
+
+    async def action_find(self) -> None:
+        rail = next((one for one in self._rails if one.rows is self.active), None)
+        if rail is None:
+            await super().action_find()
+        else:
+            await self.ask(
+                f"Filter the {rail.heading.lower()}", lambda text: self._filter(rail, text), rail.filter, True
+            )
+
+    def action_back(self) -> None:
+        rail = next((one for one in self._rails if one.rows is self.active and one.filter), None)
+        if rail and not self.zoomed:
+            self._filter(rail, "")
+        else:
+            super().action_back()
+
+    def _filter(self, rail: Rail[Any], text: str) -> None:
+        if rail.filter == text.strip():
+            return
+        rail.filter = text.strip()
+        current = self.conversations.rows.current
+        if rail is self.sources:
+            self.sources.load(self.source)
+            if self.sources.rows.current not in (None, self.source):
+                self.on_rows_moved(Rows.Moved(self.sources.rows, self.sources.rows.current))
+        else:
+            self._users_are_stale |= rail is self.users
+            self._reload_soon(current.ref if current and not text else None)
+
+    def action_tab(self, title: str) -> None:
+        self.pane.switch_tab(title)
+        if not self.pane.display:
+            self.activate(self.pane.viewer)
+
+    def action_next_mark(self, step: int) -> None:
+        async def go() -> None:
+            if await self.pane.next_mark(step):
+                self.activate(self.pane.viewer)
+            else:
+                self.notice("No findings or failed runs in this conversation. c checks all of them.")
+
+        start(self.pane.viewer, "jump", go)
+
+    def action_studio(self, name: str) -> None:
+        if conversation := self.conversations.rows.current:
+            self.app.go(name, session_id=conversation.session_id)

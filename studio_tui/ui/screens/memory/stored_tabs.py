@@ -1,0 +1,75 @@
+"""The conversation as it is stored: Messages, Records and Ledger."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from stores import jsontext
+from stores.models.memory import Record
+from studio_tui.core.ledger import response_of
+from studio_tui.render import ledger, records
+from studio_tui.render.pieces import Line, Piece, json_value, wrap
+from studio_tui.render.table import heading
+from studio_tui.render.text import MUTED
+from studio_tui.render.transcript import invalid_pieces, record_heading
+from studio_tui.ui.screens.memory.tab import RecordTab
+
+
+class MessagesTab(RecordTab):
+    def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
+        body = json_value(record.message.raw, 2) if record.message else invalid_pieces(record)
+        return [*([Line()] if index else []), Line(record_heading(record, self.now)), *body]
+
+    def texts(self, index: int, record: Record) -> Sequence[str]:
+        """The JSON is on show here, so its keys are found too."""
+        stored = jsontext.pretty(record.message.raw) if record.message else record.raw or ""
+        return [stored, *super().texts(index, record)]
+
+    async def copy(self, index: int) -> str:
+        (record,) = await self.thread.read(index, index + 1, media=True)
+        return jsontext.pretty(record.message.raw) if record.message else record.raw or ""
+
+
+class RecordsTab(RecordTab):
+    def header(self, width: int) -> Sequence[Text]:
+        return [Text.assemble("  ", heading(records.COLUMNS, width - 2))] if self.thread else []
+
+    def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
+        cells = records.record_cells(record, self.now)
+        return [
+            records.TableRow(columns=records.COLUMNS, cells=cells, body=lambda: json_value(record.body(), 4))
+        ]
+
+
+class LedgerTab(RecordTab):
+    empty = "No assistant responses are stored."
+    _header: tuple[int, list[Text]] = (0, [])
+
+    def header(self, width: int) -> Sequence[Text]:
+        if self._header[0] != width:
+            self._header = width, self._draw_header(width)
+        return self._header[1]
+
+    def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
+        if record.role != "assistant":
+            return []
+        response = response_of(record)
+        cells = ledger.response_cells(response, self.now)
+        return [
+            records.TableRow(columns=ledger.COLUMNS, cells=cells, body=lambda: json_value(response.body(), 4))
+        ]
+
+    def texts(self, index: int, record: Record) -> Sequence[str]:
+        return [piece.plain for piece in self.record_pieces(index, record)]
+
+    def _draw_header(self, width: int) -> list[Text]:
+        survey = self.reading.survey
+        if survey and not survey.totals.responses:
+            return []
+        totals = wrap(ledger.totals_text(survey.totals), width) if survey else [Text("Adding up…", MUTED)]
+        sparks = [
+            text
+            for one in ledger.input_sparkline(survey.inputs if survey else ())
+            for text in one.lines(width)
+        ]
+        return [*totals, *sparks, Text(), Text.assemble("  ", heading(ledger.COLUMNS, width - 2))]

@@ -1,0 +1,111 @@
+"""A tab is a document over the open conversation, so one viewer moves, finds and copies in all of them."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from stores import jsontext
+from stores.models.memory import Record
+from studio_tui.core.exchange import REACH
+from studio_tui.core.thread import Thread
+from studio_tui.core.workspace import Workspace
+from studio_tui.render.pieces import Piece
+from studio_tui.ui.widgets.document import Document
+
+if TYPE_CHECKING:
+    from studio_tui.core.checks import Finding
+    from studio_tui.core.survey import Survey
+
+
+@dataclass
+class Reading:
+    """The open conversation. Its survey arrives later, in a new Reading."""
+
+    workspace: Workspace
+    thread: Thread
+    survey: "Survey | None" = None
+
+    @cached_property
+    def findings_at(self) -> dict[int, list["Finding"]]:
+        """By index. Those about no one row go with the last."""
+        thread, found = self.thread, defaultdict(list)
+        for finding in self.survey.findings if self.survey else ():
+            found[thread.index_of(2**60 if finding.position is None else finding.position)].append(finding)
+        return dict(found)
+
+
+class Tab(Document):
+    empty = "No messages are stored."
+    """What the viewer says when no item has anything to show."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.thread = reading.thread
+        self.now = reading.workspace.clock()
+
+    async def prepare(self) -> None:
+        """Read whatever is needed to know the length."""
+
+    def position_at(self, index: int) -> int | None:
+        """The stored position of an item, so that changing tab keeps the message in view."""
+        return None
+
+    def index_of(self, position: int) -> int | None:
+        """The item that shows this position, or is nearest to it. None if the tab shows no records."""
+        return None
+
+    async def host(self, index: int) -> int:
+        """The item in which this one is shown, if it has no lines of its own."""
+        return index
+
+
+class RecordTab(Tab):
+    """One item for each record."""
+
+    reach = 0
+    """How many neighbours an item needs loaded."""
+
+    @abstractmethod
+    def record_pieces(self, index: int, record: Record) -> Sequence[Piece]: ...
+
+    def __len__(self) -> int:
+        return len(self.thread)
+
+    def pieces(self, index: int) -> Sequence[Piece] | None:
+        record = self.thread.get(index)
+        return self.record_pieces(index, record) if record and self.is_loaded(index) else None
+
+    def is_loaded(self, index: int) -> bool:
+        ends = max(0, index - self.reach), index, min(index + self.reach, len(self.thread) - 1)
+        return all(map(self.thread.get, ends))
+
+    async def load(self, index: int) -> None:
+        await self.thread.load(index - 2 * REACH, index + 2 * REACH)
+
+    def key(self, index: int) -> Hashable:
+        return self.position_at(index)
+
+    def position_at(self, index: int) -> int | None:
+        return self.thread.positions[index] if index < len(self.thread) else None
+
+    def index_of(self, position: int) -> int | None:
+        return self.thread.index_of(position)
+
+    async def find(self, text: str, after: int, step: int) -> int | None:
+        from studio_tui.core.searchable import Matcher
+
+        matcher = Matcher(text)
+        return await self.thread.find(lambda *at: matcher.first(self.texts(*at)) is not None, after, step)
+
+    def texts(self, index: int, record: Record) -> Sequence[str]:
+        """What find looks through."""
+        from studio_tui.core.searchable import record_texts
+
+        return list(record_texts(record))
+
+    async def copy(self, index: int) -> str:
+        (record,) = await self.thread.read(index, index + 1, media=True)
+        return jsontext.pretty(record.body())

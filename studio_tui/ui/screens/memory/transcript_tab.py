@@ -1,0 +1,66 @@
+"""The conversation as people read it."""
+
+from collections.abc import Sequence
+
+from stores.models.memory import Record
+from studio_tui import render
+from studio_tui.core.exchange import REACH, exchange_at
+from studio_tui.render.pieces import Piece
+from studio_tui.render.transcript import entry_pieces
+from studio_tui.ui.screens.memory.tab import RecordTab
+from studio_tui.ui.widgets.document import Document
+
+
+class TranscriptTab(RecordTab):
+    reach = REACH + 1
+
+    def __len__(self) -> int:
+        return max(1, len(self.thread))  # a first run can fail before anything is saved
+
+    def pieces(self, index: int) -> Sequence[Piece] | None:
+        return super().pieces(index) if self.thread else self._entry(index)
+
+    def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
+        return self._entry(index)
+
+    async def find(self, text: str, after: int, step: int) -> int | None:
+        """A result is shown with its call, so going on starts past the whole exchange."""
+        if not self.thread:
+            return await Document.find(self, text, after, step)
+        await self.load(after)
+        exchange = exchange_at(after, self._lookup)
+        found = await super().find(text, exchange.stop - 1 if step > 0 else exchange.start, step)
+        return found if found is None else await self.host(found)
+
+    def texts(self, index: int, record: Record) -> Sequence[str]:
+        from studio_tui.core.searchable import failure_texts
+
+        thread = self.thread
+        places = (-1, 0) if index == 0 else (index,)
+        failures = [failure for place in places for failure in thread.failures_after.get(place, ())]
+        texts = [*super().texts(index, record), *(text for one in failures for text in failure_texts(one))]
+        checkpoint = thread.checkpoint
+        if checkpoint and checkpoint.summary and thread.index_of(checkpoint.through) == index:
+            texts.append(checkpoint.summary.text)
+        return texts
+
+    async def host(self, index: int) -> int:
+        await self.load(index)
+        return index if self.pieces(index) else exchange_at(index, self._lookup).start
+
+    async def copy(self, index: int) -> str:
+        record = self._lookup(index)
+        text = record.message.text if record and record.message else ""
+        return text if text.strip() else await Document.copy(self, index)
+
+    def _entry(self, index: int) -> list[Piece]:
+        pieces = entry_pieces(
+            index, self._lookup, self.thread.failures_after, self.thread.checkpoint, self.now
+        )
+        for finding in self.reading.findings_at.get(index, ()):
+            if finding.rule != "invalid-row":  # the row says so itself
+                pieces += render.checks.finding_pieces(finding)
+        return pieces
+
+    def _lookup(self, index: int) -> Record | None:
+        return self.thread.get(index) if 0 <= index < len(self.thread) else None

@@ -1,0 +1,62 @@
+"""What the viewer shows: a row of items, each a few pieces, made only when they come into view."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+
+from rich.text import Text
+
+from studio_tui.render.pieces import Fold, Piece
+
+
+class Document(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def pieces(self, index: int) -> Sequence[Piece] | None:
+        """None until `load` has brought in what the item needs."""
+
+    async def load(self, index: int) -> None:  # noqa: B027 (a document in memory has nothing to load)
+        """Bring in this item and those near it."""
+
+    def key(self, index: int) -> Hashable:
+        """Identifies an item across reloads, so that its folds stay open."""
+        return index
+
+    def header(self, width: int) -> Sequence[Text]:
+        """Lines that stay above the content."""
+        return ()
+
+    async def find(self, text: str, after: int, step: int) -> int | None:
+        """The next item, going by `step` (1 or -1) and around the end, that holds `text`."""
+        folded = text.casefold()
+        for distance in range(1, len(self) + 1):
+            index = (after + step * distance) % len(self)
+            await self.load(index)
+            if any(folded in piece.plain.casefold() for piece in every(self.pieces(index) or ())):
+                return index
+        return None
+
+    async def copy(self, index: int) -> str:
+        return "\n".join(piece.plain for piece in every(self.pieces(index) or ())).strip("\n")
+
+
+class Pieces(Document):
+    """A document in memory. Each argument is one item, which is what `y` copies."""
+
+    def __init__(self, *items: Sequence[Piece]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def pieces(self, index: int) -> Sequence[Piece]:
+        return self._items[index]
+
+
+def every(pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """What closed folds hold too."""
+    for piece in pieces:
+        yield piece
+        if isinstance(piece, Fold):
+            yield from every(piece.inside)

@@ -1,0 +1,32 @@
+"""A line to type in."""
+
+from dataclasses import dataclass
+
+from textual.binding import Binding
+from textual.message import Message
+from textual.widgets import Input
+
+from studio_tui.render.text import visible
+
+
+class Field(Input):
+    BINDINGS = [
+        Binding("enter", "submit", "accept", tooltip="Accept what is typed"),
+        Binding("escape", "leave", "cancel", tooltip="Stop typing"),
+    ]
+
+    @dataclass
+    class Left(Message):
+        """Esc was pressed."""
+
+        field: "Field"
+
+    def __init__(self, placeholder: str = "", value: str = "", id: str | None = None) -> None:
+        super().__init__(value, placeholder, select_on_focus=False, compact=True, id=id)
+        self.cursor_blink = False
+
+    def validate_value(self, value: str) -> str:
+        return visible(value)  # a paste can hold anything
+
+    def action_leave(self) -> None:
+        self.post_message(self.Left(self))

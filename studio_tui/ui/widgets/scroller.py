@@ -1,0 +1,115 @@
+"""What the list and the viewer share: a cursor, the keys that move it, and a message in place of content."""
+
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding
+from textual.strip import Strip
+
+from stores import StoreError
+from studio_tui.render.pieces import wrap
+from studio_tui.render.text import ACCENT, BAD, MUTED, safe
+from studio_tui.ui.widgets.canvas import Canvas
+
+MARGINS = 2
+"""The cursor's gutter and the scroll thumb."""
+WHEEL_LINES = 3
+
+_READING = Text("Reading…", MUTED)
+_BLANK = Segment(" ", Style())
+_MARKERS = {True: Segment("▌", Style.parse(ACCENT)), False: Segment("▏", Style.parse(ACCENT))}
+_THUMB = Segment("▐", Style.parse(MUTED))
+
+
+class Scroller(Canvas, can_focus=True):
+    COMPONENT_CLASSES = {"scroller--cursor"}
+    BINDINGS = [
+        Binding("j,down", "step(1)", tooltip="Down", show=False),
+        Binding("k,up", "step(-1)", tooltip="Up", show=False),
+        Binding("pagedown,space", "page(1)", tooltip="Down a page", show=False),
+        Binding("pageup,b", "page(-1)", tooltip="Up a page", show=False),
+        Binding("g,home", "edge(0)", tooltip="To the start", show=False),
+        Binding("G,end", "edge(-1)", tooltip="To the end", show=False),
+        Binding("enter", "open", tooltip="Open or unfold", show=False),
+    ]
+
+    def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.empty = empty
+        """Shown when there is no content. It should say what to do next."""
+        self._message: Text | None = _READING
+
+    @property
+    def is_waiting(self) -> bool:
+        """Nothing has been shown yet."""
+        return self._message is _READING
+
+    def say(self, message: str | Text | StoreError) -> None:
+        """Show this in place of the content, until there is new content."""
+        if isinstance(message, StoreError):
+            message = Text.assemble(safe(f"✗ {message.headline}", BAD), "\n\n", safe(message.hint))
+        self._message = safe(message, MUTED) if isinstance(message, str) else message
+        self.redraw()
+
+    def action_step(self, lines: int) -> None:
+        raise NotImplementedError
+
+    def scroll_lines(self, lines: int) -> None:
+        """Move the view, and the cursor only if it would leave it."""
+        raise NotImplementedError
+
+    def pick(self, y: int) -> None:
+        """A click on this line."""
+        raise NotImplementedError
+
+    def jump(self, share: float) -> None:
+        """A click this far down the scroll thumb's track."""
+        raise NotImplementedError
+
+    async def copy_text(self) -> str | None:
+        """What `y` copies."""
+        raise NotImplementedError
+
+    def framed(self, line: Strip, cursor: bool = False, thumb: bool = False) -> Strip:
+        width = self.size.width - MARGINS
+        line = line.adjust_cell_length(max(0, width), Style())
+        if cursor and self.has_focus:
+            line = line.apply_style(self.get_component_rich_style("scroller--cursor"))
+        return Strip([_MARKERS[self.has_focus] if cursor else _BLANK, *line, _THUMB if thumb else _BLANK])
+
+    def framed_texts(self, texts: Sequence[Text]) -> list[Strip]:
+        return [self.framed(self.strip(text)) for text in texts]
+
+    def message_lines(self, width: int) -> list[Strip]:
+        message = self._message or (safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty)
+        return self.framed_texts(wrap(message, max(2, width - MARGINS)))
+
+    def on_focus(self) -> None:
+        self.call_later(self.redraw)
+
+    def on_blur(self) -> None:
+        self.call_later(self.redraw)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.x >= self.size.width - 1:
+            self.jump(event.y / max(1, self.size.height - 1))
+        else:
+            self.pick(event.y)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_lines(WHEEL_LINES)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_lines(-WHEEL_LINES)
+
+
+def thumb(first: float, shown: float, total: float, height: int) -> range:
+    """The lines of the scroll thumb; none when everything is on show."""
+    if shown >= total:
+        return range(0)
+    length = max(1, round(height * shown / total))
+    start = round((height - length) * min(1, first / (total - shown)))
+    return range(start, start + length)
