@@ -1,0 +1,53 @@
+"""Findings: beside their row, in a list, and as a report."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rich.text import Text
+
+from studio_tui.core.checks import Finding, Severity
+from studio_tui.render.pieces import Line, Paragraph, Piece
+from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line
+
+_SIGNS = {"error": ("✗", BAD), "warning": ("!", WARNING)}
+
+
+def severity_mark(severity: Severity | None) -> Text:
+    return Text(*_SIGNS[severity]) if severity else Text()
+
+
+def finding_heading(finding: Finding) -> Text:
+    sign, colour = _SIGNS[finding.severity]
+    row = None if finding.position is None else f"#{finding.position}"
+    return joined(Text(f"{sign} {finding.rule}", f"bold {colour}"), finding.severity, row)
+
+
+def finding_pieces(finding: Finding, indent: int = 0) -> list[Piece]:
+    return [
+        Line(finding_heading(finding), mark=True, indent=indent),
+        Paragraph(line(finding.message), indent=indent + 2),
+        Paragraph(Text.assemble(("Fix: ", MUTED), line(finding.fix)), indent=indent + 2),
+    ]
+
+
+def tally(errors: int, warnings: int) -> Text:
+    if not errors and not warnings:
+        return Text("no findings", GOOD)
+    return joined(
+        Text(count(errors, "error"), BAD) if errors else None,
+        Text(count(warnings, "warning"), WARNING) if warnings else None,
+    )
+
+
+def report(findings: Sequence[Finding], checked: int) -> Iterator[Piece]:
+    for (source, ref, session_id), own in groupby(
+        findings, lambda one: (one.source, one.ref, one.session_id)
+    ):
+        yield Paragraph(joined(line(session_id, "bold"), ref if ref != session_id else None, source))
+        for finding in own:
+            yield from finding_pieces(finding, 2)
+        yield Line()
+    errors = sum(finding.severity == "error" for finding in findings)
+    yield Paragraph(
+        joined(f"{count(checked, 'conversation')} checked", tally(errors, len(findings) - errors))
+    )
