@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from studio_tui.render import checks, ledger, lists, transcript
+    from studio_tui.render import checks, ledger, lists, recall, transcript
 
-    __all__ = ["checks", "ledger", "lists", "transcript"]
+    __all__ = ["checks", "ledger", "lists", "recall", "transcript"]
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,0 +1,276 @@
+"""The `recall` commands."""
+
+import asyncio
+import json
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stores import StoreError
+from studio_tui import render
+from studio_tui.cli.command import Call, Limit, User, command, user_filter, warn
+from studio_tui.recall.scope import Scope, source_for
+
+if TYPE_CHECKING:
+    from studio_tui.recall.catalog import Chunk
+    from studio_tui.recall.service import Recall
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Memory across conversations: index, search, forget.")
+app.add_typer(group, name="recall")
+
+ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `recall list` gives it.")]
+IndexFile = Annotated[
+    str | None, typer.Option("--index", metavar="FILE", help="Default: recall.sqlite in your data folder.")
+]
+Semantic = Annotated[bool, typer.Option("--semantic", help="Rank by meaning too, with a local model.")]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="A Hugging Face name or a folder, for --semantic."),
+]
+AgentId = Annotated[
+    str | None, typer.Option("--agent", metavar="AGENT", help="Use this agent's memory and settings.")
+]
+Whose = Annotated[str, typer.Option("--user", metavar="USER", help="Whose memory.")]
+Tenant = Annotated[
+    str | None, typer.Option("--tenant", metavar="TENANT", help="Default: conversations without one.")
+]
+Summarizer = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="A program that summarises its input.")
+]
+
+
+def open_recall(
+    call: Call,
+    index: str | None,
+    semantic: bool = False,
+    model: str | None = None,
+    summarizer: str | None = None,
+) -> "Recall":
+    from studio_tui.recall.service import Recall
+
+    return Recall(call.workspace, index, semantic=semantic, model=model, summarizer=summarizer)
+
+
+def end_at_once_on_signals() -> None:
+    """A wait for input cannot be cancelled, and the index is safe however the process ends."""
+    for number in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
+        asyncio.get_running_loop().remove_signal_handler(number)
+        signal.signal(number, signal.SIG_DFL)
+
+
+@command(group, "index")
+async def build(
+    call: Call,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    model: Model = None,
+    agent: AgentId = None,
+) -> int:
+    """Index what is new in every source, and the agents' knowledge."""
+    async with open_recall(call, index, semantic, model) as recall:
+        try:
+            report = await recall.update(agent=agent, source=call.source_ref, progress=_progress)
+        finally:
+            _status("")
+    for error in report.skipped:
+        warn(f"skipped {error}")
+    call.show(
+        lambda: report.body() | {"index": str(recall.index.path)},
+        lambda: render.recall.report_pieces(report, recall.index.path),
+    )
+    return 2 if report.failed else 0
+
+
+@command(group, "list")
+async def list_chunks(
+    call: Call,
+    user: User = None,
+    tenant: Annotated[
+        str | None, typer.Option("--tenant", metavar="TENANT", help="Only this tenant's.")
+    ] = None,
+    forgotten: Annotated[bool, typer.Option("--forgotten", help="List those that can be restored.")] = False,
+    limit: Limit = 100,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AgentId = None,
+) -> None:
+    """List chunks, newest conversation first."""
+    now = call.workspace.clock()
+    async with open_recall(call, index) as recall:
+        selection = await recall.select(
+            user=user_filter(user), tenant=tenant, agent=agent, source=call.source_ref
+        )
+        page = await recall.chunks(selection, limit=limit or None, forgotten=forgotten)
+    call.show(
+        lambda: {"chunks": [chunk.body(now) for chunk in page.items], "total": page.total},
+        lambda: render.recall.chunks_table(page, now, forgotten=forgotten),
+    )
+
+
+@command(group)
+async def show(
+    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AgentId = None
+) -> None:
+    """Show one chunk."""
+    async with open_recall(call, index) as recall:
+        _show_chunk(call, await recall.chunk(chunk))
+
+
+@command(group)
+async def search(
+    call: Call,
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="A question, or a few words.")] = None,
+    user: Annotated[str | None, typer.Option("--user", metavar="USER", help="Whose memory.")] = None,
+    tenant: Tenant = None,
+    max_chars: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Room for all the texts together.")
+    ] = 4000,
+    limit: Limit = 100,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Answer JSON Lines of {query, userId, tenant?}.")
+    ] = False,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    model: Model = None,
+    agent: AgentId = None,
+) -> int:
+    """Show what an agent would recall, best first."""
+    if batch and (text, user, tenant) != (None, None, None):
+        raise StoreError(
+            "--batch", "it takes the query, user and tenant from each line", "Leave them out here."
+        )
+    if not batch and (text is None or user is None):
+        raise StoreError("recall search", "it needs TEXT and --user", "Give both, or use --batch.")
+    async with open_recall(call, index, semantic, model) as recall:
+        source = source_for(call.workspace, agent, call.source_ref)
+        await recall.identity(source)
+        await recall.open()
+        if not source.available:
+            warn(f"answering from the index alone. {source.state}")
+        if text is None or user is None:
+            return await _answer_lines(recall, agent, call.source_ref, max_chars, limit or None)
+        hits = (await recall.search(text, Scope(user, tenant, agent, call.source_ref), max_chars))[
+            : limit or None
+        ]
+    call.show(lambda: {"results": [hit.body() for hit in hits]}, lambda: render.recall.hits_pieces(hits))
+    return 0
+
+
+@command(group)
+async def forget(
+    call: Call,
+    chunk: ChunkId,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AgentId = None,
+) -> None:
+    """Stop recalling a chunk. It can be restored for 45 days, and is then erased."""
+    async with open_recall(call, index) as recall:
+        if not yes:
+            _confirm(await recall.chunk(chunk))
+        _show_chunk(call, await recall.forget(chunk))
+
+
+@command(group)
+async def restore(
+    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AgentId = None
+) -> None:
+    """Recall a forgotten chunk again."""
+    async with open_recall(call, index) as recall:
+        _show_chunk(call, await recall.restore(chunk))
+
+
+@command(group)
+async def activity(
+    call: Call,
+    user: User = None,
+    limit: Limit = 100,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AgentId = None,
+) -> None:
+    """Show recent recall queries, and when recall and indexing last ran."""
+    async with open_recall(call, index) as recall:
+        found = await recall.activity(
+            user=user_filter(user), agent=agent, source=call.source_ref, limit=limit or None
+        )
+    call.show(found.body, lambda: render.recall.activity_pieces(found))
+
+
+@command(group)
+async def briefing(
+    call: Call,
+    user: Whose,
+    tenant: Tenant = None,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="REF", help="The one whose short-term memory to give.")
+    ] = None,
+    summarizer: Summarizer = None,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AgentId = None,
+) -> None:
+    """Show what an agent is told before it answers a user."""
+    async with open_recall(call, index, summarizer=summarizer) as recall:
+        found = await recall.briefing(Scope(user, tenant, agent, call.source_ref), conversation)
+    for error in found.skipped:
+        warn(f"skipped {error}")
+    call.show(found.body, lambda: render.recall.briefing_pieces(found))
+
+
+async def _answer_lines(
+    recall: "Recall", agent: str | None, source: str | None, max_chars: int, limit: int | None
+) -> int:
+    """A bad line gets an answer too, so that the later ones stay beside their questions."""
+    from studio_tui.recall.batch import parse_line
+
+    end_at_once_on_signals()
+    status = 0
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.decode("utf-8-sig", "replace").strip():
+            continue
+        try:
+            text, user, tenant = parse_line(line)
+            scope = Scope(user, tenant, agent, source)
+        except (ValueError, StoreError) as error:
+            status, problem = 2, f"line {number}: {error}"
+            warn(problem)
+            print(json.dumps({"results": [], "error": problem}), flush=True)
+        else:
+            hits = await recall.search(text, scope, max_chars)
+            print(json.dumps({"results": [hit.body() for hit in hits[:limit]]}), flush=True)
+    return status
+
+
+def _show_chunk(call: Call, chunk: "Chunk") -> None:
+    now = call.workspace.clock()
+    call.show(lambda: chunk.body(now), lambda: render.recall.chunk_pieces(chunk, now))
+
+
+def _confirm(chunk: "Chunk") -> None:
+    from studio_tui.render.text import visible
+
+    end_at_once_on_signals()
+    print(
+        f"{visible(chunk.text)}\n\n{render.recall.FORGETTING}\nForget it? [y/N] ",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise StoreError(chunk.id, "not confirmed, so nothing was forgotten", "Answer y, or give --yes.")
+
+
+def _progress(what: str, done: int, total: int) -> None:
+    _status(f"{what}: {done:,} of {total:,}")
+
+
+def _status(text: str) -> None:
+    if sys.stderr.isatty():
+        from studio_tui.render.text import visible
+
+        print(f"\r\x1b[K{visible(text)}", end="", file=sys.stderr, flush=True)

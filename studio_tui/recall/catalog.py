@@ -1,0 +1,135 @@
+"""Looking at chunks: one by its id, or a window of a list."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from math import ceil
+
+from stores.errors import StoreError
+from stores.models.base import Json, Page, present
+from studio_tui.recall import keys
+from studio_tui.recall.forgetting import GRACE
+from studio_tui.recall.index import Db
+
+_ID = re.compile(r"([0-9]{1,15})-([0-9]{1,7})")
+_CHUNKS = f"""
+    SELECT c.key, d.id, ref, session_id, user, tenant, agent, stamp, position, role, c.created_at, compacted,
+           coalesce(state, 'active'), forgotten_at, iif(state = 'forgotten', w.text, c.text)
+    FROM json_each(?) AS wanted CROSS JOIN chunks AS c ON c.key = value
+    CROSS JOIN documents AS d ON slot = c.key >> {keys.ORDINAL_BITS}
+    CROSS JOIN scopes AS s ON s.id = slot >> {keys.DOCUMENT_BITS}
+    LEFT JOIN withheld AS w ON w.key = c.key ORDER BY wanted.id"""
+_SELECTED = f"""
+    FROM sources CROSS JOIN scopes AS s ON s.source = sources.id
+    CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
+    WHERE identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR user = ?2)
+    AND (?3 IS NULL OR tenant = ?3) AND coalesce(agent = ?4, TRUE)"""
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    key: int
+    document: int
+    ref: str
+    session_id: str
+    user: str | None
+    tenant: str | None
+    agent: str | None
+    stamp: str
+    position: int
+    role: str
+    created_at: str
+    compacted: bool | None
+    state: str
+    """`active`; `masked` where it repeats forgotten text; `forgotten`; `erased`."""
+    forgotten_at: str | None
+    text: str
+
+    @property
+    def id(self) -> str:
+        """Unlike the key, this lasts when a conversation changes hands."""
+        return f"{self.document}-{keys.ordinal_of(self.key)}"
+
+    def days_left(self, now: datetime) -> int | None:
+        if not self.forgotten_at:
+            return None
+        return max(0, ceil((datetime.fromisoformat(self.forgotten_at) + GRACE - now) / timedelta(days=1)))
+
+    def body(self, now: datetime) -> Json:
+        return present(
+            id=self.id,
+            ref=self.ref,
+            sessionId=self.session_id,
+            createdAt=self.created_at,
+            text=self.text,
+            role=self.role,
+            position=None if self.role == "knowledge" else self.position,
+            userId=self.user,
+            tenant=self.tenant,
+            agentId=self.agent,
+            state=self.state,
+            compacted=bool(self.compacted) or None,
+            forgottenAt=self.forgotten_at,
+            daysLeft=self.days_left(now),
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which chunks a person looks at. Unlike a Scope, what is left out matches everything."""
+
+    identities: Sequence[str]
+    user: str | None = None
+    tenant: str | None = None
+    agent: str | None = None
+
+    @property
+    def values(self) -> tuple[str | None, ...]:
+        return json.dumps(list(self.identities)), self.user, self.tenant, self.agent
+
+
+def load(db: Db, wanted: Sequence[int]) -> list[Chunk]:
+    return [Chunk(*row) for row in db.execute(_CHUNKS, (json.dumps(wanted),))]
+
+
+def find(db: Db, chunk_id: str) -> Chunk:
+    if parts := _ID.fullmatch(chunk_id.strip()):
+        for (slot,) in db.execute("SELECT slot FROM documents WHERE id = ?", (int(parts[1]),)).fetchall():
+            for chunk in load(db, [keys.of_slot(slot)[0] + int(parts[2])]):
+                if keys.slot_of(chunk.key) == slot:
+                    return chunk
+    raise StoreError(chunk_id or "''", "no such chunk", "`recall list` gives the ids.")
+
+
+def count_active(db: Db, selection: Selection) -> int:
+    return int(db.execute(f"SELECT total(active) {_SELECTED}", selection.values).fetchone()[0])
+
+
+def active(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:
+    """The newest conversation first, and in it the newest chunk. Only those in the window are read."""
+    total = count_active(db, selection)
+    limit = total if limit is None else limit
+    found: list[int] = []
+    ordered = f"SELECT slot, active {_SELECTED} AND active ORDER BY updated_at DESC, slot LIMIT ?5"
+    for slot, size in db.execute(ordered, (*selection.values, offset + limit)).fetchall():
+        if offset < size and len(found) < limit:
+            rows = db.execute(
+                "SELECT key FROM chunks WHERE key BETWEEN ? AND ? AND text != ''"
+                " ORDER BY key DESC LIMIT ? OFFSET ?",
+                (*keys.of_slot(slot), limit - len(found), offset),
+            )
+            found += [key for (key,) in rows]
+        offset = max(0, offset - size)
+    return Page(load(db, found), total)
+
+
+def forgotten(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:
+    """Those that can still be restored, the latest first."""
+    rows = db.execute(
+        f"""SELECT key FROM withheld WHERE forgotten_at IS NOT NULL
+            AND key >> {keys.ORDINAL_BITS} IN (SELECT slot {_SELECTED}) ORDER BY forgotten_at DESC, key""",
+        selection.values,
+    ).fetchall()
+    return Page(load(db, [key for (key,) in rows[offset:][:limit]]), len(rows))

@@ -1,0 +1,195 @@
+"""Bringing indexed documents in line with their source. Doing so twice changes nothing."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from operator import itemgetter
+
+from stores.times import iso
+from studio_tui.recall import chunks, forgetting, keys
+from studio_tui.recall.chunking import Document, Piece
+from studio_tui.recall.index import Db
+
+
+@dataclass(slots=True)
+class Changes:
+    conversations: int = 0
+    """Those that were read."""
+    added: int = 0
+    removed: int = 0
+
+    def include(self, other: "Changes") -> None:
+        self.conversations += other.conversations
+        self.added += other.added
+        self.removed += other.removed
+
+
+def find_source(db: Db, identity: str) -> int | None:
+    row = db.execute("SELECT id FROM sources WHERE identity = ?", (identity,)).fetchone()
+    return row[0] if row else None
+
+
+def add_source(db: Db, identity: str, now: datetime) -> int:
+    db.execute("INSERT OR IGNORE INTO sources (identity, created_at) VALUES (?, ?)", (identity, iso(now)))
+    return find_source(db, identity) or 0
+
+
+def identity_within(db: Db, store: str) -> str | None:
+    """The identity of a store's only indexed source, for when the store cannot be asked."""
+    found = db.execute(
+        "SELECT identity FROM sources WHERE instr(identity || '#', ? || '#') = 1", (store,)
+    ).fetchall()
+    return found[0][0] if len(found) == 1 else None
+
+
+def find_scope(db: Db, identity: str, user: str | None, tenant: str | None) -> int | None:
+    row = db.execute(
+        "SELECT scopes.id FROM sources JOIN scopes ON source = sources.id"
+        " WHERE identity = ? AND user IS ? AND tenant IS ?",
+        (identity, user, tenant),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def scopes_of(db: Db, identities: Iterable[str]) -> list[int]:
+    sql = "SELECT scopes.id FROM sources JOIN scopes ON source = sources.id WHERE identity = ?"
+    return [scope for identity in identities for (scope,) in db.execute(sql, (identity,))]
+
+
+def find_slot(db: Db, identity: str, ref: str) -> int | None:
+    row = db.execute(
+        "SELECT slot FROM documents WHERE source = ? AND ref = ?", (find_source(db, identity), ref)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def stamps(db: Db, source: int, user: str | None = None, agents: Sequence[str] = ()) -> dict[str, str]:
+    """By ref, for everything of a source, or only for one user or some agents."""
+    rows = db.execute(
+        f"""SELECT ref, stamp FROM scopes AS s CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
+            WHERE s.source = ?1 AND (?2 IS NULL OR user = ?2)
+            AND (?3 = '[]' OR agent IN (SELECT value FROM json_each(?3)))""",
+        (source, user, json.dumps(list(agents))),
+    )
+    return dict(rows)
+
+
+def put(db: Db, source: int, documents: Sequence[Document]) -> Changes:
+    changes = Changes(len(documents))
+    additions: list[tuple[int, list[Piece]]] = []
+    for document in documents:
+        slot, ordinal = _place(db, source, document)
+        pieces = document.pieces
+        if ordinal:
+            pieces, removed = _compare(db, slot, document)
+            changes.removed += removed
+        keys.refuse_overflow(ordinal + len(pieces), keys.ORDINAL_BITS, "chunks of one conversation")
+        db.execute(
+            "UPDATE documents SET session_id = ?, agent = ?, updated_at = ?, stamp = ?,"
+            " next_ordinal = next_ordinal + ?5, active = active + ?5 WHERE slot = ?6",
+            (document.session_id, document.agent, document.updated_at, document.stamp, len(pieces), slot),
+        )
+        additions.append((keys.of_slot(slot)[0] + ordinal, pieces))
+        changes.added += len(pieces)
+    _add(db, sorted(additions, key=itemgetter(0)))
+    return changes
+
+
+def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
+    changes = Changes()
+    deleting = "DELETE FROM documents WHERE source = ? AND ref = ? RETURNING slot"
+    for slot in sorted(slot for ref in refs for (slot,) in db.execute(deleting, (source, ref)).fetchall()):
+        rows = db.execute(
+            "SELECT key, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
+        ).fetchall()
+        for key, state in rows:
+            if state == "forgotten":
+                forgetting.erase(db, key)
+        chunks.delete(db, [key for key, _ in rows])
+        changes.removed += len(rows)
+    return changes
+
+
+def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
+    """The document's slot and next ordinal. An append can change a conversation's user or tenant."""
+    owner = source, document.user, document.tenant
+    (scope,) = (
+        db.execute("SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?", owner).fetchone()
+        or db.execute(
+            "INSERT INTO scopes (source, user, tenant) VALUES (?, ?, ?) RETURNING id", owner
+        ).fetchone()
+    )
+    keys.refuse_overflow(scope, keys.SCOPE_BITS, "users")
+    known: tuple[int, int] | None = db.execute(
+        "SELECT slot, next_ordinal FROM documents WHERE source = ? AND ref = ?", (source, document.ref)
+    ).fetchone()
+    if known and keys.scope_of_slot(known[0]) == scope:
+        return known
+    span = keys.slots_of(scope)
+    (last,) = db.execute("SELECT max(slot) FROM documents WHERE slot BETWEEN ? AND ?", span).fetchone()
+    slot = span[0] if last is None else last + 1
+    keys.refuse_overflow(slot - span[0], keys.DOCUMENT_BITS, "conversations of one user")
+    if known:
+        chunks.move(db, known[0], slot)
+        if forgetting.mask_of(db, scope):
+            everything = db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
+            forgetting.reconcile(db, scope, [key for (key,) in everything])
+        return slot, known[1]
+    db.execute(
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, '', NULL, '', '', 0, 0)", (source, document.ref, slot)
+    )
+    return slot, 0
+
+
+def _compare(db: Db, slot: int, document: Document) -> tuple[list[Piece], int]:
+    """Delete the chunks that the source has dropped. Gives the new pieces, and how many were deleted."""
+    unseen: dict[int, list[tuple[int, int, str | None]]] = defaultdict(list)
+    for digest, *chunk in db.execute(
+        "SELECT digest, key, position, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
+    ):
+        unseen[digest].append(tuple(chunk))
+    new = []
+    for piece in document.pieces:
+        if same := unseen.get(piece[3]):
+            same.pop()
+        else:
+            new.append(piece)
+    dropped = []
+    for key, position, state in (chunk for same in unseen.values() for chunk in same):
+        if position < document.compacted_below:
+            db.execute("UPDATE chunks SET compacted = 1 WHERE key = ? AND compacted IS NULL", (key,))
+        elif state not in ("forgotten", "erased"):
+            dropped.append(key)
+    chunks.delete(db, dropped)
+    return new, len(dropped)
+
+
+def _add(db: Db, additions: list[tuple[int, list[Piece]]]) -> None:
+    """In key order, which FTS5 needs in order to write one segment."""
+    rows, terms = [], []
+    suspects: dict[int, list[int]] = defaultdict(list)
+    for first, pieces in additions:
+        scope = keys.scope_of_slot(keys.slot_of(first))
+        if db.execute("SELECT 1 FROM fingerprints WHERE scope = ? LIMIT 1", (scope,)).fetchone():
+            suspects[scope] += _add_without_erased_text(db, scope, first, pieces)
+            continue
+        for key, (position, role, at, digest, text, searchable) in enumerate(pieces, first):
+            rows.append((key, position, role, at, digest, text))
+            terms.append((key, searchable))
+    db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, NULL, NULL, ?)", rows)
+    db.executemany("INSERT INTO terms (rowid, text) VALUES (?, ?)", terms)
+    for scope, added in suspects.items():
+        forgetting.reconcile(db, scope, added)
+
+
+def _add_without_erased_text(db: Db, scope: int, first: int, pieces: list[Piece]) -> range:
+    mask = forgetting.mask_of(db, scope, erased_only=True)
+    db.execute("UPDATE documents SET active = active - ? WHERE slot = ?", (len(pieces), keys.slot_of(first)))
+    for key, (position, role, at, digest, whole, _) in enumerate(pieces, first):
+        db.execute(
+            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, NULL, NULL, '')", (key, position, role, at, digest)
+        )
+        chunks.set_text(db, key, mask(whole))
+    return range(first, first + len(pieces))

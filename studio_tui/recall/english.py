@@ -1,0 +1,54 @@
+"""What ranking knows of English. Other languages are matched word for word."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = _words("""
+    a about above after again against all also am an and any are as at be because been before being below
+    between both but by can could d did didn do does doesn doing don down during each few for from further
+    had has have having he her here hers herself him himself his how i if in into is isn it its itself just
+    ll m many may me might more most much must my myself no nor not of off on once only or other our ours
+    ourselves out over own please re s same shall she should so some such t than that the their theirs them
+    themselves then there these they this those through to too under until up us ve very was wasn we were
+    what when where which while who whom whose why will with would you your yours yourself
+    describe described discuss discussed kind kinds likely mention mentioned recall remember remind said say
+    sort talk talked tell told type types hello hey hi ok okay thank thanks yes
+""")
+
+VAGUE_WORDS = _words("""
+    anything best better change day days earlier ever explain find get give go good got great help keep know
+    last let like long look make need new next now one really right see something still take thing things
+    think time times today try use used want way well work write
+""")
+"""They add to a score, but sharing one does not make a chunk relevant."""
+
+_FAMILIES = """
+    allergy allergic, begin began begun, break broke broken, bring brought, build built, buy bought,
+    catch caught, child children, choose chose chosen, color colour, come came, draw drew drawn,
+    drink drank drunk, drive drove driven, eat ate eaten, fall fell fallen, favorite favourite, feel felt,
+    find found, fly flew flown, forget forgot forgotten, get got gotten, give gave given, go went gone,
+    grow grew grown, hear heard, hold held, keep kept, know knew known, lead led, leave left, lose lost,
+    make made, man men, meet met, pay paid, person people, ride rode ridden, run ran, see saw seen, sell sold,
+    send sent, sing sang sung, sleep slept, speak spoke spoken, spend spent, steal stole stolen, swim swam,
+    take took taken, teach taught, think thought, throw threw thrown, wear wore worn, win won, woman women,
+    write wrote written
+"""
+FORMS = {word: tuple(family.split()) for family in _FAMILIES.split(",") for word in family.split()}
+"""Forms of one word that the Porter stemmer keeps apart."""
+
+MONTHS = "january february march april may june july august september october november december"
+
+ASKS_WHEN = re.compile(r"\b(?:when|how long|what (?:date|day|month|year))\b", re.IGNORECASE)
+TELLS_WHEN = re.compile(
+    r"\b(?:\w*day|tomorrow|tonight|ago|last|next|week(?:end)?|month|year)s?\b", re.IGNORECASE
+)
+FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
+
+
+def forms_of(word: str) -> tuple[str, ...]:
+    bases = word, word.removesuffix("s"), word.removesuffix("ing"), re.sub("ies$", "y", word)
+    return next((FORMS[base] for base in bases if base in FORMS), (word,))

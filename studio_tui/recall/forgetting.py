@@ -1,0 +1,156 @@
+"""Forgetting, restoring and erasing.
+
+Forgetting rewrites every chunk that repeats the text, and sets the originals aside in `withheld`.
+Restoring works them out again from there. Erasing takes the text out of `withheld` too, and leaves
+only its fingerprints.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from stores.times import iso
+from studio_tui.recall import chunks, keys
+from studio_tui.recall.fingerprints import Mask, Phrase, fingerprint, phrases_of
+from studio_tui.recall.index import Db, transaction, waiting
+
+GRACE = timedelta(days=45)
+
+
+def forget(db: Db, key: int, now: datetime) -> None:
+    state, text = db.execute(
+        "SELECT state, coalesce(w.text, c.text) FROM chunks AS c LEFT JOIN withheld AS w USING (key)"
+        " WHERE key = ?",
+        (key,),
+    ).fetchone()
+    if state in ("forgotten", "erased"):
+        return
+    scope, phrases = keys.scope_of_slot(keys.slot_of(key)), phrases_of(text)
+    db.execute("REPLACE INTO withheld VALUES (?, ?, ?)", (key, iso(now), text))
+    rows = [(scope, key, *fingerprint(phrase)) for phrase in phrases]
+    db.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
+    chunks.set_text(db, key, "", "forgotten")
+    reconcile(db, scope, _may_repeat(db, scope, phrases))
+
+
+def restore(db: Db, key: int) -> None:
+    scopes = {keys.scope_of_slot(keys.slot_of(key)), *_scopes_that_hide(db, key)}
+    db.execute("DELETE FROM fingerprints WHERE chunk = ?", (key,))
+    db.execute("UPDATE withheld SET forgotten_at = NULL WHERE key = ?", (key,))
+    db.execute("UPDATE chunks SET state = 'masked' WHERE key = ?", (key,))
+    for scope in scopes:
+        reconcile(db, scope, ())
+
+
+def erase(db: Db, key: int) -> None:
+    scopes = _scopes_that_hide(db, key)
+    db.execute("UPDATE fingerprints SET chunk = NULL WHERE chunk = ?", (key,))
+    db.execute("DELETE FROM withheld WHERE key = ?", (key,))
+    db.execute("UPDATE chunks SET state = 'erased' WHERE key = ?", (key,))
+    for scope in scopes:
+        mask = mask_of(db, scope, erased_only=True)
+        copies = db.execute("SELECT key, text FROM withheld WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
+        db.executemany("UPDATE withheld SET text = ? WHERE key = ?", _masked(mask, copies))
+        asked = db.execute(
+            "SELECT q.id, q.text FROM queries AS q, scopes AS s"
+            " WHERE s.id = ? AND (s.user IS NULL OR s.user = q.user)",
+            (scope,),
+        )
+        db.executemany("UPDATE queries SET text = ? WHERE id = ?", _masked(mask, asked))
+    chunks.note_residue(db, "erased")
+
+
+def mask_of(db: Db, *scopes: int, erased_only: bool = False) -> Mask:
+    sql = "SELECT lead, length, digest FROM fingerprints WHERE scope = ? AND (chunk IS NULL OR NOT ?)"
+    return Mask(row for scope in scopes for row in db.execute(sql, (scope, erased_only)))
+
+
+def reconcile(db: Db, scope: int, suspects: Iterable[int]) -> None:
+    """Make the suspects, and whatever was masked before, show all that is not forgotten and no more."""
+    mask, span = mask_of(db, scope), keys.of_scope(scope)
+    held = db.execute("SELECT key FROM withheld WHERE key BETWEEN ? AND ?", span)
+    for key in sorted({*suspects, *(key for (key,) in held)}):
+        _show(db, key, mask)
+    for slot in {keys.slot_of(key) for key in _altered(db, span)}:
+        summaries = "SELECT key, position FROM chunks WHERE key BETWEEN ? AND ? AND role = 'summary'"
+        for key, position in db.execute(summaries, keys.of_slot(slot)).fetchall():
+            if summary_is_tainted(db, slot, position):
+                _show(db, key, None)
+
+
+def summary_is_tainted(db: Db, slot: int, through: int) -> bool:
+    """A model's summary may hold forgotten text in other words, so none that covers such text is used."""
+    covered = db.execute(
+        "SELECT 1 FROM chunks INDEXED BY chunks_altered WHERE key BETWEEN ? AND ? AND state IS NOT NULL"
+        " AND (position <= ? OR compacted) AND NOT (role = 'summary' AND state = 'masked')",
+        (*keys.of_slot(slot), through),
+    )
+    return covered.fetchone() is not None
+
+
+def tidy(db: Db, now: datetime, *, thorough: bool = False) -> None:
+    """Erase what is due. When `thorough`, also wipe what cleared conversations left in the file."""
+    cutoff = (iso(now - GRACE),)
+    due = "SELECT key FROM withheld WHERE forgotten_at <= ?"
+    expired = "FROM queries WHERE at <= ?"
+    if db.execute(f"{due} UNION ALL SELECT id {expired} LIMIT 1", cutoff * 2).fetchall():
+        with transaction(db):
+            db.execute(f"DELETE {expired}", cutoff)
+            for (key,) in db.execute(due, cutoff).fetchall():
+                erase(db, key)
+    residue = dict(db.execute("SELECT kind, token FROM residue"))
+    if ("erased" in residue or (residue and thorough)) and _wipe(db):
+        with transaction(db):  # a token that has changed stands for text deleted meanwhile
+            db.executemany("DELETE FROM residue WHERE kind = ? AND token = ?", residue.items())
+
+
+def _wipe(db: Db) -> bool:
+    """Deleted text stays in FTS5 until it is optimised, in pages until VACUUM, and in the WAL."""
+    with transaction(db):
+        db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
+    with waiting(db):
+        db.execute("VACUUM")
+        blocked, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not blocked
+
+
+def _show(db: Db, key: int, mask: Mask | None) -> None:
+    """Without a mask, none of it is shown."""
+    state, shown, whole = db.execute(
+        "SELECT state, c.text, coalesce(w.text, c.text) FROM chunks AS c LEFT JOIN withheld AS w USING (key)"
+        " WHERE key = ?",
+        (key,),
+    ).fetchone()
+    if state in ("forgotten", "erased"):
+        return
+    text = "" if mask is None else mask(whole)
+    if text == whole:
+        db.execute("DELETE FROM withheld WHERE key = ?", (key,))
+    else:
+        db.execute("REPLACE INTO withheld VALUES (?, NULL, ?)", (key, whole))
+    if text != shown:
+        chunks.set_text(db, key, text)
+
+
+def _may_repeat(db: Db, scope: int, phrases: set[Phrase]) -> set[int]:
+    span = keys.of_scope(scope)
+    if not all(
+        word.isascii() for phrase in phrases for word in phrase
+    ):  # the two split some scripts differently
+        return {key for (key,) in db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", span)}
+    matching = "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ?"
+    return {key for phrase in phrases for (key,) in db.execute(matching, (" ".join(phrase), *span))}
+
+
+def _altered(db: Db, span: keys.Span) -> list[int]:
+    altered = (
+        "SELECT key FROM chunks INDEXED BY chunks_altered WHERE key BETWEEN ? AND ? AND state IS NOT NULL"
+    )
+    return [key for (key,) in db.execute(altered, span)]
+
+
+def _scopes_that_hide(db: Db, key: int) -> set[int]:
+    return {scope for (scope,) in db.execute("SELECT scope FROM fingerprints WHERE chunk = ?", (key,))}
+
+
+def _masked(mask: Mask, rows: Iterable[tuple[int, str]]) -> list[tuple[str, int]]:
+    return [(masked, row_id) for row_id, text in rows if (masked := mask(text)) != text]

@@ -1,0 +1,82 @@
+"""The index's stored format. A released migration is never edited: add one.
+
+`keys`, `words.searchable` and the digests of `chunking` and `fingerprints` are part of the format too.
+"""
+
+APPLICATION_ID = 0x416E5263  # "AnRc"
+
+MIGRATIONS = [
+    """
+    CREATE TABLE sources (
+        id INTEGER PRIMARY KEY,
+        identity TEXT NOT NULL UNIQUE,
+        version TEXT,                  -- of the store when it was last indexed whole
+        created_at TEXT NOT NULL,
+        indexed_at TEXT,
+        recalled_at TEXT
+    );
+
+    CREATE TABLE scopes (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, user TEXT, tenant TEXT);
+    CREATE INDEX scopes_by_owner ON scopes (source, user, tenant);
+
+    -- A conversation, or a knowledge file.
+    CREATE TABLE documents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source INTEGER NOT NULL,
+        ref TEXT NOT NULL,
+        slot INTEGER NOT NULL,
+        session_id TEXT NOT NULL,
+        agent TEXT,
+        updated_at TEXT NOT NULL,
+        stamp TEXT NOT NULL,           -- differs when it has to be read again
+        next_ordinal INTEGER NOT NULL,
+        active INTEGER NOT NULL,       -- how many of its chunks have text
+        UNIQUE (source, ref)
+    );
+    CREATE INDEX documents_by_slot ON documents (slot, active, agent);
+
+    -- `text` is only what may be recalled, so no reader has to know about forgetting.
+    CREATE TABLE chunks (
+        key INTEGER PRIMARY KEY,
+        position INTEGER NOT NULL,
+        role TEXT NOT NULL,
+        created_at TEXT NOT NULL,
+        digest INTEGER NOT NULL,
+        state TEXT,                    -- NULL, masked, forgotten or erased
+        compacted INTEGER,             -- its row is gone from the source
+        text TEXT NOT NULL
+    );
+    CREATE INDEX chunks_altered ON chunks (key) WHERE state IS NOT NULL;
+    CREATE VIRTUAL TABLE terms USING fts5 (
+        text, content='', detail=none, columnsize=0, tokenize='porter ascii'
+    );
+    INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000);
+    CREATE TABLE vectors (key INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
+
+    -- The whole text of forgotten chunks, and of the chunks that repeat them, until it is erased.
+    CREATE TABLE withheld (key INTEGER PRIMARY KEY, forgotten_at TEXT, text TEXT NOT NULL);
+    CREATE TABLE fingerprints (
+        scope INTEGER NOT NULL,
+        chunk INTEGER,                 -- NULL once it is erased
+        lead INTEGER NOT NULL,
+        length INTEGER NOT NULL,
+        digest INTEGER NOT NULL
+    );
+    CREATE INDEX fingerprints_by_scope ON fingerprints (scope);
+    CREATE INDEX fingerprints_by_chunk ON fingerprints (chunk);
+
+    CREATE TABLE residue (kind TEXT PRIMARY KEY, token INTEGER NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE queries (
+        id INTEGER PRIMARY KEY,
+        at TEXT NOT NULL,
+        source INTEGER NOT NULL,
+        user TEXT NOT NULL,
+        tenant TEXT,
+        agent TEXT,
+        results INTEGER NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX queries_by_time ON queries (at);
+    """,
+]

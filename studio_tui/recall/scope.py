@@ -1,0 +1,76 @@
+"""Whose memory is asked for, and whose a conversation is."""
+
+from dataclasses import dataclass
+
+from stores.errors import StoreError
+from stores.models.memory import Conversation
+from studio_tui.core.agents import Agent
+from studio_tui.core.scope import tenant_of
+from studio_tui.core.sources import Source
+from studio_tui.core.workspace import Workspace
+from studio_tui.recall.words import storable
+
+Owner = tuple[str | None, str | None]
+"""User and tenant. Without a user, nobody."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """No tenant matches only conversations without one. No source is the agent's, or else the first."""
+
+    user: str
+    tenant: str | None = None
+    agent: str | None = None
+    source: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.user, str) or not self.user.strip():
+            raise StoreError("the user", "it is blank", "Recall is always for one user: give their id.")
+
+    @property
+    def owner(self) -> tuple[str, str | None]:
+        return storable(self.user), self.tenant and storable(self.tenant)
+
+
+@dataclass(frozen=True)
+class Owners:
+    """How one source says whose a conversation is."""
+
+    tenant_key: str
+    is_studio: bool
+
+    @classmethod
+    def of(cls, workspace: Workspace, source: Source) -> "Owners":
+        return cls(workspace.setup.tenant_key, source.kind == "studio")
+
+    def owner(self, conversation: Conversation) -> Owner:
+        tenant = tenant_of(conversation, self.tenant_key)
+        # Metadata that cannot be read may name a tenant.
+        unknown = conversation.anonymous or (tenant is None and conversation.raw_metadata is not None)
+        return None if unknown else storable(conversation.user_id), tenant and storable(tenant)
+
+    def agent(self, conversation: Conversation) -> str | None:
+        """The agent that the conversation itself names."""
+        metadata = conversation.metadata if isinstance(conversation.metadata, dict) else {}
+        named = next(iter(conversation.agent_ids), None) if self.is_studio else metadata.get("agentId")
+        return storable(named) if named and isinstance(named, str) else None
+
+    def stamp(self, updated_at: str) -> str:
+        return f"{updated_at} {self.tenant_key}"
+
+
+def source_for(workspace: Workspace, agent: str | None, ref: str | None) -> Source:
+    if agent and not ref:
+        for source in workspace.sources:
+            if agent in source.agent_ids:
+                return source
+        if workspace.setup.agents and not workspace.setup.targets:
+            known = ", ".join(one.id for one in workspace.setup.agents)
+            raise StoreError(agent, "no such agent", f"There are: {known}.")
+    return workspace.source(ref)
+
+
+def agent_for(workspace: Workspace, agent: str | None, source: Source) -> Agent | None:
+    """The settings of the agent that was named, or else of the source's only one."""
+    wanted = agent or (source.agent_ids[0] if len(source.agent_ids) == 1 else None)
+    return next((one for one in workspace.setup.agents if one.id == wanted), None)

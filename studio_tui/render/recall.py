@@ -1,0 +1,209 @@
+"""Chunks, recall results, activity and briefings."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from rich.text import Text
+
+from stores.models.base import Page
+from studio_tui.recall.activity import Activity
+from studio_tui.recall.briefing import Briefing
+from studio_tui.recall.catalog import Chunk
+from studio_tui.recall.headlines import Headline
+from studio_tui.recall.quoting import message_text
+from studio_tui.recall.searching import Hit
+from studio_tui.recall.service import Report
+from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
+from studio_tui.render.printing import listing
+from studio_tui.render.table import Cell, Column
+from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
+
+FORGETTING = (
+    "Recall and long-term summaries stop giving this text at once, also where other chunks repeat it."
+    " You can restore it for 45 days; then it is erased.\n"
+    "Not affected: the agent's database, that conversation's own history and short-term memory, the headlines"
+    " under Recent and Team, and chunks that say the same in other words."
+)
+QUIET = "Conversations go on, but recall has been quiet for three days. Is the MCP server wired in?"
+
+_SUMMARIES = {"anvia": "Anvia's summary", "extractive": "extractive summary", "summarizer": "by --summarizer"}
+_STATES = {"masked": "active, less what it repeats of a forgotten chunk", "erased": "erased for good"}
+
+
+def report_pieces(report: Report, path: Path) -> list[Piece]:
+    return [Paragraph(Text(report_words(report))), Paragraph(safe(path, MUTED))]
+
+
+def report_words(report: Report) -> str:
+    changes = report.changes
+    read = f"{count(changes.conversations, 'conversation')} read" if changes.conversations else "Nothing new"
+    moved = [
+        f"{count(amount, 'chunk')} {verb}"
+        for amount, verb in ((changes.added, "added"), (changes.removed, "removed"))
+        if amount
+    ]
+    return f"{', '.join([read, *moved])}. {count(report.chunks, 'active chunk')}."
+
+
+def chunk_columns(*, forgotten: bool = False) -> list[Column]:
+    return [
+        Column("Created (UTC)", 16, optional=1),
+        Column("Session", 18),
+        Column("User", 12, optional=2),
+        *([Column("Days left", 9, right=True)] if forgotten else []),
+        Column("Text", 20, flexible=True),
+    ]
+
+
+def chunk_cells(chunk: Chunk, now: datetime) -> list[Cell]:
+    days = chunk.days_left(now)
+    return [
+        _minute(chunk.created_at),
+        chunk.session_id,
+        _owner(chunk),
+        *([] if days is None else [Text(str(days), WARNING)]),
+        line(chunk.text[:120]),
+    ]
+
+
+def chunks_table(page: Page[Chunk], now: datetime, *, forgotten: bool) -> list[Piece]:
+    rows = [[line(chunk.id, MUTED), *chunk_cells(chunk, now)] for chunk in page.items]
+    empty = (
+        "Nothing is forgotten." if forgotten else "No chunks. `anvia-studio recall index` adds what is new."
+    )
+    return listing([Column("Id"), *chunk_columns(forgotten=forgotten)], rows, page.total, empty)
+
+
+def chunk_pieces(chunk: Chunk, now: datetime) -> list[Piece]:
+    is_file = chunk.role == "knowledge"
+    pairs = [
+        ("Id", chunk.id),
+        ("State", _state(chunk, now)),
+        ("Created", when(chunk.created_at, style="").append(" UTC")),
+        ("File", chunk.ref if is_file else None),
+        ("Session", None if is_file else chunk.session_id),
+        ("Ref", None if is_file else chunk.ref),
+        (
+            "Message",
+            None
+            if is_file
+            else f"{chunk.role} #{chunk.position}{', since compacted' if chunk.compacted else ''}",
+        ),
+        ("User", None if is_file else chunk.user or "none, so it is never recalled"),
+        ("Tenant", chunk.tenant),
+        ("Agent", chunk.agent),
+    ]
+    return [*prose(chunk.text), *([Line()] if chunk.text else []), *facts(pairs)]
+
+
+def hit_heading(hit: Hit) -> Text:
+    chunk = hit.chunk
+    return joined(
+        line(chunk.session_id, "bold"), _role(chunk.role), _minute(chunk.created_at), f"id {chunk.id}"
+    )
+
+
+def hit_reasons(hit: Hit) -> Text:
+    return joined(f"score {hit.score:.2f}", *hit.why)
+
+
+def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:
+    pieces: list[Piece] = []
+    for hit in hits:
+        pieces += [
+            Line(),
+            Paragraph(hit_heading(hit)),
+            *prose(hit.text, indent=2),
+            Paragraph(hit_reasons(hit), indent=2),
+        ]
+    return pieces[1:] or [Line(Text("Nothing relevant is remembered.", MUTED))]
+
+
+def activity_pieces(activity: Activity) -> list[Piece]:
+    columns = [
+        Column("Asked (UTC)"),
+        Column("User"),
+        Column("Results", right=True),
+        Column("Query", flexible=True),
+    ]
+    rows: list[list[Cell]] = [
+        [when(one.at), joined(one.user, one.tenant, style=""), number(one.results), one.text]
+        for one in activity.queries
+    ]
+    times = {"Last recall": activity.last_recall_at, "Last indexed": activity.last_indexed_at}
+    return [
+        *([Paragraph(Text(f"! {QUIET}", WARNING), hang=2), Line()] if activity.quiet else []),
+        *facts(
+            (name, when(time, style="").append(" UTC") if time else "never") for name, time in times.items()
+        ),
+        Line(),
+        *listing(columns, rows, activity.total, "No queries in the last 45 days."),
+    ]
+
+
+def briefing_pieces(briefing: Briefing) -> list[Piece]:
+    short: list[Piece] = []
+    for message in briefing.short_term:
+        short += [Line(_role(message.role), indent=2), *prose(message_text(message), indent=4)]
+    long: list[Piece] = []
+    for summary in briefing.long_term:
+        one = summary.conversation
+        heading = joined(line(one.name), _minute(one.updated_at), _SUMMARIES[summary.kind])
+        long += [Paragraph(heading, indent=2), *prose(summary.text, indent=4)]
+    blocks = {
+        "shortTerm": (
+            "Short-term memory",
+            short,
+            "No messages." if briefing.conversation else "It is per conversation, and none was named.",
+        ),
+        "longTerm": ("Long-term memory", long, "No conversation has outgrown its short-term window."),
+    }
+    instructions: list[Piece] = [
+        Paragraph(safe(f"• {one}"), hang=2, indent=2) for one in briefing.instructions
+    ]
+    pieces: list[Piece] = []
+    for title, body, empty in (
+        ("Instructions", instructions, "None."),
+        *(blocks[name] for name in briefing.order),
+        ("Recent", _runs(briefing.recent), "No runs in the last 14 days."),
+        ("Team", _runs(briefing.team), "No runs of other agents in the last 14 days."),
+    ):
+        pieces += [*section(title), *(body or [Paragraph(Text(empty, MUTED), indent=2)])]
+    return pieces[1:]
+
+
+def _runs(runs: Sequence[Headline]) -> list[Piece]:
+    pieces: list[Piece] = []
+    for run in runs:
+        heading = joined(line(run.session_id), _minute(run.created_at), "shared" if run.shared else run.agent)
+        said = ("", run.request, ""), ("→ ", run.outcome, MUTED), ("✗ ", run.failure, BAD)
+        pieces.append(Paragraph(heading, indent=2))
+        pieces += [
+            Paragraph(line(sign + text, style), hang=len(sign), indent=4)
+            for sign, text, style in said
+            if text
+        ]
+    return pieces
+
+
+def _state(chunk: Chunk, now: datetime) -> Text:
+    if (days := chunk.days_left(now)) is not None:
+        return Text(f"forgotten; {count(days, 'day')} left to restore it", WARNING)
+    if chunk.state == "masked" and not chunk.text:
+        return Text("withheld, since it repeats or sums up a forgotten chunk", WARNING)
+    return Text(_STATES.get(chunk.state, chunk.state))
+
+
+def _owner(chunk: Chunk) -> Text:
+    return (
+        line(chunk.user) if chunk.user else Text("everyone" if chunk.role == "knowledge" else "nobody", MUTED)
+    )
+
+
+def _role(role: str) -> Text:
+    return line(role, ROLES.get(role, ROLES["system"]))
+
+
+def _minute(time: str) -> Text:
+    return when(time)[:16]
