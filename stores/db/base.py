@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from stores.db.scanning import Scanning
 
 Row = Sequence[Any]
 
@@ -108,6 +111,11 @@ class Database(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    @property
+    @abstractmethod
+    def scanning(self) -> "Scanning":
+        """What search and usage need. It loads on first use."""
 
     # The dialect: each of these returns SQL.
 

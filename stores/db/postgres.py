@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stores.db.base import Database, Query, Row, Table, like_literal
 from stores.db.postgres_catalog import TABLES, readable_tables
@@ -12,6 +12,9 @@ from stores.db.postgres_pool import Pool
 from stores.db.postgres_url import parse_url
 from stores.errors import StoreError
 from stores.targets import UrlTarget
+
+if TYPE_CHECKING:
+    from stores.db.scanning import Scanning
 
 _ALL_BLOCKS = range(2**32 - 1)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -70,6 +73,12 @@ class PostgresDatabase(Database):
         query = Query(f"SELECT {total} FROM {_WITH_PARTITIONS}")
         query.bind([table.sql for table in tables])
         return int((await self.fetch(query))[0][0] or 0)
+
+    @property
+    def scanning(self) -> "Scanning":
+        from stores.db.postgres_scanning import PostgresScanning
+
+        return PostgresScanning(self)
 
     def within(self, alias: str, part: range, query: Query) -> str:
         if part == _ALL_BLOCKS:

@@ -7,12 +7,16 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from stores.db import lockfree
 from stores.db.base import Database, Query, Row, Table, like_literal
 from stores.db.lockfree import LockFreeRead, WalInUse
 from stores.db.sqlite_file import SqliteFile
 from stores.errors import StoreError
+
+if TYPE_CHECKING:
+    from stores.db.scanning import Scanning
 
 # Virtual tables are left out: their module may be missing here.
 _TABLES = """
@@ -117,6 +121,12 @@ class SqliteDatabase(Database):
             hint = "Run as a user who may read it, and its -wal and -shm files."
             return StoreError(self.label, str(error), hint)
         return StoreError(self.label, str(error), "Try again.")
+
+    @property
+    def scanning(self) -> "Scanning":
+        from stores.db.sqlite_scanning import SqliteScanning
+
+        return SqliteScanning(self, self.file)
 
     def within(self, alias: str, part: range, query: Query) -> str:
         return lockfree.rowids_within(alias, part, query)

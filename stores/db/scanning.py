@@ -1,0 +1,46 @@
+"""The SQL that only scans of whole tables need, where the databases differ."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from stores.db.base import Query, Table
+from stores.db.sieve import Sieve
+
+
+class Scanning(ABC):
+    """A database's `scanning`."""
+
+    is_remote: bool
+    """A server does the work, so a scan should ask it seldom, and needs no processes of its own."""
+    rows_an_address: int
+    """About how many messages one step of an extent holds."""
+    updates_move_rows: bool
+
+    @abstractmethod
+    async def numbering(self, table: Table) -> Hashable:
+        """Changes whenever rows that nobody wrote may have got new addresses."""
+
+    @abstractmethod
+    def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
+        """True for every cell that holds the sieve's text, and for few others."""
+
+    @abstractmethod
+    def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
+        """NULL for a cell that is no time."""
+
+    @abstractmethod
+    def day(self, cell: str) -> str:
+        """`2026-08-03`, in UTC. NULL for a cell that is no time."""
+
+    @abstractmethod
+    def json_object(self, cell: str, path: Sequence[str]) -> str:
+        """The object at this path. NULL for any other value, and for a cell that is not JSON."""
+
+    def merge_generations(self, rows: str) -> str:
+        """From rows of (owner, day, is_response, document) to those with a text and a count of rows.
+
+        Valid generations that share an owner, day and model may become one, with the sums of their counters.
+        """
+        return f"SELECT *, 1 FROM ({rows}) AS stored"

@@ -1,0 +1,91 @@
+"""Every way in which a text can be stored, for a prefilter that never drops a true match.
+
+A match is a substring after case folding, inside a JSON string. So `s` may be stored as `S` or `ſ`,
+`ss` as one `ß`, a quote behind a backslash, and anything at all as a `\\u` escape.
+"""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+
+from stores.db.base import like_literal
+
+LAST_CASED = 0x1FFFF
+_MOST_CHARACTERS = 60  # whatever holds a text holds its start
+_ANCHOR = 4
+_COMMON_FIRST = " eatonirslucdmhp,:.gfywb0123456789-vk_xjqz"
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """The patterns are for `LIKE ... ESCAPE '^'`, in lower case, where only ASCII is folded."""
+
+    loose: str
+    """Quick to test, and fits every cell that holds the text without a `\\u` escape."""
+    plain: str
+    """Tighter, and fits those of them that are all ASCII."""
+    places: tuple[str, ...]
+    """As tight, for any of them: the characters that may stand in each place. Empty means any run."""
+
+
+@cache
+def sieve_for(text: str) -> Sieve:
+    folded = text.casefold()[:_MOST_CHARACTERS]
+    merged = _mergeable(folded)
+    forms = ["" if _is_escaped(one) else one + _unfoldings().get(one, "") for one in folded]
+    places = ["" if index in merged else some for index, some in enumerate(forms)]
+    fixed = [some[:1] if some.isascii() or len(some) == 1 else "" for some in places]
+    return Sieve(
+        loose=_like(_from_rarest(fixed)),
+        plain=_like([some[:1] for some in forms]),
+        places=tuple(places),
+    )
+
+
+def _is_escaped(character: str) -> bool:
+    """By JSON, or by us: U+FFFD stands for bytes that are not UTF-8."""
+    return character in '"\\/\ufffd\ufffe\uffff' or character < " " or "\ud800" <= character <= "\udfff"
+
+
+def _mergeable(folded: str) -> set[int]:
+    """The places that one stored character may cover along with others, inside the text or at its ends."""
+    places: set[int] = set()
+    for longer in filter(lambda form: len(form) > 1, _unfoldings()):
+        if not set(longer).isdisjoint(folded):
+            for start in range(1 - len(longer), len(folded)):
+                covered = range(max(start, 0), min(start + len(longer), len(folded)))
+                if all(folded[index] == longer[index - start] for index in covered):
+                    places.update(covered)
+    return places
+
+
+def _from_rarest(fixed: list[str]) -> list[str]:
+    """LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker."""
+    known = [index for index, one in enumerate(fixed) if one]
+    start = max(known[: 1 - _ANCHOR] or known[:1], key=lambda index: _rarity(fixed[index]), default=0)
+    return fixed[start:]
+
+
+def _rarity(character: str) -> int:
+    return (_COMMON_FIRST + character).index(character)
+
+
+def _like(characters: list[str]) -> str:
+    runs = ("".join(run) for is_known, run in groupby(characters, bool) if is_known)
+    return "%".join(["", *map(like_literal, runs), ""])
+
+
+@cache
+def _unfoldings() -> dict[str, str]:
+    """For each folded form, the other characters that fold to it."""
+    everything = array("I", range(LAST_CASED + 1)).tobytes().decode("utf-32", "surrogatepass")
+    found: dict[str, str] = defaultdict(str)
+    for start in range(0, len(everything), 128):
+        block = everything[start : start + 128]
+        if block.casefold() != block:
+            for character in block:
+                if (folded := character.casefold()) != character:
+                    found[folded] += character
+    return dict(found)
