@@ -7,9 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from studio_tui.render import checks, ledger, lists, recall, transcript
+    from studio_tui.render import (
+        checks,
+        context,
+        ledger,
+        lists,
+        pipelines,
+        recall,
+        sessions,
+        status,
+        studio,
+        traces,
+        transcript,
+    )
 
-    __all__ = ["checks", "ledger", "lists", "recall", "transcript"]
+    __all__ = [
+        "checks",
+        "context",
+        "ledger",
+        "lists",
+        "pipelines",
+        "recall",
+        "sessions",
+        "status",
+        "studio",
+        "traces",
+        "transcript",
+    ]
 else:
 
     def __getattr__(name: str) -> object:
