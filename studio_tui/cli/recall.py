@@ -195,9 +195,8 @@ async def activity(
 ) -> None:
     """Show recent recall queries, and when recall and indexing last ran."""
     async with open_recall(call, index) as recall:
-        found = await recall.activity(
-            user=user_filter(user), agent=agent, source=call.source_ref, limit=limit or None
-        )
+        selection = await recall.select(user=user_filter(user), agent=agent, source=call.source_ref)
+        found = await recall.activity(selection, call.source_ref, limit or None)
     call.show(found.body, lambda: render.recall.activity_pieces(found))
 
 

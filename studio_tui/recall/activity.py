@@ -1,13 +1,12 @@
 """The log of recall queries, and whether recall has gone quiet."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from stores.models.base import Json, present
 from stores.times import iso
 from studio_tui.recall import documents, forgetting
-from studio_tui.recall.catalog import Selection
+from studio_tui.recall.catalog import SELECTION, Selection
 from studio_tui.recall.fingerprints import MARK
 from studio_tui.recall.index import Db
 from studio_tui.recall.scope import Scope
@@ -63,17 +62,15 @@ def log(db: Db, identity: str, scope: Scope, text: str, results: int, now: datet
 def read(
     db: Db, selection: Selection, limit: int | None, latest_update: str | None, now: datetime
 ) -> Activity:
-    chosen = "identity IN (SELECT value FROM json_each(?1))"
-    matching = f"""FROM queries JOIN sources ON sources.id = source WHERE {chosen}
-        AND (?2 IS NULL OR user = ?2) AND (?3 IS NULL OR tenant = ?3) AND coalesce(agent = ?4, TRUE)"""
+    matching = f"FROM queries JOIN sources ON sources.id = source WHERE {SELECTION}"
     rows = db.execute(
-        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC LIMIT ?5",
+        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC LIMIT ?6",
         (*selection.values, -1 if limit is None else limit),
     ).fetchall()
     (total,) = db.execute(f"SELECT count(*) {matching}", selection.values).fetchone()
     recalled, indexed, created = db.execute(
-        f"SELECT max(recalled_at), max(indexed_at), min(created_at) FROM sources WHERE {chosen}",
-        (json.dumps(list(selection.identities)),),
+        "SELECT max(recalled_at), max(indexed_at), min(created_at) FROM sources WHERE identity = ?",
+        selection.identities[:1],
     ).fetchone()
     since = recalled or created
     quiet = bool(since and latest_update and since <= iso(now - QUIET_AFTER) < latest_update)

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
+from typing import NamedTuple
 
 from stores.errors import StoreError
 from stores.models.base import Json, Page, present
 from studio_tui.recall import keys
 from studio_tui.recall.forgetting import GRACE
 from studio_tui.recall.index import Db
+
+SELECTION = """identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR user = ?2)
+    AND (tenant IS ?3 OR ?3 IS NULL AND ?5) AND coalesce(agent = ?4, TRUE)"""
+"""The condition that takes `Selection.values`."""
 
 _ID = re.compile(r"([0-9]{1,15})-([0-9]{1,7})")
 _CHUNKS = f"""
@@ -24,8 +29,7 @@ _CHUNKS = f"""
 _SELECTED = f"""
     FROM sources CROSS JOIN scopes AS s ON s.source = sources.id
     CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
-    WHERE identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR user = ?2)
-    AND (?3 IS NULL OR tenant = ?3) AND coalesce(agent = ?4, TRUE)"""
+    WHERE {SELECTION}"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +88,21 @@ class Selection:
     user: str | None = None
     tenant: str | None = None
     agent: str | None = None
+    exact: bool = False
+    """For a user, no tenant then means only the conversations that have none, as in a Scope."""
 
     @property
-    def values(self) -> tuple[str | None, ...]:
-        return json.dumps(list(self.identities)), self.user, self.tenant, self.agent
+    def values(self) -> tuple[object, ...]:
+        any_tenant = not (self.exact and self.user)
+        return json.dumps(list(self.identities)), self.user, self.tenant, self.agent, any_tenant
+
+
+class Holder(NamedTuple):
+    """A user in one tenant, or without a user all of them, and how many chunks are active."""
+
+    user: str | None
+    tenant: str | None
+    chunks: int
 
 
 def load(db: Db, wanted: Sequence[int]) -> list[Chunk]:
@@ -107,12 +122,19 @@ def count_active(db: Db, selection: Selection) -> int:
     return int(db.execute(f"SELECT total(active) {_SELECTED}", selection.values).fetchone()[0])
 
 
+def holders(db: Db, selection: Selection) -> list[Holder]:
+    """All together, and then each user, the most recently active first."""
+    sql = f"SELECT user, tenant, sum(active) {_SELECTED} GROUP BY s.id ORDER BY max(updated_at) DESC, s.id"
+    found = list(map(Holder._make, db.execute(sql, selection.values)))
+    return [Holder(None, None, sum(one.chunks for one in found)), *(one for one in found if one.user)]
+
+
 def active(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:
     """The newest conversation first, and in it the newest chunk. Only those in the window are read."""
     total = count_active(db, selection)
     limit = total if limit is None else limit
     found: list[int] = []
-    ordered = f"SELECT slot, active {_SELECTED} AND active ORDER BY updated_at DESC, slot LIMIT ?5"
+    ordered = f"SELECT slot, active {_SELECTED} AND active ORDER BY updated_at DESC, slot LIMIT ?6"
     for slot, size in db.execute(ordered, (*selection.values, offset + limit)).fetchall():
         if offset < size and len(found) < limit:
             rows = db.execute(

@@ -24,6 +24,8 @@ ANOTHER_PATH = "Give --index a new path."
 
 
 def default_path() -> Path:
+    if chosen := os.environ.get("ANVIA_STUDIO_INDEX"):
+        return Path(os.path.expanduser(chosen))  # noqa: PTH111 (pathlib raises on ~nobody)
     from platformdirs import user_data_path
 
     return user_data_path("anvia-studio", appauthor=False) / "recall.sqlite"
@@ -61,6 +63,7 @@ class Index:
         if db := self._db:
             db.interrupt()
             with self._lock:
+                db.execute("SELECT 1")  # uses up the interrupt, which would stop the last checkpoint
                 db.close()
                 self._db = None
 

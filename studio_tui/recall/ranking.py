@@ -17,7 +17,7 @@ from studio_tui.recall.index import Db
 from studio_tui.recall.keys import ORDINAL_BITS
 from studio_tui.recall.query import Period, Query, Term
 
-CANDIDATES = 120
+CANDIDATES = 100
 NEAR = {0: 1.0, 1: 0.45, -1: 0.45, 2: 0.45, -2: 0.35}
 """The share of a matched word that goes to the chunk so many places later."""
 ANSWER = 0.75

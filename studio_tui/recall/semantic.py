@@ -13,8 +13,8 @@ from studio_tui.recall.indexing import Progress
 from studio_tui.recall.ranking import FLOOR, Candidate, WordRanking
 
 EMBED_AT_ONCE = 128
-RERANKED = 60
-MEANING = 1.0
+RERANKED = 80
+MEANING = 2.0
 WORD_MEANING = 2.0
 """Weights beside the words' score, whose best is 1."""
 NEIGHBOUR = 0.85

@@ -18,7 +18,7 @@ from studio_tui.core.workspace import Workspace
 from studio_tui.recall import activity, catalog, documents, forgetting, keys, knowledge, searching
 from studio_tui.recall.activity import Activity
 from studio_tui.recall.briefing import Briefer, Briefing
-from studio_tui.recall.catalog import Chunk, Selection
+from studio_tui.recall.catalog import Chunk, Holder, Selection
 from studio_tui.recall.documents import Changes
 from studio_tui.recall.index import Db, Index, default_path
 from studio_tui.recall.indexing import Indexer, Progress
@@ -69,12 +69,21 @@ class Recall:
         self._updating = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
-        if self._model:
-            self._encoder = await asyncio.to_thread(searching.load_encoder, self._model)
+        await self.use_model(self._model)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await asyncio.to_thread(self.index.close)
+
+    @property
+    def is_semantic(self) -> bool:
+        return self._encoder is not None
+
+    async def use_model(self, model: str | None) -> None:
+        self._encoder = await asyncio.to_thread(searching.load_encoder, model) if model else None
 
     async def open(self, *, create: bool = False) -> None:
         """Every use starts here, so that what is due is erased before anything is read."""
@@ -181,11 +190,12 @@ class Recall:
         tenant: str | None = None,
         agent: str | None = None,
         source: str | None = None,
+        exact: bool = False,
     ) -> Selection:
         """One source's chunks, with the knowledge of the agent if one is named."""
         identities = [await self.identity(source_for(self.workspace, agent, source))]
         identities += [knowledge.identity(one, self.workspace.setup.base) for one in self._agents(agent)]
-        return Selection(identities, user and storable(user), tenant and storable(tenant), agent)
+        return Selection(identities, user and storable(user), tenant and storable(tenant), agent, exact)
 
     async def chunks(
         self, selection: Selection, offset: int = 0, limit: int | None = None, *, forgotten: bool = False
@@ -221,21 +231,19 @@ class Recall:
         await self.open()
         return await self.index.write(restore)
 
+    async def holders(self, *, agent: str | None = None, source: str | None = None) -> list[Holder]:
+        await self.open()
+        return await self.index.read(catalog.holders, await self.select(agent=agent, source=source))
+
     async def activity(
-        self,
-        *,
-        user: str | None = None,
-        agent: str | None = None,
-        source: str | None = None,
-        limit: int | None = 100,
+        self, selection: Selection, source: str | None = None, limit: int | None = 100
     ) -> Activity:
-        selection = await self.select(user=user, agent=agent, source=source)
         if not self.index.exists:
             return Activity()
         await self.open()
         latest = None
         with suppress(StoreError):  # an unreachable source is not known to be going on
-            newest = await source_for(self.workspace, agent, source).reader.page(Filter(), limit=1)
+            newest = await source_for(self.workspace, selection.agent, source).reader.page(Filter(), limit=1)
             latest = next((one.updated_at for one in newest.items), None)
         return await self.index.read(activity.read, selection, limit, latest, self.workspace.clock())
 

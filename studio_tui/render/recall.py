@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.text import Text
 
 from stores.models.base import Page
-from studio_tui.recall.activity import Activity
+from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.briefing import Briefing
 from studio_tui.recall.catalog import Chunk
 from studio_tui.recall.headlines import Headline
@@ -17,7 +17,7 @@ from studio_tui.recall.service import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Cell, Column
-from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
+from studio_tui.render.text import ACCENT, BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
 
 FORGETTING = (
     "Recall and long-term summaries stop giving this text at once, also where other chunks repeat it."
@@ -27,8 +27,28 @@ FORGETTING = (
 )
 QUIET = "Conversations go on, but recall has been quiet for three days. Is the MCP server wired in?"
 
+QUERY_COLUMNS = [
+    Column("Asked (UTC)", 16),
+    Column("User", 14, optional=1),
+    Column("Results", 7, right=True),
+    Column("Query", 20, flexible=True),
+]
+
 _SUMMARIES = {"anvia": "Anvia's summary", "extractive": "extractive summary", "summarizer": "by --summarizer"}
 _STATES = {"masked": "active, less what it repeats of a forgotten chunk", "erased": "erased for good"}
+
+
+def no_index(path: Path) -> Text:
+    return Text.assemble(
+        ("\nThere is no recall index yet.\n\n", "bold"),
+        "Anvia keeps one history for each conversation. Recall lets an agent find what a user said in earlier"
+        " ones, and lets you see and prune what it would find.\n\n",
+        ("i", f"bold {ACCENT}"),
+        " builds the index. It copies the conversations' text into a private file of its own, and never"
+        " changes the agent's database:\n\n",
+        safe(path, MUTED),
+        "\n\nAgents then recall through `anvia-studio mcp`.",
+    )
 
 
 def report_pieces(report: Report, path: Path) -> list[Piece]:
@@ -120,17 +140,12 @@ def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:
     return pieces[1:] or [Line(Text("Nothing relevant is remembered.", MUTED))]
 
 
+def query_cells(query: LoggedQuery) -> list[Cell]:
+    return [_minute(query.at), joined(query.user, query.tenant, style=""), number(query.results), query.text]
+
+
 def activity_pieces(activity: Activity) -> list[Piece]:
-    columns = [
-        Column("Asked (UTC)"),
-        Column("User"),
-        Column("Results", right=True),
-        Column("Query", flexible=True),
-    ]
-    rows: list[list[Cell]] = [
-        [when(one.at), joined(one.user, one.tenant, style=""), number(one.results), one.text]
-        for one in activity.queries
-    ]
+    rows = list(map(query_cells, activity.queries))
     times = {"Last recall": activity.last_recall_at, "Last indexed": activity.last_indexed_at}
     return [
         *([Paragraph(Text(f"! {QUIET}", WARNING), hang=2), Line()] if activity.quiet else []),
@@ -138,7 +153,7 @@ def activity_pieces(activity: Activity) -> list[Piece]:
             (name, when(time, style="").append(" UTC") if time else "never") for name, time in times.items()
         ),
         Line(),
-        *listing(columns, rows, activity.total, "No queries in the last 45 days."),
+        *listing(QUERY_COLUMNS, rows, activity.total, "No queries in the last 45 days."),
     ]
 
 

@@ -1,0 +1,295 @@
+"""The Recall screen. Looking at it creates no index: only `i` does."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.widget import Widget
+
+from stores import StoreError
+from stores.models.base import Page
+from studio_tui.recall.catalog import Chunk, Holder, Selection
+from studio_tui.recall.scope import Scope
+from studio_tui.recall.searching import DEFAULT_MODEL
+from studio_tui.recall.service import Recall
+from studio_tui.render import recall as render
+from studio_tui.render.table import bar
+from studio_tui.render.text import ACCENT, count, joined, line, number
+from studio_tui.ui.screens.recall_dialogs import ChunkDialog, ForgetDialog
+from studio_tui.ui.screens.recall_panes import (
+    TABS,
+    Item,
+    Memory,
+    RecallPane,
+    holder_row,
+    memories_of,
+    memory_row,
+)
+from studio_tui.ui.view import View
+from studio_tui.ui.widgets.panes import Column, Pane, Stack
+from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.viewer import Viewer
+from studio_tui.ui.work import DEBOUNCE, start
+
+EMPTY = {
+    "Chunks": "No chunks here. i indexes what is new.",
+    "Query": "Nothing relevant is remembered.",
+    "Forgotten": "Nothing is forgotten. d forgets a chunk, and for 45 days it can be restored here.",
+    "Activity": "No queries in the last 45 days. Agents ask through `anvia-studio mcp`.",
+}
+NEEDS_USER = "Recall is always for one user. Choose one in the Users rail (h)."
+
+
+class RecallScreen(View):
+    DEFAULT_CSS = "RecallScreen #agents-pane { max-height: 40%; }"
+    BINDINGS = [
+        *(
+            Binding(str(n), f"tab('{tab}')", tooltip=f"{tab} tab", show=False)
+            for n, tab in enumerate(TABS, 1)
+        ),
+        Binding("slash", "find", "query", tooltip="Try a query, filter the users, or find in the briefing"),
+        Binding("d", "forget", "forget", tooltip="Forget the chunk"),
+        Binding("U", "restore", "restore", tooltip="Restore the forgotten chunk"),
+        Binding("i", "index", "index", tooltip="Index what is new"),
+        Binding("o", "conversation", tooltip="Open the chunk's conversation", show=False),
+        Binding("M", "meaning", tooltip="Query by meaning too (as --semantic), or stop", show=False),
+    ]
+
+    def columns(self) -> Iterable[Column]:
+        self.recall = Recall(self.workspace)
+        self._agents: Rows[Memory] = Rows(memory_row, lambda one: one.agent or one.source, id="agents")
+        self._users: Rows[Holder] = Rows(holder_row, lambda one: (one.user, one.tenant), id="users")
+        self._agents_pane, self._users_pane = (
+            Pane("Agents", self._agents, id="agents-pane"),
+            Pane("Users", self._users),
+        )
+        self._main = RecallPane(self.workspace.clock)
+        self._holders: list[Holder] = []
+        self._holders_of: Memory | None = None
+        self._user_filter = self._asked = ""
+        self._is_indexing = False
+        return Stack(self._agents_pane, self._users_pane, width=26, share=0.2), self._main
+
+    def first_focus(self) -> Widget:
+        return self._main.content
+
+    async def on_unmount(self) -> None:
+        await self.recall.close()
+
+    # Reading.
+
+    async def reload(self) -> None:
+        memories = memories_of(self.workspace.sources)
+        self._agents.set_items(memories)
+        self._agents_pane.styles.height = len(memories) + 2
+        self._load(users=True)
+
+    def _load(self, *, users: bool = False, from_top: bool = False, delay: float = 0) -> None:
+        if users:
+            self._holders_of = None
+        start(self, "open", self._read, from_top, delay=delay, failed=self._main.content.say)
+
+    async def _read(self, from_top: bool) -> None:
+        memory, main = self._agents.current, self._main
+        if memory is None or not self.recall.index.exists:
+            self._users.say("None indexed.")
+            main.content.say(render.no_index(self.recall.index.path))
+            return
+        if self._holders_of != memory:
+            try:
+                self._holders = await self.recall.holders(agent=memory.agent, source=memory.source)
+            except StoreError:
+                self._holders = []
+                self._users.say("")
+                raise
+            self._holders_of = memory
+            self._show_users()
+        who = self._users.current or self._holders[0]
+        selection = await self.recall.select(
+            user=who.user, tenant=who.tenant, agent=memory.agent, source=memory.source, exact=True
+        )
+        activity = await self.recall.activity(selection, memory.source)
+        main.set_title(
+            joined(
+                count(who.chunks, "active chunk"),
+                memory.agent or memory.label,
+                who.user,
+                who.tenant,
+                style="",
+            )
+        )
+        if not self._is_indexing:
+            main.show_activity(activity, self.recall.is_semantic)
+        main.rows.empty = EMPTY.get(main.tab, "")
+        scope = Scope(who.user, who.tenant, memory.agent, memory.source) if who.user else None
+        top = 0 if from_top else None
+        if main.tab in ("Chunks", "Forgotten"):
+            await main.rows.show(partial(self._page, selection, main.tab == "Forgotten"), top)
+        elif main.tab == "Activity":
+            main.rows.set_items(activity.queries, top)
+        elif scope is None:
+            main.content.say(NEEDS_USER)
+        elif main.tab == "Briefing":
+            newest = await self.recall.chunks(selection, limit=1)
+            briefing = await self.recall.briefing(
+                scope, newest.items[0].ref if newest.items else None, may_be_new=True
+            )
+            main.viewer.set_pieces(render.briefing_pieces(briefing), keep=not from_top)
+        elif self._asked.strip():
+            main.rows.set_items(await self.recall.search(self._asked, scope, log=False), top)
+        else:
+            main.rows.say("")
+
+    async def _page(self, selection: Selection, forgotten: bool, offset: int, limit: int) -> Page[Item]:
+        page = await self.recall.chunks(selection, offset, limit, forgotten=forgotten)
+        return Page([*page.items], page.total)
+
+    def _show_users(self) -> None:
+        wanted = self._user_filter.casefold()
+        shown = [one for one in self._holders if wanted in f"{one.user or ''} {one.tenant or ''}".casefold()]
+        self._users.empty = "No user matches."
+        self._users.set_items(shown)
+        self._users_pane.set_title(
+            joined(f"Users {number(sum(bool(one.user) for one in shown))}", self._user_filter, style="")
+        )
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is not self._main.rows:
+            self._load(from_top=True, delay=DEBOUNCE)
+
+    def on_rows_opened(self, event: Rows.Opened) -> None:
+        if event.rows is not self._main.rows:
+            self.activate(self._main.content)
+        elif chunk := self._main.chunk:
+            actions = {"forget": self._forget, "restore": self._restore, "conversation": self._visit}
+            self.app.push_screen(
+                ChunkDialog(chunk, self.workspace.clock()),
+                lambda action: actions[action](chunk) if action else None,
+            )
+
+    def on_input_submitted(self) -> None:
+        if self.focused is self._main.field:
+            self._asked = self._main.field.value
+            self.activate(self._main.rows)
+            self._load(from_top=True)
+
+    def on_field_left(self) -> None:
+        self.activate(self._main.content)
+
+    # Moving about.
+
+    def action_tab(self, tab: str) -> None:
+        if tab in ("Query", "Briefing"):
+            self._choose_user_of(self._main.chunk)
+        self._main.switch_tab(tab)
+        self.activate(self._main.field if tab == "Query" else self._main.content)
+        self._load(from_top=True)
+
+    def action_pane(self, step: int) -> None:
+        widgets: list[Widget] = [self._agents, self._users, self._main.content]
+        at = widgets.index(self.active) if self.active in widgets else len(widgets) - 1
+        self.activate(widgets[(at + step) % len(widgets)])
+
+    async def action_find(self) -> None:
+        if self.active is self._users:
+            await self.ask("Filter", self._filter_users, self._user_filter, live=True)
+        elif self.active is self._main.viewer:
+            await super().action_find()
+        else:
+            self.action_tab("Query")
+
+    def viewer_in_use(self) -> Viewer | None:
+        return self._main.viewer if self._main.viewer.display else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        tabs = {"forget": ("Chunks", "Query"), "restore": ("Forgotten",)}.get(action, TABS)
+        return self._main.tab in tabs
+
+    def _filter_users(self, text: str) -> None:
+        self._user_filter = text.strip()
+        self._show_users()
+        self._load(from_top=True, delay=DEBOUNCE)
+
+    def _choose_user_of(self, chunk: Chunk | None) -> None:
+        """These tabs are for one user: if none is chosen, the one whose chunk is under the cursor."""
+        if chunk and chunk.user and not self._user_filter and self._users.index == 0:
+            owners = [(one.user, one.tenant) for one in self._holders]
+            if (chunk.user, chunk.tenant) in owners:
+                self._users.set_items(self._holders, owners.index((chunk.user, chunk.tenant)))
+
+    # Changing things.
+
+    def action_forget(self) -> None:
+        if chunk := self._main.chunk:
+            self._forget(chunk)
+
+    def action_restore(self) -> None:
+        if chunk := self._main.chunk:
+            self._restore(chunk)
+
+    def action_conversation(self) -> None:
+        if chunk := self._main.chunk:
+            self._visit(chunk)
+
+    def _visit(self, chunk: Chunk) -> None:
+        if chunk.role == "knowledge":
+            self.notice(f"This chunk is from the file {chunk.ref}.")
+        elif memory := self._agents.current:
+            self.app.go("memory", source=memory.source, ref=chunk.ref, position=chunk.position)
+
+    def _forget(self, chunk: Chunk) -> None:
+        async def forget() -> None:
+            await self.recall.forget(chunk.id)
+            self.notice(f"Chunk {chunk.id} is forgotten. For 45 days it can be restored under Forgotten (3).")
+            self._load(users=True)
+
+        if chunk.state != "forgotten":
+            self.app.push_screen(
+                ForgetDialog(chunk), lambda yes: start(self, chunk.id, forget) if yes else None
+            )
+
+    def _restore(self, chunk: Chunk) -> None:
+        async def restore() -> None:
+            restored = await self.recall.restore(chunk.id)
+            held = (
+                "" if restored.text else " It stays withheld while another chunk with its text is forgotten."
+            )
+            self.notice(f"Chunk {chunk.id} is restored.{held}")
+            self._load(users=True)
+
+        if chunk.state == "forgotten":
+            start(self, chunk.id, restore)
+
+    def action_index(self) -> None:
+        def progress(what: str, done: int, total: int) -> None:
+            words = line(f"{what}: {number(done)} of {number(total)}")
+            self._main.notes.set_notes(
+                Text.assemble((bar(done / total, 20).ljust(20, "·"), ACCENT), " ", words)
+            )
+
+        async def index() -> None:
+            try:
+                await self.workspace.refresh()
+                report = await self.recall.update(progress=progress)
+                self.notice(
+                    " ".join([render.report_words(report), *(f"Skipped {one}" for one in report.skipped)])
+                )
+            finally:
+                self._is_indexing = False
+                self._main.notes.set_notes()
+            await self.reload()
+
+        if not self._is_indexing:
+            self._is_indexing = True
+            self._main.notes.set_notes(Text("Indexing…", ACCENT))
+            start(self, "index", index)
+
+    def action_meaning(self) -> None:
+        async def switch() -> None:
+            self.notice("" if self.recall.is_semantic else f"Loading {DEFAULT_MODEL}…")
+            await self.recall.use_model(None if self.recall.is_semantic else DEFAULT_MODEL)
+            self.notice(f"Queries go by {'meaning and words' if self.recall.is_semantic else 'words alone'}.")
+            self._load()
+
+        start(self, "meaning", switch)

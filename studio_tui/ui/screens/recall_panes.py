@@ -1,0 +1,146 @@
+"""The Recall screen's rails and its main pane. They draw what the screen gives them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from studio_tui.core.sources import Source
+from studio_tui.core.workspace import Clock
+from studio_tui.recall.activity import Activity, LoggedQuery
+from studio_tui.recall.catalog import Chunk, Holder
+from studio_tui.recall.searching import Hit
+from studio_tui.render import recall as render
+from studio_tui.render.pieces import wrap
+from studio_tui.render.table import Column, fit, heading, row, sides
+from studio_tui.render.text import MUTED, WARNING, age, joined, line, number
+from studio_tui.ui.widgets.bars import Bar, choices
+from studio_tui.ui.widgets.canvas import Canvas
+from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.viewer import Viewer
+
+TABS = ("Chunks", "Query", "Forgotten", "Activity", "Briefing")
+
+Item = Chunk | Hit | LoggedQuery
+
+
+class Memory(NamedTuple):
+    """A source, as one of its agents sees it or else whole."""
+
+    source: str
+    label: str
+    agent: str | None
+
+
+def memories_of(sources: Sequence[Source]) -> list[Memory]:
+    return [Memory(one.ref, one.label, agent) for one in sources for agent in (None, *one.agent_ids)]
+
+
+def memory_row(memory: Memory, width: int) -> list[Text]:
+    return [fit(Text.assemble("  ", line(memory.agent)) if memory.agent else memory.label, width)]
+
+
+def holder_row(holder: Holder, width: int) -> list[Text]:
+    name = joined(line(holder.user), holder.tenant) if holder.user else Text("All users")
+    return [sides(name, Text(number(holder.chunks), MUTED), width)]
+
+
+class Notes(Canvas):
+    """As high as its text needs."""
+
+    DEFAULT_CSS = "Notes { height: 1; }"
+    _notes: Sequence[Text] = ()
+
+    def set_notes(self, *notes: Text) -> None:
+        self._notes = notes
+        self.on_resize()
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self.styles.height = max(1, min(4, len(self.paint(self.size.width or 80, 0))))
+
+    def paint(self, width: int, height: int) -> list[Strip]:
+        lines = [text for note in self._notes for text in wrap(note, max(2, width - 2))]
+        return [self.strip(Text.assemble(" ", text)) for text in lines]
+
+
+class RecallPane(Pane):
+    def __init__(self, clock: Clock) -> None:
+        self.tab = TABS[0]
+        self.field = Field("What would a user say? Enter shows what the agent gets.", id="query")
+        self.rows: Rows[Item] = Rows(self._draw, _key, header=self._header, id="chunks")
+        self.viewer = Viewer(id="briefing")
+        self.notes, self._tabs, self._clock = Notes(), Bar(), clock
+        super().__init__("Recall", self._tabs, self.notes, self.field, self.rows, self.viewer, width=50)
+        self.switch_tab(self.tab)
+
+    @property
+    def content(self) -> Rows[Item] | Viewer:
+        return self.viewer if self.tab == "Briefing" else self.rows
+
+    @property
+    def chunk(self) -> Chunk | None:
+        """The one under the cursor."""
+        item = self.rows.current if self.content is self.rows else None
+        return item.chunk if isinstance(item, Hit) else item if isinstance(item, Chunk) else None
+
+    def switch_tab(self, tab: str) -> None:
+        self.tab = tab
+        self._tabs.set_labels(
+            *choices({str(n): title for n, title in enumerate(TABS, 1)}, str(TABS.index(tab) + 1))
+        )
+        widgets: list[Widget] = [self.rows, self.viewer]
+        for widget in widgets:
+            widget.display = widget is self.content
+        self.field.display = tab == "Query"
+        self.rows.row_lines = 4 if tab == "Query" else 1
+        self.content.say("Reading…")
+
+    def show_activity(self, activity: Activity, by_meaning: bool) -> None:
+        now = self._clock()
+        times = joined(
+            _ago("indexed", activity.last_indexed_at, now),
+            _ago("recalled", activity.last_recall_at, now),
+            "queries go by meaning too" if by_meaning else None,
+        )
+        self.notes.set_notes(times, *([Text(f"! {render.QUIET}", WARNING)] if activity.quiet else []))
+
+    @property
+    def _columns(self) -> list[Column]:
+        return (
+            render.QUERY_COLUMNS
+            if self.tab == "Activity"
+            else render.chunk_columns(forgotten=self.tab == "Forgotten")
+        )
+
+    def _header(self, width: int) -> list[Text]:
+        return [Text() if self.tab == "Query" else heading(self._columns, width)]
+
+    def _draw(self, item: Item, width: int) -> list[Text]:
+        if isinstance(item, Hit):
+            texts = (
+                render.hit_heading(item),
+                Text.assemble("  ", line(item.text)),
+                Text.assemble("  ", render.hit_reasons(item)),
+                Text(),
+            )
+            return [fit(text, width) for text in texts]
+        cells = (
+            render.chunk_cells(item, self._clock()) if isinstance(item, Chunk) else render.query_cells(item)
+        )
+        return [row(self._columns, cells, width)]
+
+
+def _key(item: Item) -> str:
+    return item.text if isinstance(item, LoggedQuery) else (item.chunk if isinstance(item, Hit) else item).id
+
+
+def _ago(what: str, time: str | None, now: datetime) -> str:
+    if time is None:
+        return f"never {what}"
+    return f"{what} just now" if age(time, now) == "now" else f"{what} {age(time, now)} ago"
