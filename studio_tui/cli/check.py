@@ -6,7 +6,7 @@ import typer
 
 from studio_tui import render
 from studio_tui.cli.command import Call, command, warn
-from studio_tui.core.checks import Finding, Provider, Survey, check_conversations, worst
+from studio_tui.core.checks import Finding, Provider, StoreCheck, check_conversations, worst
 
 app = typer.Typer()
 
@@ -25,12 +25,12 @@ async def check(call: Call, ref: OneOrAll = None, provider: ProviderOption = Non
     if ref is not None:
         source, conversation = await call.workspace.locate(ref, call.source_ref)
         return _show(call, await check_conversations(call.workspace, source, [conversation.ref], provider), 1)
-    survey = Survey(call.workspace, call.source_ref, provider)
-    await survey.run()
-    skipped = [{"source": source.ref, "reason": str(error)} for source, error in survey.skipped]
-    if len(skipped) == len(call.workspace.covered(call.source_ref)) == 1 and not survey.checked:
-        raise survey.skipped[0][1]
-    status = _show(call, survey.findings, survey.checked, skipped)
+    whole = StoreCheck(call.workspace, call.source_ref, provider)
+    await whole.run()
+    skipped = [{"source": source.ref, "reason": str(error)} for source, error in whole.skipped]
+    if len(skipped) == len(call.workspace.covered(call.source_ref)) == 1 and not whole.checked:
+        raise whole.skipped[0][1]
+    status = _show(call, whole.findings, whole.checked, skipped)
     for one in skipped:
         warn(f"skipped {one['source']}: {one['reason']}")
     return 2 if skipped else status

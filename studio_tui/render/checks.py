@@ -7,8 +7,16 @@ from rich.text import Text
 
 from studio_tui.core.checks import Finding, Severity
 from studio_tui.render.pieces import Line, Paragraph, Piece
-from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line
+from studio_tui.render.table import Cell, Column, bar, row
+from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, count, joined, line, number
 
+COLUMNS = [
+    Column("Rule", 20),
+    Column("Conversation", 20),
+    Column("Row", 6, right=True),
+    Column("Finding", 16, flexible=True, optional=1),
+]
+BAR = 16
 _SIGNS = {"error": ("✗", BAD), "warning": ("!", WARNING)}
 
 
@@ -51,3 +59,31 @@ def report(findings: Sequence[Finding], checked: int) -> Iterator[Piece]:
     yield Paragraph(
         joined(f"{count(checked, 'conversation')} checked", tally(errors, len(findings) - errors))
     )
+
+
+def finding_row(finding: Finding, width: int) -> list[Text]:
+    sign, colour = _SIGNS[finding.severity]
+    place = "" if finding.position is None else f"#{finding.position}"
+    cells: list[Cell] = [
+        Text(f"{sign} {finding.rule}", colour),
+        finding.session_id,
+        Text(place, MUTED),
+        line(finding.message, MUTED),
+    ]
+    return [row(COLUMNS, cells, width)]
+
+
+def finding_details(finding: Finding) -> list[Piece]:
+    return [
+        *finding_pieces(finding),
+        Paragraph(joined(finding.session_id, finding.ref, finding.source), indent=2),
+    ]
+
+
+def gauge(share: float, colour: str = ACCENT) -> Text:
+    filled = bar(share, BAR)
+    return Text.assemble((filled, colour), ("░" * (BAR - len(filled)), MUTED))
+
+
+def progress(checked: int, total: int) -> Text:
+    return gauge(checked / (total or 1)) + f" {number(checked)} of {count(total, 'conversation')}"

@@ -249,7 +249,10 @@ class View(Screen[None]):
 
     def find(self, viewer: Viewer, text: str, step: int) -> None:
         async def look() -> None:
-            if not await viewer.find(text, step):
+            found = await viewer.find(text, step)
+            if remark := await viewer.document.remark(text):
+                self.notice(remark)
+            elif not found:
                 self.notice(f"No match for “{text}”.")
 
         if text.strip():

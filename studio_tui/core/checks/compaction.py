@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stores.models.messages import Message
+from stores.models.memory import Record
 from studio_tui.core.checks.identifiers import Identifiers
 from studio_tui.core.checks.rows import Rows
 from studio_tui.core.checks.rule import Finding, Rule, quoted
-from studio_tui.core.context import checkpoint_problem
+from studio_tui.core.context import checkpoint_problem, window_use
 
-PRESSURE_PERCENT = 90
 NAMED = 3
 
 
@@ -28,26 +27,23 @@ class ContextPressure(Rule):
     name = "context-pressure"
     severity = "warning"
     fix = "Turn compaction on or lower its threshold, or shorten the tool results that are kept."
-    latest: tuple[int, Message | None] | None = None
+    latest: Record | None = None
 
     def read(self, rows: Rows) -> tuple[()]:
         for record in reversed(rows.records):
             if record.role == "assistant":
-                self.latest = record.position, record.message
+                self.latest = record
                 break
         return ()
 
     def finish(self) -> Iterator[Finding]:
-        position, message = self.latest or (None, None)
-        generation = message.generation if message else None
-        if generation and (window := generation.window):
-            used, size = window
-            if 100 * used >= PRESSURE_PERCENT * size:
-                yield self.found(
-                    position,
-                    f"The latest response used {used:,.0f} of the {size:,.0f} tokens in its context window "
-                    f"({used / size:.0%}). The next turns may be refused or cut short.",
-                )
+        use = window_use(self.latest) if self.latest else None
+        if use and use.is_nearly_full:
+            yield self.found(
+                use.position,
+                f"The latest response used {use.used:,.0f} of the {use.size:,.0f} tokens in its context "
+                f"window ({use.used / use.size:.0%}). The next turns may be refused or cut short.",
+            )
 
 
 class CompactionLoss(Rule):

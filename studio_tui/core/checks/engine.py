@@ -57,7 +57,7 @@ PROVIDER_RULES: dict[str | None, list[type[Rule]]] = {
 async def check_conversations(
     workspace: Workspace, source: Source, refs: Sequence[str], provider: str | None = None
 ) -> list[Finding]:
-    """Every rule on a few conversations, in this process. For a whole store there is `Survey`."""
+    """Every rule on a few conversations, in this process. For a whole store there is `StoreCheck`."""
     found: list[Finding] = []
     tenant_key = workspace.setup.tenant_key
     async for conversation, findings in check_each(source.reader, source.ref, refs, provider):

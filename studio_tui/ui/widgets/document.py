@@ -37,6 +37,10 @@ class Document(ABC):
                 return index
         return None
 
+    async def remark(self, text: str) -> str | None:
+        """What to tell the user after a find for `text`, whether or not it matched."""
+        return None
+
     async def copy(self, index: int) -> str:
         return "\n".join(piece.plain for piece in every(self.pieces(index) or ())).strip("\n")
 

@@ -16,7 +16,7 @@ from studio_tui.core.workspace import Workspace
 BATCH = 500
 
 
-class Survey:
+class StoreCheck:
     """One check of every conversation. Its attributes are true at each step, so a screen can show them."""
 
     def __init__(

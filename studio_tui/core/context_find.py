@@ -1,0 +1,98 @@
+"""Where a fact is: in what the model gets next, or in something that it does not get."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from stores.models.base import Json, present
+from stores.models.memory import Conversation, Record
+from studio_tui.core.checks import sibling_scopes
+from studio_tui.core.context import Context
+from studio_tui.core.searchable import Matcher, failure_texts, message_texts, record_texts
+
+Where = Literal["context", "left-out", "summarised", "invalid-row", "failed-run", "sibling"]
+"""From the nearest to the model to the farthest."""
+
+LISTED = 10
+"""Matches of each kind that are kept. All are counted."""
+AROUND = 50
+
+
+@dataclass(frozen=True)
+class Sighting:
+    where: Where
+    conversation: Conversation
+    position: int | None
+    role: str
+    snippet: str
+
+    def body(self) -> Json:
+        place = present(where=self.where, ref=self.conversation.ref, position=self.position)
+        return {**place, "role": self.role, "snippet": self.snippet}
+
+
+@dataclass
+class Whereabouts:
+    matcher: Matcher
+    deleted: int
+    """How many messages compaction deleted. Nobody can tell what they said."""
+    sightings: list[Sighting] = field(default_factory=list)
+    counts: Counter[Where] = field(default_factory=Counter)
+
+    @property
+    def nearest(self) -> Where | None:
+        return next((where for where in get_args(Where) if self.counts[where]), None)
+
+    def body(self) -> Json:
+        return {
+            "text": self.matcher.text,
+            "where": self.nearest or "nowhere",
+            "counts": dict(self.counts),
+            "matches": [sighting.body() for sighting in self.sightings],
+        }
+
+    def look(
+        self, where: Where, conversation: Conversation, position: int | None, role: str, texts: Iterable[str]
+    ) -> None:
+        if (text := self.matcher.first(texts)) is None:
+            return
+        self.counts[where] += 1
+        if self.counts[where] <= LISTED:
+            start, end = next(self.matcher.spans(text))
+            before, after = max(0, start - AROUND), end + AROUND
+            snippet = f"{'…' * (before > 0)}{text[before:after]}{'…' * (after < len(text))}"
+            self.sightings.append(Sighting(where, conversation, position, role, snippet))
+
+
+async def find_fact(context: Context, text: str, *, enough: bool = False) -> Whereabouts:
+    """With `enough`, stop at a match in the context: the verdict is then known, the counts are not."""
+    found = Whereabouts(Matcher(text), context.deleted)
+    thread = context.thread
+    own, reader = thread.conversation, thread.source.reader
+    if context.summarised and thread.checkpoint and (summary := thread.checkpoint.summary):
+        found.look("context" if context.summary else "left-out", own, None, "summary", [summary.text])
+    for failure in thread.failures:
+        found.look("failed-run", own, None, "failed run", failure_texts(failure))
+    siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
+    async for part in reader.stream([own.ref, *siblings], media=False):
+        sibling = siblings.get(part.conversation.ref)
+        for record in part.records:
+            if enough and found.counts["context"]:
+                return found
+            where = "sibling" if sibling else _standing(context, record)
+            texts = message_texts(record.message) if record.message else record_texts(record)
+            found.look(where, sibling or own, record.position, record.role, texts)
+        await asyncio.sleep(0)
+    found.sightings.sort(key=lambda sighting: get_args(Where).index(sighting.where))
+    return found
+
+
+def _standing(context: Context, record: Record) -> Where:
+    positions = context.thread.positions
+    if context.summarised and record.position <= positions[context.summarised - 1]:
+        return "summarised"
+    if context.start and record.position <= positions[context.start - 1]:
+        return "left-out"
+    return "context" if record.message else "invalid-row"

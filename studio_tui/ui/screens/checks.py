@@ -1,0 +1,169 @@
+"""Every finding in every source, errors first."""
+
+from collections.abc import Iterable
+from contextlib import aclosing
+from itertools import chain
+
+from rich.text import Text
+from textual.binding import Binding
+
+from stores.models.base import Page
+from studio_tui.core.checks import Finding, Provider, StoreCheck
+from studio_tui.render.checks import COLUMNS, finding_details, finding_row, progress, tally
+from studio_tui.render.pieces import wrap
+from studio_tui.render.table import heading
+from studio_tui.render.text import BAD, WARNING, count, joined, line, number
+from studio_tui.ui.view import View
+from studio_tui.ui.widgets.panes import Column, Pane, Stack
+from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.viewer import Viewer
+from studio_tui.ui.work import start
+
+PROVIDERS = [None, *Provider]
+DETAIL_LINES = 9
+
+
+class FindingRows(Rows[Finding]):
+    async def copy_text(self) -> str | None:
+        return "\n".join(piece.plain for piece in finding_details(self.current)) if self.current else None
+
+
+class ChecksScreen(View):
+    FOLLOWS = False
+    BINDINGS = [
+        Binding("slash", "find", "filter", tooltip="Filter the findings"),
+        Binding("P", "provider", "provider", tooltip="Also check what a provider would refuse: the next one"),
+        Binding("e", "step(1)", tooltip="Next finding", show=False),
+        Binding("E", "step(-1)", tooltip="Previous finding", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = FindingRows(finding_row, lambda finding: finding, header=self._header, id="findings")
+        self.details = Viewer(id="finding")
+        self._pane = Pane("Findings", self.rows)
+        self._check = StoreCheck(self.workspace)
+        self._state = "running"
+        self._provider: Provider | None = None
+        self._filter = ""
+        self._errors: list[Finding] = []
+        self._warnings: list[Finding] = []
+        self._sorted = 0
+        """How many of the check's findings have been filtered into the two lists."""
+        self._wanted: Finding | None = None
+        """The one that the cursor was on before `r`, until it turns up again or the user moves."""
+
+    def columns(self) -> Iterable[Column]:
+        details = Pane("Finding", self.details)
+        details.styles.max_height = DETAIL_LINES
+        return [Stack(self._pane, details)]
+
+    async def reload(self) -> None:
+        # In a group of its own: following waits for every `reload`, and this one can take a while.
+        start(self, "check", self._run)
+
+    async def _run(self) -> None:
+        self._wanted = self.rows.current if self.rows.index else None
+        self._check, self._state = StoreCheck(self.workspace, provider=self._provider), "running"
+        await self._show(anew=True)
+        async with aclosing(self._check.steps()) as steps:
+            async for _ in steps:
+                await self._show()
+        self._state = "done"
+        await self._show()
+
+    async def _show(self, anew: bool = False) -> None:
+        if anew:
+            self._errors, self._warnings, self._sorted = [], [], 0
+        index = 0 if anew or not self.rows.index else self.rows.index
+        on_warning = index and index >= len(self._errors)
+        for finding in filter(self._matches, self._check.findings[self._sorted :]):
+            is_error = finding.severity == "error"
+            (self._errors if is_error else self._warnings).append(finding)
+            if self._wanted and finding == self._wanted:
+                index, on_warning = (
+                    len(self._errors) - 1 + (0 if is_error else len(self._warnings)),
+                    not is_error,
+                )
+            elif is_error and on_warning:
+                index += 1
+        self._sorted = len(self._check.findings)
+        await self.rows.show(self._page, index)
+        if not self.rows.total:
+            self.rows.say(self._why_empty())
+        self._pane.set_title(joined(Text("Findings"), self._provider, self._filter and f"/{self._filter}"))
+        self._show_details()
+
+    async def _page(self, offset: int, limit: int) -> Page[Finding]:
+        errors = self._errors[offset : offset + limit]
+        first = max(0, offset - len(self._errors))
+        warnings = self._warnings[first : first + limit - len(errors)]
+        return Page(errors + warnings, len(self._errors) + len(self._warnings))
+
+    def _matches(self, finding: Finding) -> bool:
+        texts = finding.rule, finding.severity, finding.session_id, finding.ref, finding.message
+        return not self._filter or self._filter.casefold() in "\n".join(texts).casefold()
+
+    def _status(self) -> list[Text]:
+        check, found = self._check, tally(len(self._errors), len(self._warnings))
+        if self._state == "running":
+            status = joined(progress(check.checked, check.total), found, "Esc cancels")
+        elif self._state == "cancelled":
+            extent = f"Cancelled after {number(check.checked)} of {count(check.total, 'conversation')}"
+            status = joined(Text(extent, WARNING), found, "r starts again")
+        else:
+            status = joined(Text(f"{count(check.checked, 'conversation')} checked"), found)
+        skipped = (line(f"✗ Skipped {source.label}: {error}", BAD) for source, error in check.skipped)
+        return [status, *skipped]
+
+    def _header(self, width: int) -> list[Text]:
+        return [
+            *chain.from_iterable(wrap(text, width, 2) for text in self._status()),
+            heading(COLUMNS, width),
+        ]
+
+    def _why_empty(self) -> Text:
+        lines = self._status()
+        if self._filter and self._check.findings:
+            lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
+        elif self._state == "done" and self._provider is None and self._check.checked:
+            lines.append(Text("P also checks what one provider would refuse.", "dim"))
+        return Text("\n").join(lines)
+
+    def _show_details(self) -> None:
+        if finding := self.rows.current:
+            self.details.set_pieces(finding_details(finding))
+        else:
+            self.details.say("")
+
+    def on_rows_moved(self) -> None:
+        self._wanted = None
+        self._show_details()
+
+    def on_rows_opened(self, event: Rows.Opened) -> None:
+        finding: Finding = event.item
+        self.app.go("memory", source=finding.source, ref=finding.ref, position=finding.position)
+
+    def action_step(self, step: int) -> None:
+        self.rows.action_step(step)
+
+    def action_provider(self) -> None:
+        self._provider = PROVIDERS[(PROVIDERS.index(self._provider) + 1) % len(PROVIDERS)]
+        self.start_reload()
+
+    async def action_find(self) -> None:
+        await self.ask("Filter the findings", self._set_filter, self._filter, live=True)
+
+    def _set_filter(self, text: str) -> None:
+        self._filter, self._wanted = text.strip(), None
+        start(self, "filter", self._show, True)
+
+    def action_back(self) -> None:
+        if self._state == "running":
+            self.workers.cancel_group(self, "check")
+            self._state = "cancelled"
+            start(self, "filter", self._show)
+        elif self._filter and not self.zoomed:
+            self._set_filter("")
+        else:
+            super().action_back()
