@@ -14,11 +14,13 @@ if TYPE_CHECKING:
         lists,
         pipelines,
         recall,
+        search,
         sessions,
         status,
         studio,
         traces,
         transcript,
+        usage,
     )
 
     __all__ = [
@@ -28,11 +30,13 @@ if TYPE_CHECKING:
         "lists",
         "pipelines",
         "recall",
+        "search",
         "sessions",
         "status",
         "studio",
         "traces",
         "transcript",
+        "usage",
     ]
 else:
 

@@ -1,0 +1,38 @@
+"""What the commands that scan every source share."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Annotated, TypeVar
+
+import typer
+
+from studio_tui.cli.command import Call, warn
+from studio_tui.core.scans import Scan
+
+S = TypeVar("S", bound=Scan)
+
+Since = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME", help="From this time on: 2h, yesterday, 2026-08-03. UTC unless it has a zone."
+    ),
+]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to the end of this day or time.")]
+
+
+async def finished(call: Call, steps: AsyncGenerator[S]) -> S:
+    """Raises the reason if there is just one source, and it cannot be read."""
+    async with aclosing(steps):
+        async for scan in steps:
+            if scan.is_done:
+                break
+    if scan.skipped and len(call.workspace.covered(call.source_ref)) == 1:
+        raise scan.skipped[0][1]
+    return scan
+
+
+def exit_status(scan: Scan) -> int:
+    """Names what was skipped."""
+    for source, error in scan.skipped:
+        warn(f"skipped {source.ref}: {error}")
+    return 2 if scan.skipped else 0

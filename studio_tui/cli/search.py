@@ -1,0 +1,41 @@
+"""The command that finds text."""
+
+from typing import Annotated
+
+import typer
+
+from studio_tui import render
+from studio_tui.cli.command import Call, Limit, User, command, user_filter
+from studio_tui.cli.scans import Since, Until, exit_status, finished
+from studio_tui.core.dates import parse_bounds
+from studio_tui.core.search import search as find
+from studio_tui.core.search_query import Search
+
+app = typer.Typer()
+
+Text = Annotated[str, typer.Argument(metavar="TEXT", help="Found literally, in any case.")]
+Role = Annotated[str | None, typer.Option("--role", metavar="ROLE", help="user, assistant, tool or system.")]
+Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool's calls and results.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
+Regex = Annotated[bool, typer.Option("--regex", help="TEXT is a regular expression.")]
+
+
+@command(app)
+async def search(
+    call: Call,
+    text: Text,
+    user: User = None,
+    role: Role = None,
+    tool: Tool = None,
+    model: Model = None,
+    since: Since = None,
+    until: Until = None,
+    regex: Regex = False,
+    limit: Limit = 100,
+) -> int:
+    """Find text in the messages, failed runs and ids of every source, newest first."""
+    bounds = parse_bounds(since, until, call.workspace.clock())
+    query = Search(text, regex, user_filter(user), role and role.lower(), tool, model, *bounds)
+    results = await finished(call, find(call.workspace.covered(call.source_ref), query, limit or None))
+    call.show(results.body, lambda: render.search.hits_report(results))
+    return exit_status(results)

@@ -1,0 +1,36 @@
+"""The command that sums tokens."""
+
+from typing import Annotated
+
+import typer
+
+from studio_tui import render
+from studio_tui.cli.command import Call, Limit, User, command, user_filter
+from studio_tui.cli.scans import Since, Until, exit_status, finished
+from studio_tui.core.dates import parse_bounds
+from studio_tui.core.usage import usage as sum_usage
+from studio_tui.core.usage_tally import By, Question
+
+app = typer.Typer()
+
+Grouping = Annotated[By, typer.Option(case_sensitive=False, help="What a row stands for.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
+
+
+@command(app)
+async def usage(
+    call: Call,
+    by: Grouping = "model",
+    user: User = None,
+    model: Model = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = 100,
+) -> int:
+    """Sum the stored token usage of every source. Nothing is estimated."""
+    start, end = parse_bounds(since, until, call.workspace.clock())
+    question = Question(by, user_filter(user), model, since=start, until=end)
+    report = await finished(call, sum_usage(call.workspace.covered(call.source_ref), question))
+    page = await report.groups(limit=limit or None)
+    call.show(lambda: report.body(page), lambda: render.usage.usage_report(report, page))
+    return exit_status(report)

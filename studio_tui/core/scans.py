@@ -1,0 +1,97 @@
+"""What search and usage share: their filters, how a scan is run, and how far it has come."""
+
+import asyncio
+import re
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+from stores import StoreError
+from stores.models.memory import EVERYTHING, Filter
+from stores.readers.memory import MemoryReader
+from stores.readers.sql import SqlReader
+from studio_tui.core.dates import check_order, parse_since, parse_until
+from studio_tui.core.sources import Source
+
+T = TypeVar("T")
+R = TypeVar("R")
+S = TypeVar("S", bound="Scan")
+
+AT_ONCE = 3
+PAINT_SECONDS = 0.15
+FEW_CONVERSATIONS = 200
+FEW_MESSAGES = 3000
+
+
+@dataclass
+class Scan:
+    progress: float = 0
+    """From 0 to 1."""
+    is_done: bool = False
+    skipped: list[tuple[Source, StoreError]] = field(default_factory=list)
+
+    def skipped_body(self) -> list[dict[str, str]]:
+        return [{"source": source.ref, "reason": str(error)} for source, error in self.skipped]
+
+
+async def refs_to_read(reader: MemoryReader, where: Filter) -> list[str] | None:
+    """The conversations to load one by one, or None where scanning the tables is quicker."""
+    if not isinstance(reader, SqlReader):
+        return list(await reader.updates(where))
+    if where == EVERYTHING:
+        return None
+    page = await reader.page(where, limit=FEW_CONVERSATIONS)
+    is_few = page.total <= FEW_CONVERSATIONS and sum(one.message_count for one in page.items) <= FEW_MESSAGES
+    return [one.ref for one in page.items] if is_few else None
+
+
+async def overlapped(job: Callable[[T], Coroutine[Any, Any, R]], items: Iterable[T]) -> AsyncGenerator[R]:
+    """`await job(item)` for each item, in order, with a few under way at once."""
+    running: deque[asyncio.Task[R]] = deque()
+    try:
+        for item in items:
+            running.append(asyncio.create_task(job(item)))
+            if len(running) == AT_ONCE:
+                yield await running.popleft()
+        while running:
+            yield await running.popleft()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+def parse_filters(typed: str, names: Sequence[str], now: datetime) -> dict[str, Any]:
+    """`user:u_maya since:3 days ago`, as arguments for a search or a question about usage."""
+    stray, *pairs = re.split(r"(?:^|\s)([A-Za-z]+)[:=]", typed)
+    hint = f"Write name:value, with {', '.join(names)}."
+    if stray.strip():
+        raise StoreError(repr(stray.strip()), "this is not a filter", hint)
+    filters: dict[str, Any] = {}
+    for name, value in zip(map(str.lower, pairs[::2]), pairs[1::2], strict=True):
+        if name not in names:
+            raise StoreError(f"{name}:", "no such filter", hint)
+        if name in filters or not value.strip():
+            raise StoreError(f"{name}:", "it needs exactly one value", hint)
+        filters[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
+    for name, parse in (("since", parse_since), ("until", parse_until)):
+        if name in filters:
+            filters[name] = parse(filters[name], now, name)
+    check_order(filters.get("since"), filters.get("until"))
+    return filters
+
+
+async def paced(
+    steps: AsyncGenerator[S], is_news: Callable[[S], bool] = lambda _: False
+) -> AsyncGenerator[S]:
+    """No more of a scan's steps than are worth painting."""
+    shown_at = time.monotonic()
+    async with aclosing(steps):
+        async for scan in steps:
+            if scan.is_done or is_news(scan) or time.monotonic() - shown_at > PAINT_SECONDS:
+                shown_at = time.monotonic()
+                yield scan

@@ -1,0 +1,166 @@
+"""What to search for, and whether one stored item is a hit."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from stores import StoreError
+from stores.models.base import Json, present
+from stores.models.memory import Checkpoint, Failure, Record
+from stores.models.messages import Message, ToolPart
+from stores.readers.search_scan import Candidate
+from stores.times import parse_time
+from studio_tui.core.searchable import Matcher, failure_texts, message_texts, record_texts
+
+ROLES = ("user", "assistant", "tool", "system")
+FILTERS = ("user", "role", "tool", "model", "since", "until")
+BEFORE, SNIPPET = 60, 200
+
+Kind = Literal["message", "summary", "failure", "conversation"]
+
+
+class RunawayPattern(StoreError):
+    """No source is at fault, so the whole search ends."""
+
+
+@dataclass(slots=True)
+class Hit:
+    source: str
+    ref: str
+    session_id: str
+    user_id: str
+    kind: Kind
+    position: int | None
+    role: str
+    """A message's role, or else `error` for a failed run and `session` for a session id."""
+    time: str
+    """Empty where the stored one is no time."""
+    tool: str | None
+    run_id: str | None
+    snippet: str
+    start: int
+    end: int
+
+    @property
+    def order(self) -> tuple[str, int, str, str, str, str]:
+        """Sorts oldest first, and tells hits apart."""
+        position = -1 if self.position is None else self.position
+        return self.time, position, self.ref, self.kind, self.run_id or "", self.source
+
+    def body(self) -> Json:
+        place = {"source": self.source, "ref": self.ref, "sessionId": self.session_id}
+        return {**place, "position": self.position, "role": self.role, "snippet": self.snippet} | present(
+            kind=self.kind,
+            match=[self.start, self.end],
+            userId=self.user_id,
+            runId=self.run_id,
+            toolName=self.tool,
+            createdAt=self.time or None,
+        )
+
+
+@dataclass(frozen=True)
+class Search:
+    """Raises StoreError when it cannot be run. `until` itself is left out."""
+
+    text: str
+    regex: bool = False
+    user: str | None = None
+    role: str | None = None
+    tool: str | None = None
+    model: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if self.role not in (None, *ROLES):
+            raise StoreError(f"role {self.role!r}", "no such role", f"There are: {', '.join(ROLES)}.")
+        if not (self.text or self.user or self.since or self.until or self.is_about_messages):
+            raise StoreError("search", "there is nothing to look for", "Give a text, or a filter.")
+        self.matcher  # noqa: B018 (refuses a bad pattern now)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        if not self.regex:
+            return Matcher(self.text)
+        from studio_tui.core.search_pattern import PatternMatcher
+
+        return PatternMatcher(self.text)
+
+    @property
+    def is_about_messages(self) -> bool:
+        return bool(self.role or self.tool or self.model)
+
+    def hit(self, source: str, candidate: Candidate) -> Hit | None:
+        owner, item = candidate
+        kind: Kind
+        texts: Iterable[str]
+        message = position = run_id = time = None
+        match item:
+            case Record() if self._allows(item.role, item.message):
+                message, position, run_id, time = item.message, item.position, item.run_id, item.created_at
+                kind = "summary" if message and message.compacted_count else "message"
+                role, texts = item.role, record_texts(item)
+            case Checkpoint() if item.summary and self._allows("system", item.summary):
+                kind, role, position, texts = "summary", "system", item.through, message_texts(item.summary)
+            case Failure():
+                kind, role, texts = "failure", "error", self._failure_texts(item)
+                run_id, time = item.run_id, item.created_at
+            case None if self.text and not self.is_about_messages:
+                kind, role, texts = "conversation", "session", [owner.session_id]
+            case _:
+                return None
+        text = self.matcher.first(texts) if self.text else next(filter(None, texts), None)
+        if text is None:
+            return None
+        time = time or owner.updated_at
+        moment = parse_time(time)
+        if (self.since and not (moment and moment >= self.since)) or (
+            self.until and not (moment and moment < self.until)
+        ):
+            return None
+        place = source, owner.ref, owner.session_id, owner.user_id, kind, position
+        tool = _tool_with(message, text) if message else None
+        return Hit(*place, role, time if moment else "", tool, run_id, *self._snippet(text))
+
+    def _allows(self, role: str, message: Message | None) -> bool:
+        if self.role not in (None, role):
+            return False
+        if self.tool:
+            names = (part.name for part in message.parts if isinstance(part, ToolPart)) if message else ()
+            if self.tool.casefold() not in (name.casefold() for name in names if name):
+                return False
+        if self.model:
+            generation = message.generation if message else None
+            return generation is not None and generation.model.casefold() == self.model.casefold()
+        return True
+
+    def _failure_texts(self, failure: Failure) -> Iterator[str]:
+        if not self.is_about_messages:
+            return failure_texts(failure)
+        allowed = (message for message in failure.messages if self._allows(message.role, message))
+        return (text for message in allowed for text in message_texts(message))
+
+    def _snippet(self, text: str) -> tuple[str, int, int]:
+        """The first match with what is around it, and where in that it starts and ends."""
+        start, end = next(self.matcher.spans(text), (0, 0))
+        first = max(0, start - BEFORE)
+        if first:  # at a word, if there is one
+            first = text.find(" ", first, start - BEFORE // 2) + 1 or first
+        last = first + SNIPPET
+        opening, closing = "…" * (first > 0), "…" * (last < len(text))
+        shift = len(opening) - first
+        return opening + text[first:last] + closing, start + shift, min(end, last) + shift
+
+
+def _tool_with(message: Message, text: str) -> str | None:
+    """The tool whose call or result holds the text."""
+    parts = [index for index, part in enumerate(message.parts) if isinstance(part, ToolPart)]
+    for index in parts:
+        part = message.parts[index]
+        alone = Message(message.role, [part], {"content": [message.raw["content"][index]]})
+        if isinstance(part, ToolPart) and (len(message.parts) == 1 or text in message_texts(alone)):
+            return part.name
+    return None

@@ -1,0 +1,187 @@
+"""Tokens by model, user, conversation or day, and the conversations behind each row."""
+
+from collections.abc import Iterable
+from contextlib import aclosing
+from dataclasses import replace
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.strip import Strip
+
+from stores import StoreError
+from stores.models.memory import Conversation, Filter
+from studio_tui.core.scans import paced, parse_filters
+from studio_tui.core.sources import Source
+from studio_tui.core.usage import Group, Usage, usage
+from studio_tui.core.usage_tally import FILTERS, By, Question
+from studio_tui.render.pieces import wrap
+from studio_tui.render.scans import progress_text, skipped_lines
+from studio_tui.render.table import heading, row
+from studio_tui.render.text import WARNING, joined, line, number
+from studio_tui.render.usage import cells, columns, summary
+from studio_tui.ui.view import View
+from studio_tui.ui.widgets.bars import Bar, choices
+from studio_tui.ui.widgets.canvas import Canvas
+from studio_tui.ui.widgets.panes import Column, Pane, Stack
+from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.work import start
+
+TABS: dict[str, By] = {"1": "model", "2": "user", "3": "conversation", "4": "day"}
+REPORTS_KEPT = 6
+
+
+class GroupRows(Rows[Group]):
+    async def copy_text(self) -> str | None:
+        return self.current.key if self.current else None
+
+
+class Overview(Canvas):
+    """The totals. It is as high as they need."""
+
+    report: Usage | None = None
+
+    def show(self, report: Usage | None) -> None:
+        self.report = report
+        self.on_resize()
+        self.redraw()
+
+    def on_resize(self) -> None:
+        if self.report:
+            self.styles.height = len(self._texts(self.size.width))
+
+    def paint(self, width: int, height: int) -> list[Strip]:
+        return [self.strip(Text.assemble(" ", text)) for text in self._texts(width)]
+
+    def _texts(self, width: int) -> list[Text]:
+        if self.report is None:
+            return []
+        width = max(20, width - 2)
+        skipped = (part for text in skipped_lines(self.report) for part in wrap(text, width, 2))
+        return [*summary(self.report, width), *skipped]
+
+
+class UsageScreen(View):
+    FOLLOWS = False
+    DEFAULT_CSS = """
+    UsageScreen #totals-pane { height: auto; max-height: 45%; }
+    UsageScreen Overview { height: 3; }
+    """
+    BINDINGS = [
+        *(Binding(key, f"by('{by}')", tooltip=f"Tokens by {by}", show=False) for key, by in TABS.items()),
+        Binding("slash", "find", "filter", tooltip="Filter by user, model or time"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.overview, self.tabs = Overview(id="totals"), Bar()
+        self.rows = GroupRows(self._draw, _identity, header=self._header, empty="No responses.", id="groups")
+        self._totals_pane = Pane("Usage", self.overview, id="totals-pane")
+        self._groups_pane = Pane("", self.tabs, self.rows)
+        self._question = Question()
+        self._typed = ""
+        self._report = Usage()
+        self._reports: dict[Question, Usage] = {}
+        self._trail: list[tuple[Question, int]] = []
+        """Where Esc leads: each earlier question, and the row that was opened in it."""
+        self._is_scanning = False
+
+    def columns(self) -> Iterable[Column]:
+        return [Stack(self._totals_pane, self._groups_pane)]
+
+    async def reload(self) -> None:
+        self._reports.clear()
+        self._ask(self._question, None)
+
+    def subject(self) -> tuple[Source, Conversation | Filter] | None:
+        group = self.rows.current
+        return (group.source, group.conversation) if group and group.source and group.conversation else None
+
+    def _ask(self, question: Question, index: int | None) -> None:
+        self._question = question
+        current = next(key for key, by in TABS.items() if by == question.by)
+        self.tabs.set_labels(*choices({key: by.title() for key, by in TABS.items()}, current))
+        self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(question), style=""))
+        self._groups_pane.set_title(f"By {question.by}")
+        # In a group of its own: following waits for every `reload`, and this can take a while.
+        start(self, "usage", self._run, question, index, failed=self.rows.say)
+
+    async def _run(self, question: Question, index: int | None) -> None:
+        report = self._reports.pop(question, None) or await self._scan(question)
+        self._reports[question] = report
+        if len(self._reports) > REPORTS_KEPT:
+            del self._reports[next(iter(self._reports))]
+        self._is_scanning = False
+        self.rows.say("")  # the old rows do not fit the new columns
+        self._report = report
+        self.overview.show(report)
+        await self.rows.show(report.groups, index)
+        self._groups_pane.set_title(f"By {question.by} {number(self.rows.total)}")
+
+    async def _scan(self, question: Question) -> Usage:
+        """Partial sums are never shown: they would pass for totals."""
+        self._is_scanning = True
+        if replace(self._report.question, by=question.by) != question:
+            self.overview.show(None)
+        self.rows.say(joined(progress_text(Usage()), "Esc cancels"))
+        async with aclosing(paced(usage(self.workspace.sources, question))) as steps:
+            async for report in steps:
+                self.rows.say(joined(progress_text(report), "Esc cancels"))
+        return report
+
+    def _draw(self, group: Group, width: int) -> list[Text]:
+        return [row(columns(self._report, width), cells(self._report, group, width), width)]
+
+    def _header(self, width: int) -> list[Text]:
+        return [heading(columns(self._report, width), width)]
+
+    def on_rows_opened(self, event: Rows.Opened) -> None:
+        group: Group = event.item
+        if group.source:
+            self.app.go("memory", source=group.source.ref, ref=group.key)
+        else:
+            self._trail.append((self._question, self.rows.index))
+            self._ask(self._question.behind(group.key), 0)
+
+    def action_by(self, by: By) -> None:
+        if by != self._question.by:
+            self._ask(replace(self._question, by=by), 0)
+
+    async def action_find(self) -> None:
+        await self.ask(f"Filter ({' '.join(f'{name}:' for name in FILTERS)})", self._filter, self._typed)
+
+    def _filter(self, typed: str) -> None:
+        self._typed = typed
+        try:
+            filters = parse_filters(typed, FILTERS, self.workspace.clock())
+        except StoreError as error:
+            return self.notice(error)
+        self._trail.clear()
+        return self._ask(Question(self._question.by, **filters), 0)
+
+    def action_back(self) -> None:
+        if self._trail and not self.zoomed:
+            self._ask(*self._trail.pop())
+        elif self._is_scanning:
+            self.workers.cancel_group(self, "usage")
+            self._is_scanning = False
+            self.rows.say(joined(Text("Cancelled", WARNING), "r starts again"))
+        elif self._typed and not self.zoomed:
+            self._filter("")
+        else:
+            super().action_back()
+
+
+def _identity(group: Group) -> tuple[str, str | None]:
+    return group.key, group.source.ref if group.source else None
+
+
+def _narrowing(question: Question) -> list[Text]:
+    since, until = (time and f"{time:%Y-%m-%d %H:%M}" for time in (question.since, question.until))
+    named = {
+        "user": question.user,
+        "model": question.model,
+        "on": question.day,
+        "since": since,
+        "before": until,
+    }
+    return [line(f"{name} {value}") for name, value in named.items() if value is not None]
