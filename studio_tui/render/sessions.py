@@ -150,7 +150,7 @@ def _run_heading(session: Session, index: int, now: datetime | None) -> Piece:
         Text(f"run {index + 1}" if run.id else "before runs were recorded", "bold"),
         status_text(run.status) if run.id else None,
         took(run.duration_ms),
-        before and f"resumes run {next(n for n, one in enumerate(session.runs, 1) if one is before)}",
+        f"resumes run {session.runs.index(before) + 1}" if before else None,
         when(run.text("createdAt") or None, now),
     )
 

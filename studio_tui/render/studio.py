@@ -14,9 +14,10 @@ from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, highli
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
 from studio_tui.render.table import Column, fit, sides
-from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, duration, line, number, size, when
+from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, duration, line, number, safe, size, when
 
-SHORT_VALUE = 160
+SHORT_TEXT = 300
+SHORT_JSON = 60
 _STATUSES = {
     "success": ("✓", GOOD),
     "error": ("✗", BAD),
@@ -70,7 +71,7 @@ def invalid_pieces(row: Stored, indent: int = 0) -> list[Piece]:
     pieces: list[Piece] = []
     for key, reason in row.invalid.items():
         pieces.append(Paragraph(line(f"! {key}: {reason}", WARNING), hang=2, indent=indent, mark=True))
-        pieces += value_pieces("raw", row.fields.get(key), indent + 2)
+        pieces += value_pieces("raw", row.fields.get(key), indent)
     return pieces
 
 
@@ -80,12 +81,13 @@ def value_pieces(title: str, value: Any, indent: int = 0, printed: bool = True) 
         return []
     text = value if isinstance(value, str) else jsontext.dumps(value)
     plain = isinstance(value, str) and bool(value.strip())
-    preview = line(text[:300]) if plain else highlight_json(line(jsontext.dumps(value)[:300]))
-    if len(text) <= SHORT_VALUE and "\n" not in text:
-        return [Paragraph(Text.assemble((f"{title}  ", MUTED), preview), hang=2, indent=indent)]
+    if len(text) <= (SHORT_TEXT if plain else SHORT_JSON) and "\n" not in text:
+        shown = safe(text) if plain else highlight_json(safe(jsontext.dumps(value)))
+        return [Paragraph(Text.assemble((f"{title} ", MUTED), shown), hang=2, indent=indent + 2)]
+    preview = line(text[:300]) if plain else highlight_json(line(text[:300]))
 
     def body() -> list[Piece]:
-        return prose(text, indent=indent + 2) if plain else json_value(value, indent + 2)
+        return prose(text, indent=indent + 4) if plain else json_value(value, indent + 4)
 
     head = Text(f"{title} ({size(len(text))})", MUTED)
     return [Fold(head, preview=preview, body=body, says_all=not printed, indent=indent)]

@@ -38,7 +38,7 @@ def traces_table(traces: Sequence[Trace], total: int) -> list[Piece]:
         Column("Started (UTC)", optional=4),
         Column("Took", right=True, optional=2),
         Column("Tokens", right=True, optional=3),
-        Column("Prompt", flexible=True),
+        Column("Prompt, or else output", flexible=True),
     ]
     rows = [
         [
@@ -47,7 +47,7 @@ def traces_table(traces: Sequence[Trace], total: int) -> list[Piece]:
             line(trace.text("agentId")),
             when(trace.text("startedAt")),
             Text(took(trace.duration_ms)),
-            Text("" if (tokens := _tokens(trace)) is None else number(tokens)),
+            Text(number(tokens) if (tokens := _tokens(trace)) else ""),
             line(f"{'! ' if trace.invalid else ''}{trace_name(trace)[:80]}"),
         ]
         for trace in traces

@@ -126,7 +126,7 @@ class StudioApp(App[None], inherit_bindings=False):
             self.workers.cancel_group(self, "follow")
 
     def action_export(self) -> None:
-        from studio_tui.ui.screens.export import ExportDialog
+        from studio_tui.ui.dialogs.export import ExportDialog
 
         if subject := self.view.subject():
             self.push_screen(ExportDialog(*subject))

@@ -1,0 +1,71 @@
+"""The `export` command."""
+
+import sys
+from contextlib import nullcontext
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from stores import StoreError
+from stores.models.memory import Conversation, Filter
+from stores.times import iso
+from studio_tui.cli.command import AgentId, Call, User, command, user_filter, warn
+from studio_tui.core.sources import Source
+
+app = typer.Typer()
+
+
+class Format(StrEnum):
+    markdown = "markdown"
+    json = "json"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+_REF = typer.Argument(metavar="[REF]", help="One conversation. Default: all that the filters match.")
+_FORMAT = typer.Option("--format", case_sensitive=False, help="Default: by the file's name, else markdown.")
+_REDACT = typer.Option("--redact", help="Mask keys, tokens, e-mail addresses and inline media.")
+_OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+
+
+@command(app, "export")
+async def export_command(
+    call: Call,
+    ref: Annotated[str | None, _REF] = None,
+    chosen: Annotated[Format | None, _FORMAT] = None,
+    redact: Annotated[bool, _REDACT] = False,
+    output: Annotated[str, _OUTPUT] = "-",
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    user: User = None,
+    agent: AgentId = None,
+) -> None:
+    """Export conversations. `json` loses nothing, and --db opens it; `csv` is the token ledger."""
+    from studio_tui.core.export import export, format_for
+    from studio_tui.core.export.destination import new_file
+    from studio_tui.render.export import WRITERS, left_out, written
+
+    if call.as_json and chosen not in (None, Format.json):
+        raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
+    writer = WRITERS["json" if call.as_json else chosen or format_for(output) or "markdown"]
+    source, subject = await _subject(call, ref, Filter(user_filter(user), agent))
+    to_file, now = output != "-", iso(call.workspace.clock())
+    with new_file(output, call.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
+        tally = await export(
+            source, subject, writer, file.write, exported_at=now, redact=redact, to_file=to_file
+        )
+    if to_file or not tally.conversations:
+        warn(written(tally, output if to_file else "standard output"))
+    if tally.oversized:
+        warn(left_out(tally))
+    others = [one.ref for one in call.workspace.sources if one is not source]
+    if others and ref is None and call.source_ref is None:
+        warn(f"This is {source.ref} only. --source exports another: {', '.join(others)}.")
+
+
+async def _subject(call: Call, ref: str | None, where: Filter) -> tuple[Source, Conversation | Filter]:
+    if ref is None:
+        return call.source, where
+    if where != Filter():
+        raise StoreError(ref, "REF cannot be combined with --user or --agent", "Leave one out.")
+    return await call.workspace.locate(ref, call.source_ref)

@@ -1,0 +1,77 @@
+"""The two formats that keep everything: JSON, which `--db` opens again, and JSON Lines."""
+
+from collections.abc import Sequence
+
+from stores.jsonfile import to_text
+from stores.models.base import Json, present
+from stores.models.memory import Conversation, History, Record
+from stores.readers.exported import FORMAT, VERSION
+from studio_tui.core.export import Heading, Writer
+
+
+class JsonWriter(Writer):
+    """A line for each record, so that the file can be read, searched and compared."""
+
+    needs_media = True
+    _any_conversation = _any_record = False
+
+    def begin(self) -> str:
+        return f'{to_text(_header(self.heading))[:-1]},"conversations":['
+
+    def open(self, history: History) -> str:
+        comma = "," * self._any_conversation
+        self._any_conversation, self._any_record = True, False
+        return f'{comma}\n{to_text(_about(history))[:-1]},"records":['
+
+    def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        if not records:
+            return ""
+        comma, self._any_record = "," * self._any_record, True
+        return comma + ",".join([f"\n{to_text(record.body())}" for record in records])
+
+    def close(self, history: History) -> str:
+        return "\n]}"
+
+    def end(self) -> str:
+        return "\n]}\n"
+
+
+class JsonLinesWriter(Writer):
+    """Each line stands alone, and its `type` says what it is."""
+
+    needs_media = True
+
+    def begin(self) -> str:
+        return _line("export", _header(self.heading))
+
+    def open(self, history: History) -> str:
+        return _line("conversation", _about(history))
+
+    def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        whose = {"ref": conversation.ref, "sessionId": conversation.session_id}
+        return "".join([_line("record", whose | record.body()) for record in records])
+
+
+def _header(heading: Heading) -> Json:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "exportedAt": heading.exported_at,
+        "redacted": heading.redacted,
+        "source": heading.source,
+    }
+
+
+def _about(history: History) -> Json:
+    conversation = history.conversation
+    # Not `body()`: pydantic would change stored metadata, such as a key with a lone surrogate.
+    described = conversation.model_dump(by_alias=True, exclude_none=True, exclude={"metadata", "preview"})
+    return present(
+        conversation=described | present(metadata=conversation.metadata),
+        errors=[failure.body() for failure in history.failures],
+        checkpoint=history.checkpoint and history.checkpoint.raw,
+    )
+
+
+def _line(kind: str, body: Json) -> str:
+    return f"{to_text({'type': kind, **body})}\n"

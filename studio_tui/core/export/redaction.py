@@ -1,0 +1,171 @@
+"""Masks keys, tokens, e-mail addresses and inline media, wherever in a conversation they are."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from stores import jsontext
+from stores.models.dialects import decode_message
+from stores.models.memory import Checkpoint, Failure, History, Record
+
+MEDIA = "[redacted media]"
+
+_SHORT = 64
+_SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie"
+    r"|(?:api|access|account|secret|private|signing|encryption|subscription)[ _-]?key)"
+)
+_SECRET_KEY = re.compile(rf"{_SECRET_NAME}$|^(?:auth|pass|passwords|secrets|api[_-]?keys)$", re.IGNORECASE)
+# In text that is itself JSON, a word may follow an escape such as \n.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_LETTER = "A-Za-z0-9\u00c0-\u024f\u0370-\u052f"
+
+
+class Rule(NamedTuple):
+    """`pattern` is tried only on text that holds one of the `hints`, in lower case. Its group is masked."""
+
+    kind: str
+    hints: tuple[str, ...]
+    pattern: str
+
+
+def _rule(kind: str, hints: str, pattern: str) -> Rule:
+    return Rule(kind, tuple(hints.split()), pattern)
+
+
+# Every pattern runs in linear time: stored text may be megabytes of anything.
+_RULES = [
+    _rule("media", "data:", r"(?i:data):[\w/+.=;-]{0,200};base64,([A-Za-z0-9+/=_%\\-]++)"),
+    _rule("media", '"data', r'"data\\*+"\s*+:\s*+\\*+"([A-Za-z0-9+/=]{16,}+)'),
+    _rule(
+        "secret",
+        "-----begin",
+        r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|\Z))",
+    ),
+    _rule("secret", "://", r"://[^\s:/@\"]*+:([^\s/\"]{1,256})@"),
+    _rule("secret", "hooks", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]++)"),
+    _rule("secret", "bearer basic", r"(?i:bearer|basic)[ \t]++(?![A-Z]?[a-z-]++\b)([\w.~+/=-]{8,}+)"),
+    _rule("secret", "eyj", r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)"),
+    _rule(
+        "secret",
+        "sk- xai- gl xox xapp- _ akia asia aiza ya29. sg.",
+        _WORD_START + r"((?:sk-|xai-|glpat-|xox[a-z]-|xapp-|[srp]k_(?:live|test)_|whsec_|gh[pousr]_"
+        r"|github_pat_|gsk_|AIza|ya29\.)[\w-]{10,}+|(?:hf|npm|sk|r8)_[A-Za-z0-9]{20,}+"
+        r"|SG\.[\w-]{16,64}\.[\w-]{16,}+|(?:AKIA|ASIA)[A-Z0-9]{16})",
+    ),
+    _rule(
+        "secret",
+        "pass pwd secret token credential authorization cookie key sig",
+        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))\\*+[\"'`*]{{0,2}}[ \t]*+[:=：][ \t*]*+"
+        r"""(?:(?:bearer|basic|token)[ \t]++)?+(?:\\*+["'`])?+(?!\[[a-z]+-\d+\])"""
+        r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)""",
+    ),
+    _rule(
+        "email",
+        "@ %40",
+        rf"(?:\\[nrt]|(?<![{_LETTER}_.+-]))([{_LETTER}_.+-]++(?:'[{_LETTER}_.+-]++)?+(?:@|%40)"
+        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,10}}[^\W\d_\u2e80-\U0010ffff]{{2,}}+)",
+    ),
+    _rule("email", "@", r"(?<!\w)(\w++@(?:[\w-]{1,63}+\.){1,10}[^\W\d_]{2,}+)"),
+]
+_BASE64_RUN = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}+(?:\r?\n|\\n)?+)++=*+")
+_BASE64_LENGTH = 200
+
+
+class Redactor:
+    """The same value always gets the same number, so that users and refs stay apart and stay matched."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, dict[str, int]] = defaultdict(dict)
+        self._short_text = lru_cache(maxsize=4096)(self._text)  # keys, roles and names come again and again
+
+    def head(self, history: History) -> History:
+        """All but its records."""
+        conversation, checkpoint = history.conversation, history.checkpoint
+        masked = {name: self.value(value) for name, value in conversation}
+        failures = [
+            Failure(*map(self.value, (one.run_id, one.created_at, one.error, one.raw_messages)))
+            for one in history.failures
+        ]
+        checkpoint = checkpoint and Checkpoint.decode(self.value(checkpoint.raw))
+        return History(conversation.model_copy(update=masked), [], failures, checkpoint)
+
+    def record(self, record: Record) -> Record:
+        position, message = record.position, record.message
+        role, run_id, created_at = map(self.value, (record.role, record.run_id, record.created_at))
+        masked = Record(position, role, run_id, record.turn, created_at, None)
+        if message is None:
+            return replace(masked, raw=self.value(record.raw), error=self.value(record.error))
+        raw = self.value(message.raw)
+        masked.message = message if raw == message.raw else decode_message(raw)
+        return masked
+
+    def value(self, value: Any) -> Any:
+        """A masked copy."""
+        if type(value) is str:
+            return self._short_text(value) if len(value) <= _SHORT else self._text(value)
+        if type(value) is list:
+            return [self.value(item) for item in value]
+        if type(value) is not dict:
+            return value
+        return {
+            self.value(key): self._secret(item) if _names_a_secret(key) else self.value(item)
+            for key, item in _without_media(value).items()
+        }
+
+    def _secret(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.value(key): self._secret(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._secret(item) for item in value]
+        return (
+            value
+            if value is None or value == "" or isinstance(value, bool)
+            else self._mask("secret", str(value))
+        )
+
+    def _text(self, text: str) -> str:
+        # A tool's result or a scope key is often JSON in a string, where escapes would hide things.
+        if text.startswith(("{", "[")) and not isinstance(parsed := jsontext.loads_or_text(text), str):
+            with suppress(RecursionError):
+                masked = self.value(parsed)
+                return text if masked == parsed else jsontext.dumps(masked)
+        lowered = text.lower()
+        for kind, hints, pattern in _RULES:
+            for hint in hints:
+                if hint in lowered:
+                    text = re.sub(pattern, lambda found: self._mask_in(kind, found), text)  # noqa: B023
+                    break
+        return _BASE64_RUN.sub(_mask_base64, text) if len(text) >= _BASE64_LENGTH else text
+
+    def _mask_in(self, kind: str, found: re.Match[str]) -> str:
+        before, after = found[0][: found.start(1) - found.start()], found[0][found.end(1) - found.start() :]
+        return f"{before}{MEDIA if kind == 'media' else self._mask(kind, found[1])}{after}"
+
+    def _mask(self, kind: str, value: str) -> str:
+        numbers = self._numbers[kind]
+        return f"[{kind}-{numbers.setdefault(value, len(numbers) + 1)}]"
+
+
+@lru_cache(maxsize=4096)
+def _names_a_secret(key: str) -> bool:
+    return bool(_SECRET_KEY.search(key))
+
+
+def _without_media(part: dict[str, Any]) -> dict[str, Any]:
+    """Base64 is under `data` in both dialects; an attached text is under `text`, one level down."""
+    kind = part.get("type")
+    if kind in ("base64", "data", "image", "file", "audio") and type(part.get("data")) is str:
+        return part | {"data": MEDIA}
+    if kind in ("document", "file"):
+        for key in ("source", "data"):
+            if isinstance(payload := part.get(key), dict) and "text" in payload:
+                return part | {key: payload | {"text": MEDIA}}
+    return part
+
+
+def _mask_base64(found: re.Match[str]) -> str:
+    return MEDIA if len(found[0]) >= _BASE64_LENGTH else found[0]

@@ -1,0 +1,187 @@
+"""The exports that people read: Markdown, and the ledger as CSV. Stored text stays text in both."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from stores import jsontext
+from stores.models import messages
+from stores.models.generation import COUNTERS
+from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
+from studio_tui.core.export import Tally, Writer
+from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
+from studio_tui.core.export.redaction import MEDIA
+from studio_tui.core.ledger import response_of
+from studio_tui.render.text import DOT, count, size, visible
+
+_BACKTICKS = re.compile(r"`+")
+# Some locales split cells at a semicolon, whatever the quotes.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
+_ROLES = ("system", "user", "assistant", "tool")
+
+
+class CsvWriter(Writer):
+    """A row for each assistant response. The counters are empty where no usage is stored."""
+
+    def begin(self) -> str:
+        about = ("ref", "sessionId", "userId", "position", "runId", "turn", "createdAt", "provider", "model")
+        # Without this mark, Excel takes a file for a local code page.
+        return "\ufeff" * self.heading.to_file + _csv([(*about, *COUNTERS, "preview")])
+
+    def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        whose = [_cell(text) for text in (conversation.ref, conversation.session_id, conversation.user_id)]
+        rows = []
+        for response in (response_of(record) for record in records if record.role == "assistant"):
+            used = response.generation
+            model = map(_cell, (used.provider, used.model) if used else ("", ""))
+            counters = (used.usage[name] if used else None for name in COUNTERS)
+            where = response.position, _cell(response.run_id), response.turn, _cell(response.created_at)
+            rows.append((*whose, *where, *model, *counters, _cell(response.preview)))
+        return _csv(rows)
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _cell(text: str | None) -> str:
+    return _FORMULA.sub(r"\1'", " ".join(visible(text or "").split()))
+
+
+class MarkdownWriter(Writer):
+    """Stored text goes into code spans and fences: as Markdown it could hide itself, or load an address."""
+
+    def open(self, history: History) -> str:
+        one = history.conversation
+        facts = {
+            "Ref": one.ref,
+            "Session id": one.session_id,
+            "Scope key": one.scope_key,
+            "User": None if one.anonymous else one.user_id,
+            "Agents": ", ".join(one.agent_ids) or None,
+            "Created": one.created_at,
+            "Updated": one.updated_at,
+            "Metadata": one.raw_metadata or (jsontext.dumps(one.metadata) if one.metadata else None),
+            "Invalid": one.error,
+        }
+        lines = [f"- {name}: {_span(value)}" for name, value in facts.items() if value is not None]
+        lines += ["- Redacted: keys, tokens, e-mail addresses and inline media"] * self.heading.redacted
+        return _blocks([f"# {_span(one.name)}", "\n".join(lines)])
+
+    def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        return _blocks(block for record in records for block in _record(record))
+
+    def close(self, history: History) -> str:
+        failures = (block for failure in history.failures for block in _failure(failure))
+        return _blocks([*failures, *(_checkpoint(history.checkpoint) if history.checkpoint else ())])
+
+
+def _record(record: Record) -> Iterator[str]:
+    message = record.message
+    generation = message.generation if message else None
+    summarised = message.compacted_count if message else None
+    about = (
+        "summary" if summarised else record.role if record.role in _ROLES else _span(record.role),
+        f"#{record.position}",
+        f"stands for {count(summarised, 'deleted message')}" if summarised else None,
+        generation and _span(generation.model),
+        generation and count(generation.usage["totalTokens"], "token"),
+        record.created_at and _span(record.created_at),
+    )
+    yield f"## {DOT.join(one for one in about if isinstance(one, str) and one)}"
+    if message is None:
+        yield f"**Invalid message** {_span(record.error or '')}"
+        yield _fence(record.raw or "")
+    for part in message.parts if message else ():
+        yield from _part(part)
+
+
+def _part(part: messages.Part | messages.JsonValue) -> Iterator[str]:
+    match part:
+        case messages.Text():
+            yield _fence(part.text)
+        case messages.JsonValue():
+            yield _json(part.value)
+        case messages.Reasoning():
+            texts = (item["text"] for item in part.items if isinstance(item.get("text"), str))
+            yield from ("**Reasoning**", _fence(part.text or "\n".join(texts)))
+        case messages.Media():
+            extent = None if part.data is None else "redacted" if part.data == MEDIA else size(part.size)
+            named = (_span(text) for text in (part.name, part.media_type, part.url) if text)
+            yield DOT.join(filter(None, (f"**{part.kind.title()}**", *named, extent)))
+            yield from () if part.text is None else (_fence(part.text),)
+        case messages.ToolCall():
+            yield from (_about_tool("Call", part), _json(part.input))
+        case messages.ToolResult():
+            yield f"{_about_tool('Result', part)}{DOT}{part.outcome}"
+            for piece in part.content:
+                yield from _part(piece)
+        case messages.Approval():
+            yield _about_tool("Approved" if part.approved else "Rejected", part)
+            yield from (_fence(part.reason),) if part.reason else ()
+        case messages.Answers():
+            yield from (_about_tool("Answered", part), _json(part.answers))
+
+
+def _about_tool(title: str, part: messages.ToolPart) -> str:
+    return f"**{title}** {DOT.join(_span(text) for text in (part.name, part.id) if text)}".rstrip()
+
+
+def _failure(failure: Failure) -> Iterator[str]:
+    yield DOT.join(["## Failed run", *(_span(text) for text in (failure.run_id, failure.created_at) if text)])
+    yield _fence(failure.reason)
+    for prompt in failure.messages[:1]:
+        yield "**Its input**"
+        for part in prompt.parts:
+            yield from _part(part)
+
+
+def _checkpoint(checkpoint: Checkpoint) -> list[str]:
+    if checkpoint.summary is None:
+        return [f"## Invalid checkpoint{DOT}{_span(checkpoint.error or '')}", _json(checkpoint.raw)]
+    title = f"## Checkpoint{DOT}the model gets this in place of #{checkpoint.through} and all before"
+    return [title, _fence(checkpoint.summary.text)]
+
+
+def _blocks(blocks: Iterable[str]) -> str:
+    return "".join([f"{block}\n\n" for block in blocks])
+
+
+def _json(value: Any) -> str:
+    return _fence(jsontext.pretty(value), "json")
+
+
+def _fence(text: str, language: str = "text") -> str:
+    marks = _marks(text, 3)
+    return f"{marks}{language}\n{visible(text)}\n{marks}"
+
+
+def _span(text: str) -> str:
+    shown, marks = " ".join(visible(text).split()) or '""', _marks(text, 1)
+    return f"{marks} {shown} {marks}" if len(marks) > 1 else f"`{shown}`"
+
+
+def _marks(text: str, least: int) -> str:
+    """More backticks in a row than the text has, so that it cannot close them."""
+    return "`" * (max(least, 1 + max(map(len, _BACKTICKS.findall(text)))) if "`" in text else least)
+
+
+WRITERS: dict[str, type[Writer]] = {
+    "markdown": MarkdownWriter,
+    "json": JsonWriter,
+    "jsonl": JsonLinesWriter,
+    "csv": CsvWriter,
+}
+
+
+def written(tally: Tally, where: str) -> str:
+    held = f"{count(tally.conversations, 'conversation')} with {count(tally.messages, 'message')}"
+    return f"Exported {held} to {where}."
+
+
+def left_out(tally: Tally) -> str:
+    return f"Over the size limit, and so only a placeholder: {count(tally.oversized, 'message')}."

@@ -1,0 +1,165 @@
+"""Asks for a file and a format, and exports behind the screen."""
+
+import re
+import time
+from pathlib import PurePath
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.strip import Strip
+
+from stores import StoreError
+from stores.models.memory import Conversation, Filter
+from stores.times import iso
+from studio_tui.core.export import EXTENSIONS, Tally, export, format_for
+from studio_tui.core.export.destination import FileExists, new_file
+from studio_tui.core.sources import Source
+from studio_tui.render.export import WRITERS, left_out, written
+from studio_tui.render.pieces import wrap
+from studio_tui.render.text import BAD, MUTED, WARNING, number, safe
+from studio_tui.ui.dialogs import Dialog
+from studio_tui.ui.widgets.bars import CURRENT, Bar, Label, keyed
+from studio_tui.ui.widgets.canvas import Canvas
+from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.work import start
+
+HEIGHT = 11
+PROGRESS_SECONDS = 0.2
+_FORMATS = {
+    "markdown": ("Markdown", "For reading. Media is named, not included."),
+    "json": ("JSON", "Loses nothing, and --db opens it again: for a bug report."),
+    "jsonl": ("JSON Lines", "A line for each message, for scripts."),
+    "csv": ("CSV", "The token ledger, for a spreadsheet."),
+}
+
+
+class Note(Canvas):
+    """A few lines of wrapped text."""
+
+    DEFAULT_CSS = "Note { height: 1fr; padding: 1 1 0 1; }"
+    _text = Text()
+
+    def set_text(self, text: Text) -> None:
+        self._text = text
+        self.redraw()
+
+    def paint(self, width: int, height: int) -> list[Strip]:
+        return [self.strip(text) for text in wrap(self._text, max(2, width))]
+
+
+class ExportDialog(Dialog[None]):
+    DEFAULT_CSS = "ExportDialog Field { margin: 0 1 1 1; }"
+    BINDINGS = [
+        Binding("tab,down", "format(1)", priority=True),
+        Binding("shift+tab,up", "format(-1)", priority=True),
+        Binding("ctrl+r", "redact", priority=True),
+        *(Binding(f"f{number}", f"choose('{name}')") for number, name in enumerate(_FORMATS, 1)),
+    ]
+
+    def __init__(self, source: Source, subject: Conversation | Filter) -> None:
+        super().__init__()
+        self._source, self._subject = source, subject
+        self._format, self._redact, self._busy = "markdown", False, False
+        self._may_replace: str | None = None
+        self._told_at = 0.0
+        self._field = Field("A file name", _stem(source, subject) + EXTENSIONS[self._format])
+        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note()
+
+    def compose(self) -> ComposeResult:
+        self._show()
+        title = f"Export {_described(self._source, self._subject)}"
+        pane = Pane(title, self._field, self._formats, self._redaction, self._note, self._keys)
+        pane.styles.height = HEIGHT
+        yield pane
+
+    def _show(self, note: Text | None = None) -> None:
+        names = [
+            Text(title, CURRENT if name == self._format else "") for name, (title, _) in _FORMATS.items()
+        ]
+        labels = (Label(name, f"f{number}") for number, name in enumerate(names, 1))
+        self._formats.set_labels([Label(Text("Format", MUTED)), *labels])
+        state = "[x] mask" if self._redact else "[ ] mask"
+        masks = Label(Text(f"{state} keys, tokens, e-mail addresses and inline media"), "ctrl+r")
+        self._redaction.set_labels([Label(Text("Redact", MUTED)), masks])
+        keys = [("Enter", "export", "enter"), ("Tab", "format", "tab"), ("Ctrl+R", "redact", "ctrl+r")]
+        self._keys.set_labels(
+            [keyed(*key) for key in (*keys * (not self._busy), ("Esc", "cancel", "escape"))]
+        )
+        self._note.set_text(note or Text(_FORMATS[self._format][1], MUTED))
+
+    def action_format(self, step: int) -> None:
+        names = list(_FORMATS)
+        self.action_choose(names[(names.index(self._format) + step) % len(names)])
+
+    def action_choose(self, name: str) -> None:
+        if self._busy:
+            return
+        self._format, typed = name, self._field.value
+        if format_for(typed):
+            self._field.value = typed.removesuffix(PurePath(typed).suffix) + EXTENSIONS[self._format]
+            self._field.cursor_position = len(self._field.value)
+        self._show()
+
+    def action_redact(self) -> None:
+        if not self._busy:
+            self._redact, self._may_replace = not self._redact, None
+            self._show()
+
+    def on_input_changed(self, event: Field.Changed) -> None:
+        if not self._busy:
+            self._format, self._may_replace = format_for(event.value) or self._format, None
+            self._show()
+
+    def on_input_submitted(self, event: Field.Submitted) -> None:
+        if not self._busy:
+            self._busy = True
+            start(self, "export", self._export, event.value.strip(), failed=self._failed)
+
+    async def _export(self, typed: str) -> None:
+        """Closing the dialog cancels this, which removes the unfinished file."""
+        workspace = self.app.workspace
+        try:
+            with new_file(typed, workspace, overwrite=typed == self._may_replace) as file:
+                self._show(Text("Exporting…"))
+                tally = await export(
+                    self._source,
+                    self._subject,
+                    WRITERS[self._format],
+                    file.write,
+                    exported_at=iso(workspace.clock()),
+                    redact=self._redact,
+                    to_file=True,
+                    progress=self._progress,
+                )
+        finally:
+            self._busy = False
+        self.app.view.notice(
+            " ".join([written(tally, typed), *([left_out(tally)] if tally.oversized else [])])
+        )
+        self.action_close()
+
+    def _progress(self, tally: Tally) -> None:
+        if time.monotonic() - self._told_at > PROGRESS_SECONDS:
+            self._told_at = time.monotonic()
+            self._note.set_text(Text(f"Exporting… {number(tally.conversations)} of {number(tally.total)}"))
+
+    def _failed(self, error: StoreError) -> None:
+        if isinstance(error, FileExists):
+            self._may_replace = error.subject
+            self._show(safe(f"! {error.subject} exists. Enter again replaces it.", WARNING))
+        else:
+            self._show(safe(f"✗ {error}", BAD))
+
+
+def _described(source: Source, subject: Conversation | Filter) -> str:
+    if isinstance(subject, Conversation):
+        return subject.name
+    return f"all conversations of {source.label if subject.user is None else subject.user}"
+
+
+def _stem(source: Source, subject: Conversation | Filter) -> str:
+    """Stored text must not choose the folder."""
+    name = subject.session_id if isinstance(subject, Conversation) else subject.user or source.ref
+    return re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "conversation"
