@@ -19,6 +19,7 @@ _POSITIONS = f"BETWEEN {-(2**53)} AND {2**53}"  # SQLite lets a column hold anyt
 _GENERATION_SAMPLE = 25
 _CONVERSATIONS_A_READ = 500
 _ROWS_A_READ = 1000
+_RECORDS_A_PART = 200  # few enough to decode within a frame
 _HEAVY_BYTES = 200_000
 
 Window = tuple[str, range]
@@ -117,12 +118,11 @@ class SqlReader(SqlLists):
         for ref, _ in windows:
             records: list[Record] = []
             for row in sorted(rows.pop(ref, ()), key=itemgetter(0)):
-                if row[5] is None and row[6] and row[6] <= jsontext.MAX_BYTES:
-                    if records:
-                        yield ref, records
-                    records = await self._heavy(ref, row[0], media)
-                else:
-                    records.append(self.record(row))
+                is_heavy = row[5] is None and row[6] and row[6] <= jsontext.MAX_BYTES
+                if records and (is_heavy or len(records) >= _RECORDS_A_PART):
+                    yield ref, records
+                    records = []
+                records += await self._heavy(ref, row[0], media) if is_heavy else [self.record(row)]
             yield ref, records
 
     async def _heavy(self, ref: str, position: int, media: bool) -> list[Record]:

@@ -331,6 +331,25 @@ async def test_a_message_past_a_limit_is_a_placeholder(each_database, monkeypatc
     assert fine.error is None
 
 
+async def test_long_and_heavy_conversations_stream_in_small_parts_and_lose_nothing(each_database):
+    gapped = [Row(user(f"line {n}"), position=5 + 3 * n) for n in range(2_100)]
+    heavy = [user("light"), user("".join(map(ref, range(100_000)))), assistant("light")]
+    written = [
+        chat("short"),
+        chat("long", messages=gapped),
+        chat("empty", messages=[]),
+        chat("heavy", messages=heavy),
+    ]
+    reader = await each_database(*written)
+    refs = [one.ref for one in written]
+
+    assert max([len(part.records) async for part in reader.stream(refs)]) <= 200
+    assert [
+        [(one.position, one.message.raw) for one in history.records]
+        for history in await reader.histories(refs)
+    ] == [[(one.position, one.message) for one in conversation.records()] for conversation in written]
+
+
 async def test_changes_are_seen_by_a_reader_that_is_already_open(each_database):
     first = chat("first")
     reader = await each_database(first)
