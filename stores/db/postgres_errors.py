@@ -50,12 +50,12 @@ def explain(error: Exception) -> tuple[str, str]:
             return "no server is listening there (connection refused)", _RUNNING
         case OSError() if not isinstance(error, ConnectionError):
             return "the server cannot be reached", _RUNNING
+        case asyncpg.TargetServerAttributeNotMatched():
+            return "no host matches target_session_attrs", "Check the hosts, or leave it out."
         case _ if isinstance(error, LOST):
             return "the connection was lost", "Try again once the server is back."
         case asyncpg.PostgresError():
             return said, "Try again."
-        case asyncpg.TargetServerAttributeNotMatched():
-            return "no host matches target_session_attrs", "Check the hosts, or leave it out."
         case asyncpg.ClientConfigurationError() | UnicodeError():
             return "the connection settings are invalid", "Check the URL's parameters and the PG* variables."
     return (

@@ -31,6 +31,7 @@ LOST = (
     asyncpg.CrashShutdownError,
     asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.IdleSessionTimeoutError,
+    asyncpg.InternalClientError,  # the server said goodbye between two queries, and has yet to hang up
     asyncpg.SerializationError,  # a replica gave way to its primary's changes
 )
 
@@ -106,7 +107,7 @@ class Link:
         await self.connection.execute(f"""{end}
             BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
             SET LOCAL statement_timeout = {self._settings.statement_timeout * 1000:.0f};
-            SET LOCAL idle_in_transaction_session_timeout = '10s';
+            SET LOCAL idle_in_transaction_session_timeout = '5s';
             SET LOCAL lock_timeout = '5s'; SET LOCAL timezone = 'UTC'; SET LOCAL jit = off""")
         self._began = time.monotonic()
 

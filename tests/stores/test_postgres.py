@@ -336,6 +336,22 @@ async def test_a_dropped_connection_is_replaced(postgres, url):
             assert await sessions_in(reader) == ["first"]
 
 
+@pytest.mark.parametrize("in_transaction", [False, True])
+async def test_a_connection_is_replaced_between_the_servers_goodbye_and_its_closing(
+    postgres, url, in_transaction, monkeypatch
+):
+    for name in ("LINGER", "LONGEST_TRANSACTION") * in_transaction:
+        monkeypatch.setattr(f"stores.db.postgres_link.{name}", 60)
+    with delayed(url) as proxy:
+        proxy.closing_delay = 60
+        async with opened(proxy.url) as store:
+            reader = await reader_of(store)
+            await reader.page()
+            await asyncio.to_thread(postgres.sql, f"SELECT pg_terminate_backend(pid, 5000) {OURS}", url)
+
+            assert await sessions_in(reader) == ["first"]
+
+
 async def test_a_silent_server_is_an_error_until_it_answers_again(url):
     with delayed(url) as proxy:
         async with opened(f"{proxy.url}?connect_timeout=1&statement_timeout=500") as store:

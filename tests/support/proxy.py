@@ -12,6 +12,7 @@ class Proxy:
     def __init__(self, port: int, delay_ms: float) -> None:
         self.url = ""
         self.is_silent = False  # set it, and bytes vanish while connections stay open
+        self.closing_delay = 0.001  # seconds from one side's last words to the other's end of file
         self.round_trips = 0  # times that a client spoke after the server had
         self._port, self._one_way = port, delay_ms / 2000
 
@@ -27,7 +28,7 @@ class Proxy:
                     awaits_answer = is_request
                     if not self.is_silent:
                         loop.call_later(self._one_way, sink.write, data)
-            await asyncio.sleep(self._one_way + 0.001)
+            await asyncio.sleep(self._one_way + self.closing_delay)
             sink.close()
 
         with suppress(OSError, asyncio.CancelledError):
