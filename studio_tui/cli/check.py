@@ -1,12 +1,17 @@
 """The command that checks histories."""
 
+import json
+from collections import Counter
+from contextlib import aclosing
 from typing import Annotated
 
 import typer
 
+from stores import StoreError
 from studio_tui import render
 from studio_tui.cli.command import Call, command, warn
-from studio_tui.core.checks import Finding, Provider, StoreCheck, check_conversations, worst
+from studio_tui.core.checks import Finding, Provider, Severity, StoreCheck, check_conversations
+from studio_tui.core.sources import Source
 
 app = typer.Typer()
 
@@ -22,25 +27,46 @@ ProviderOption = Annotated[
 @command(app)
 async def check(call: Call, ref: OneOrAll = None, provider: ProviderOption = None) -> int:
     """Find the stored rows that make a provider refuse, or an agent forget. Exits with 1 on errors."""
+    printer = _Printer(call.as_json)
     if ref is not None:
         source, conversation = await call.workspace.locate(ref, call.source_ref)
-        return _show(call, await check_conversations(call.workspace, source, [conversation.ref], provider), 1)
+        printer.add(await check_conversations(call.workspace, source, [conversation.ref], provider))
+        return printer.finish(1, [])
     whole = StoreCheck(call.workspace, call.source_ref, provider)
-    await whole.run()
-    skipped = [{"source": source.ref, "reason": str(error)} for source, error in whole.skipped]
-    if len(skipped) == len(call.workspace.covered(call.source_ref)) == 1 and not whole.checked:
+    async with aclosing(whole.steps()) as steps:
+        async for findings in steps:
+            printer.add(findings)
+    if not whole.checked and len(whole.skipped) == len(call.workspace.covered(call.source_ref)) == 1:
         raise whole.skipped[0][1]
-    status = _show(call, whole.findings, whole.checked, skipped)
-    for one in skipped:
-        warn(f"skipped {one['source']}: {one['reason']}")
-    return 2 if skipped else status
+    return printer.finish(whole.checked, whole.skipped)
 
 
-def _show(
-    call: Call, findings: list[Finding], checked: int, skipped: list[dict[str, str]] | None = None
-) -> int:
-    call.show(
-        lambda: {"findings": [one.body() for one in findings], "checked": checked, "skipped": skipped or []},
-        lambda: render.checks.report(findings, checked),
-    )
-    return 1 if worst(findings) == "error" else 0
+class _Printer:
+    """Prints findings as they come and keeps none: there can be one for every row of a store."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._counts: Counter[Severity] = Counter()
+
+    def add(self, findings: list[Finding]) -> None:
+        if findings and self._as_json:
+            print(",\n" if self._counts else '{"findings": [\n', end="")
+            print(",\n".join(json.dumps(finding.body()) for finding in findings), end="")
+        elif findings:
+            render.printing.print_pieces(render.checks.report(findings))
+        self._counts.update(finding.severity for finding in findings)
+
+    def finish(self, checked: int, skipped: list[tuple[Source, StoreError]]) -> int:
+        """Returns the exit status."""
+        errors, warnings = self._counts["error"], self._counts["warning"]
+        if self._as_json:
+            reasons = json.dumps([{"source": source.ref, "reason": str(error)} for source, error in skipped])
+            print("\n" if self._counts else '{"findings": [', end="")
+            print(f'], "checked": {checked}, "skipped": {reasons}}}', flush=True)
+        else:
+            render.printing.print_pieces(
+                [render.pieces.Paragraph(render.checks.outcome(checked, errors, warnings))]
+            )
+        for source, error in skipped:
+            warn(f"skipped {source.ref}: {error}")
+        return 2 if skipped else 1 if errors else 0

@@ -1,6 +1,5 @@
 """Where a fact is: in what the model gets next, or in something that it does not get."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from stores.models.base import Json, present
 from stores.models.memory import Conversation, Record
 from studio_tui.core.checks import sibling_scopes
 from studio_tui.core.context import Context
+from studio_tui.core.pacing import give_way
 from studio_tui.core.searchable import Matcher, failure_texts, message_texts, record_texts
 
 Where = Literal["context", "left-out", "summarised", "invalid-row", "failed-run", "sibling"]
@@ -84,7 +84,7 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Whe
             where = "sibling" if sibling else _standing(context, record)
             texts = message_texts(record.message) if record.message else record_texts(record)
             found.look(where, sibling or own, record.position, record.role, texts)
-        await asyncio.sleep(0)
+        await give_way()
     found.sightings.sort(key=lambda sighting: get_args(Where).index(sighting.where))
     return found
 

@@ -47,7 +47,7 @@ def tally(errors: int, warnings: int) -> Text:
     )
 
 
-def report(findings: Sequence[Finding], checked: int) -> Iterator[Piece]:
+def report(findings: Sequence[Finding]) -> Iterator[Piece]:
     for (source, ref, session_id), own in groupby(
         findings, lambda one: (one.source, one.ref, one.session_id)
     ):
@@ -55,10 +55,10 @@ def report(findings: Sequence[Finding], checked: int) -> Iterator[Piece]:
         for finding in own:
             yield from finding_pieces(finding, 2)
         yield Line()
-    errors = sum(finding.severity == "error" for finding in findings)
-    yield Paragraph(
-        joined(f"{count(checked, 'conversation')} checked", tally(errors, len(findings) - errors))
-    )
+
+
+def outcome(checked: int, errors: int, warnings: int) -> Text:
+    return joined(Text(f"{count(checked, 'conversation')} checked"), tally(errors, warnings))
 
 
 def finding_row(finding: Finding, width: int) -> list[Text]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from stores.models.memory import Record
-from studio_tui.core.checks.rows import Rows, Subject
+from studio_tui.core.checks.rows import Rows, Subject, is_summary
 from studio_tui.core.checks.rule import Finding, Rule, quoted
 
 REFUSED = "Anthropic and OpenAI are reported to answer 400"
@@ -16,7 +15,7 @@ class UnansweredCall(Rule):
 
     def finish(self) -> Iterator[Finding]:
         for position, id, name in self.subject.open_calls.unanswered():
-            if position != self.subject.last_turn:
+            if position != self.subject.last_turn and position not in self.subject.unread_turns:
                 yield self.found(
                     position,
                     f"The call {quoted(id)} to {quoted(name)} has no result, and the conversation went on. "
@@ -31,8 +30,8 @@ class OrphanResult(Rule):
 
     def read(self, rows: Rows) -> Iterator[Finding]:
         for position, result, called_at, last_turn in rows.results:
-            if called_at is None:
-                swallowed = last_turn is None and (self.subject.summary or _is_summary(rows.records[0]))
+            if called_at is None and last_turn not in self.subject.unread_turns:
+                swallowed = last_turn is None and (self.subject.summary or is_summary(rows.records[0]))
                 cause = "its call went into the summary" if swallowed else "no earlier call waits for it"
                 yield self.found(
                     position,
@@ -81,7 +80,3 @@ class DuplicateCallId(Rule):
                     f"The call id {quoted(call.id)} was already used at #{earlier}. "
                     "Some providers are reported to refuse a history whose call ids repeat.",
                 )
-
-
-def _is_summary(record: Record) -> bool:
-    return bool(record.message and record.message.compacted_count)

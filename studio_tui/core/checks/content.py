@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from stores import jsontext
 from stores.models.memory import Record
 from stores.models.messages import Media, Message, Reasoning, Text, ToolCall
-from studio_tui.core.checks.rows import Rows
+from studio_tui.core.checks.rows import Rows, is_too_large
 from studio_tui.core.checks.rule import Finding, Rule, quoted
 
 MB = 1024 * 1024
@@ -32,7 +32,7 @@ class InvalidRow(Rule):
 
     def read(self, rows: Rows) -> Iterator[Finding]:
         for record in rows.invalid:
-            if not _is_too_large(record):
+            if not is_too_large(record):
                 yield self._invalid(record, str(record.error))
         for record, message, _ in rows.messages:
             if key := _unknown_key(message):
@@ -127,7 +127,7 @@ class OversizedMedia(Rule):
     total = 0
 
     def read(self, rows: Rows) -> Iterator[Finding]:
-        for record in filter(_is_too_large, rows.invalid):
+        for record in filter(is_too_large, rows.invalid):
             yield self._too_large(record.position, f"The row is over {jsontext.MAX_BYTES // MB} MB")
         for position, media in rows.media:
             size = _inline_size(media)
@@ -161,10 +161,6 @@ class StrandedReasoning(Rule):
                         f"The reasoning {quoted(part.id)} has no text or call after it. "
                         "OpenAI's Responses API is reported to answer 400 on every later turn.",
                     )
-
-
-def _is_too_large(record: Record) -> bool:
-    return (record.error or "").startswith("not loaded")
 
 
 def _inline_size(media: Media) -> int:

@@ -1,6 +1,5 @@
 """Runs the rules over conversations as their rows stream past."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -12,10 +11,11 @@ from studio_tui.core.checks import calls, compaction, content, failures, provide
 from studio_tui.core.checks.rows import Subject
 from studio_tui.core.checks.rule import Finding, Rule
 from studio_tui.core.checks.scopes import scope_of, sibling_scopes, split_scopes
+from studio_tui.core.pacing import give_way
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 
-ROWS_A_TURN = 250
+ROWS_A_TURN = 200
 """The event loop gets a turn after this many: checks run behind the screen."""
 
 
@@ -92,7 +92,7 @@ async def check_each(
             unbroken += len(records)
             if unbroken >= ROWS_A_TURN:
                 unbroken = 0
-                await asyncio.sleep(0)
+                await give_way()
     if subject:
         yield subject.conversation, _finish(rules, found)
 

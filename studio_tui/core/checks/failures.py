@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from stores.models.memory import Failure, Record
+from stores.models.memory import Failure
 from stores.models.messages import Message
 from stores.times import parse_time
-from studio_tui.core.checks.rows import Rows, Subject, media_text
+from studio_tui.core.checks.rows import Rows, Subject, is_summary, media_text
 from studio_tui.core.checks.rule import Finding, Rule, quoted
 
 DISTINCTIVE_CHARS = 16
@@ -34,7 +34,7 @@ class StuckConversation(Rule):
     def read(self, rows: Rows) -> tuple[()]:
         if len(self.subject.failures) > 1:
             for record in (*rows.summarised, *rows.records):
-                if record.role == "assistant" or _is_summary(record):
+                if record.role == "assistant" or is_summary(record):
                     self.last_success = record.created_at, record.run_id
         return ()
 
@@ -78,7 +78,7 @@ class LostInput(Rule):
 
     def read(self, rows: Rows) -> tuple[()]:
         for record in (*rows.summarised, *rows.records) if self.missing else ():
-            if _is_summary(record):
+            if is_summary(record):
                 self.compacted_at = [record.created_at]
             elif self.compacted_at and len(self.compacted_at) == 1:
                 self.compacted_at.append(record.created_at)
@@ -112,10 +112,6 @@ class LostInput(Rule):
 
 def _prompt_key(prompt: Message) -> str:
     return " ".join(prompt.text.casefold().split()) or " ".join(map(media_text, prompt.media))
-
-
-def _is_summary(record: Record) -> bool:
-    return bool(record.role == "system" and record.message and record.message.compacted_count)
 
 
 def _is_after(failure: Failure, time: str | None) -> bool:

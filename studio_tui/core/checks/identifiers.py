@@ -15,12 +15,14 @@ _DATE = re.compile(
     re.I,
 )
 _QUANTITY = re.compile(r"\d+(?:[-x]\d+)*(?:[a-z]{1,5}|[kKMGT]?(?:B|Hz|Wh?)|[KMVP]|mAh|(?:-[a-z]+)+)")
-_STANDARD = re.compile(r"(?:sha|aes|rsa|iso|rfc|utf|ieee|http|es|x86|[hx]|usd|eur|gbp)[-_]?\d{2,4}", re.I)
+_STANDARD = re.compile(
+    r"(?:sha|aes|rsa|iso|rfc|utf|ieee|http|es|x86|[hx]|usd|eur|gbp)[-_]?\d{2,4}|\d+(?:x\d+)+", re.I
+)
 _BOOKING_CODE = re.compile(r"(?=.*\d[A-Z]+\d)[A-Z\d]{6,}")
 _CUE = re.compile(
-    r"(?:(?P<strong>#|\b(?:number|no|nr|id|ref|reference|code|pin))"
-    r"|\b(?:order|invoice|ticket|account|booking|case|tracking|serial|policy|claim))"
-    r"(?:\W{1,3}(?:is|was))?\W{0,3}$",
+    r"(?:(?P<strong>#|\b(?:number|no\.|nr|id|ref|reference|pin))"
+    r"|\b(?:order|invoice|ticket|account|booking|code|tracking|serial|policy|claim))"
+    r"(?:\W{1,3}(?:is|was))?[^\w#]{0,3}$",
     re.I,
 )
 _AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|jpy)) ?$|\d[.,:]$", re.I)
@@ -58,9 +60,11 @@ def _identifies(word: str, before: str, after: str) -> bool:
     if _AMOUNT_AFTER.match(after):
         return False
     if cue:
-        return digits >= (3 if cue["strong"] else 4)
+        return digits >= 3 if cue["strong"] else digits >= 4 and not (digits == 4 and word.endswith("00"))
     # Unannounced, a round number is an amount, and two numbers with a dash are a range.
-    return digits >= 7 and len(groups) > 2 if len(groups) > 1 else digits >= 5 and not word.endswith("00")
+    return (
+        (digits >= 5 and not word.endswith("00")) if len(groups) == 1 else (digits >= 7 and len(groups) > 2)
+    )
 
 
 class Identifiers:

@@ -44,6 +44,8 @@ class UnsignedCall(Rule):
     name = "unsigned-call"
     severity = "error"
     fix = "Keep the signature that Gemini returns with a call, or switch to Gemini only at a new prompt."
+    is_answered = False
+    """The turn has its final reply, so a new prompt would end it: only a retry is then refused."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
@@ -56,6 +58,7 @@ class UnsignedCall(Rule):
             first = next((part for part in message.parts if type(part) is ToolCall), None)
             if first and not first.signature:
                 self.in_this_turn.append((record.position, first.name))
+            self.is_answered = message.role == "assistant" and first is None
         return ()
 
     def finish(self) -> Iterator[Finding]:
@@ -64,6 +67,7 @@ class UnsignedCall(Rule):
                 position,
                 f"The call to {quoted(name)} opens a step of the current turn and has no signature. "
                 "Gemini 3 is reported to answer 400 if it has to continue this turn.",
+                "warning" if self.is_answered else "error",
             )
 
 

@@ -55,6 +55,8 @@ class Subject:
     open_calls: OpenCalls[tuple[int, str, str]] = field(default_factory=OpenCalls)
     """Position, id and tool name."""
     last_turn: int | None = None
+    unread_turns: set[int | None] = field(default_factory=set)
+    """Turns with a row too large to load, which may hold any call or result."""
 
     def take(self, records: Sequence[Record]) -> Rows:
         """The next records, in order."""
@@ -64,8 +66,12 @@ class Subject:
         rows = Rows(records[:start], records[start:])
         texts = []
         for record in rows.records:
+            if record.role in ("user", "assistant"):
+                self.last_turn = record.position
             if (message := record.message) is None:
                 rows.invalid.append(record)
+                if is_too_large(record) and record.role != "user":
+                    self.unread_turns.add(self.last_turn)
             else:
                 parts = message.parts
                 if len(parts) == 1 and type(parts[0]) is Text:
@@ -74,8 +80,6 @@ class Subject:
                     text = "\n".join([self._file(part, record.position, message, rows) for part in parts])
                 texts.append(text)
                 rows.messages.append((record, message, text))
-            if record.role in ("user", "assistant"):
-                self.last_turn = record.position
         rows.text = "\n".join(texts)
         return rows
 
@@ -106,3 +110,12 @@ class Subject:
 def media_text(media: Media) -> str:
     """Enough to tell one attachment from another. Large base64 is not loaded, so its size stands for it."""
     return f"{media.name or media.kind} {media.text or (media.url or '')[:2000] or hex(media.size)}"
+
+
+def is_summary(record: Record) -> bool:
+    return bool(record.role == "system" and record.message and record.message.compacted_count)
+
+
+def is_too_large(record: Record) -> bool:
+    """It was not loaded, so nothing is known of it but its role."""
+    return (record.error or "").startswith("not loaded")

@@ -1,53 +1,52 @@
 """How runs follow one another."""
 
+from array import array
 from collections.abc import Iterator
 
-from studio_tui.core.checks.rows import Rows, Subject
+from studio_tui.core.checks.rows import Rows, Subject, is_summary
 from studio_tui.core.checks.rule import Finding, Rule, quoted
-
-Seen = tuple[int, int, str | None, str]
-"""A message's fingerprint, position, run and role."""
 
 
 class ResavedHistory(Rule):
     name = "resaved-history"
     severity = "warning"
     fix = "Delete the repeats. Pass the agent only the new prompt: its memory adds the history."
+    prompts = 0
+    last_repeat = -2
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.recent: list[Seen] = []
-        self.triples: dict[int, Seen] = {}
-        """The first of every three consecutive messages, by their joint fingerprint."""
-        self.repeats_until = -1
+        # A number for each message, by index: what it says, its run, its position.
+        self.said, self.runs, self.positions = array("q"), array("q"), array("q")
+        self.first_at: dict[int, int] = {}
+        """Where each three consecutive messages first start."""
 
     def read(self, rows: Rows) -> Iterator[Finding]:
-        seen = self.recent + [
-            (hash((record.role, text)), record.position, record.run_id, record.role)
-            for record, _, text in rows.messages
-        ]
-        self.recent = seen[-2:]
-        for first, second, third in zip(seen, seen[1:], seen[2:], strict=False):
-            original = self.triples.setdefault(hash((first[0], second[0], third[0])), first)
-            if original is first:
+        said, start = self.said, max(0, len(self.said) - 2)
+        for record, _, text in rows.messages:
+            self.prompts += record.role == "user"  # Studio stores no run ids, but a prompt starts a run
+            said.append(hash((record.role, text)))
+            self.runs.append(hash(record.run_id or self.prompts))
+            self.positions.append(record.position)
+        triples = zip(said[start:], said[start + 1 :], said[start + 2 :], strict=False)
+        for index, triple in enumerate(map(hash, triples), start):
+            original = self.first_at.setdefault(triple, index)
+            if original == index:
                 continue
-            goes_on = first[1] < self.repeats_until
-            if goes_on or _is_resaved(original, first, second, third):
-                self.repeats_until = third[1]
-                if not goes_on:
-                    yield self.found(
-                        first[1],
-                        f"From here on, the messages from #{original[1]} are stored again under another run. "
-                        "The model reads them twice, and they are paid for twice.",
-                    )
+            if index == self.last_repeat + 1:
+                self.last_repeat = index
+            elif self._is_resaved(original, index):
+                self.last_repeat = index
+                yield self.found(
+                    self.positions[index],
+                    f"From here on, the messages from #{self.positions[original]} are stored again under "
+                    "another run. The model reads them twice, and they are paid for twice.",
+                )
 
-
-def _is_resaved(original: Seen, *repeats: Seen) -> bool:
-    """A user who answers "yes" to the same question again and again does so in a new run each time."""
-    fingerprints, _, runs, roles = map(set, zip(*repeats, strict=True))
-    if runs == {None}:  # Studio stores no run ids, but a prompt starts a run
-        return len(fingerprints) == 3 and "user" in roles
-    return repeats[0][2] != original[2] and len(fingerprints) >= (2 if len(runs) == 1 else 3)
+    def _is_resaved(self, original: int, index: int) -> bool:
+        """A user who answers "yes" to the same question again and again does so in a new run each time."""
+        kinds, runs = len(set(self.said[index : index + 3])), len(set(self.runs[index : index + 3]))
+        return self.runs[original] != self.runs[index] and kinds >= (2 if runs == 1 else 3)
 
 
 class InterleavedRuns(Rule):
@@ -64,9 +63,7 @@ class InterleavedRuns(Rule):
     def read(self, rows: Rows) -> Iterator[Finding]:
         for record in rows.records:
             run, other = record.run_id, self.current
-            if run == other or not run:
-                continue
-            if record.role == "system" and record.message and record.message.compacted_count:
+            if run == other or not run or is_summary(record):
                 continue
             if other and run in self.started and (pair := frozenset((run, other))) not in self.reported:
                 self.reported.add(pair)

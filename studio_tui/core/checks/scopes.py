@@ -1,6 +1,9 @@
 """Conversations that share a session id. The one rule that looks beyond a single conversation."""
 
-from collections.abc import Iterator, Sequence
+import asyncio
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from stores.models.memory import DEFAULT_USER, Conversation, Filter
@@ -18,6 +21,31 @@ class Scope(NamedTuple):
     session_id: str
     user: str | None
     tenant: str | None
+
+
+class Sessions:
+    """The scopes of a whole store. Few share a session id, so they are kept packed until that is known."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._seen: set[int] = set()
+        self._repeated: set[str] = set()
+
+    def add(self, scopes: list[Scope]) -> None:
+        self._packed.append(pickle.dumps(scopes))
+        for scope in scopes:
+            if hash(scope.session_id) in self._seen:
+                self._repeated.add(scope.session_id)
+            self._seen.add(hash(scope.session_id))
+
+    async def shared(self) -> Iterable[list[Scope]]:
+        groups = defaultdict(list)
+        for packed in self._packed if self._repeated else ():
+            for scope in pickle.loads(packed):
+                if scope.session_id in self._repeated:
+                    groups[scope.session_id].append(scope)
+            await asyncio.sleep(0)
+        return groups.values()
 
 
 def scope_of(conversation: Conversation, tenant_key: str) -> Scope:

@@ -8,7 +8,7 @@ from stores import StoreError
 from stores.readers.memory import MemoryReader
 from studio_tui.core.checks.engine import check_each
 from studio_tui.core.checks.rule import Finding
-from studio_tui.core.checks.scopes import Scope, scope_of, split_scopes
+from studio_tui.core.checks.scopes import Scope, Sessions, scope_of, split_scopes
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
@@ -22,8 +22,6 @@ class StoreCheck:
     def __init__(
         self, workspace: Workspace, source_ref: str | None = None, provider: str | None = None
     ) -> None:
-        self.findings: list[Finding] = []
-        """Newest conversation first. A source's split scopes follow its other findings."""
         self.checked = 0
         self.total = 0
         self.skipped: list[tuple[Source, StoreError]] = []
@@ -31,8 +29,8 @@ class StoreCheck:
         self._tenant_key = workspace.setup.tenant_key
         self._provider = provider
 
-    async def steps(self) -> AsyncGenerator[None]:
-        """Yields whenever there is progress. Close it to cancel."""
+    async def steps(self) -> AsyncGenerator[list[Finding]]:
+        """What each step finds: newest conversation first, split scopes last. Close it to cancel."""
         listed = []
         for source in self._sources:
             try:
@@ -42,35 +40,25 @@ class StoreCheck:
             else:
                 listed.append((source, refs))
                 self.total += len(refs)
-        yield
+        yield []
         for source, refs in listed:
             try:
                 async with aclosing(self._check(source, refs)) as steps:
-                    async for _ in steps:
-                        yield
+                    async for findings in steps:
+                        yield findings
             except StoreError as error:
                 self.skipped.append((source, error))
 
-    async def run(self) -> None:
-        async for _ in self.steps():
-            pass
-
-    async def _check(self, source: Source, refs: list[str]) -> AsyncGenerator[None]:
+    async def _check(self, source: Source, refs: list[str]) -> AsyncGenerator[list[Finding]]:
         job = partial(_check_batch, source.ref, self._provider, self._tenant_key)
         batches = [refs[start : start + BATCH] for start in range(0, len(refs), BATCH)]
-        first: dict[str, Scope] = {}
-        shared: dict[str, list[Scope]] = {}
+        sessions = Sessions()
         async with aclosing(map_reader(source, job, batches)) as results:
             async for findings, scopes in results:
-                self.findings += findings
                 self.checked += len(scopes)
-                for scope in scopes:
-                    if (earlier := first.setdefault(scope.session_id, scope)) is not scope:
-                        shared.setdefault(scope.session_id, [earlier]).append(scope)
-                yield
-        for scopes in shared.values():
-            self.findings += split_scopes(source.ref, scopes)
-        yield
+                sessions.add(scopes)
+                yield findings
+        yield [finding for scopes in await sessions.shared() for finding in split_scopes(source.ref, scopes)]
 
 
 async def _check_batch(

@@ -9,7 +9,7 @@ from textual.binding import Binding
 
 from stores.models.base import Page
 from studio_tui.core.checks import Finding, Provider, StoreCheck
-from studio_tui.render.checks import COLUMNS, finding_details, finding_row, progress, tally
+from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, progress, tally
 from studio_tui.render.pieces import wrap
 from studio_tui.render.table import heading
 from studio_tui.render.text import BAD, WARNING, count, joined, line, number
@@ -46,10 +46,11 @@ class ChecksScreen(View):
         self._state = "running"
         self._provider: Provider | None = None
         self._filter = ""
+        self._findings: list[Finding] = []
         self._errors: list[Finding] = []
         self._warnings: list[Finding] = []
         self._sorted = 0
-        """How many of the check's findings have been filtered into the two lists."""
+        """How many of the findings have been filtered into the two lists."""
         self._wanted: Finding | None = None
         """The one that the cursor was on before `r`, until it turns up again or the user moves."""
 
@@ -65,9 +66,11 @@ class ChecksScreen(View):
     async def _run(self) -> None:
         self._wanted = self.rows.current if self.rows.index else None
         self._check, self._state = StoreCheck(self.workspace, provider=self._provider), "running"
+        self._findings = []
         await self._show(anew=True)
         async with aclosing(self._check.steps()) as steps:
-            async for _ in steps:
+            async for found in steps:
+                self._findings += found
                 await self._show()
         self._state = "done"
         await self._show()
@@ -77,7 +80,7 @@ class ChecksScreen(View):
             self._errors, self._warnings, self._sorted = [], [], 0
         index = 0 if anew or not self.rows.index else self.rows.index
         on_warning = index and index >= len(self._errors)
-        for finding in filter(self._matches, self._check.findings[self._sorted :]):
+        for finding in filter(self._matches, self._findings[self._sorted :]):
             is_error = finding.severity == "error"
             (self._errors if is_error else self._warnings).append(finding)
             if self._wanted and finding == self._wanted:
@@ -87,7 +90,7 @@ class ChecksScreen(View):
                 )
             elif is_error and on_warning:
                 index += 1
-        self._sorted = len(self._check.findings)
+        self._sorted = len(self._findings)
         await self.rows.show(self._page, index)
         if not self.rows.total:
             self.rows.say(self._why_empty())
@@ -112,7 +115,7 @@ class ChecksScreen(View):
             extent = f"Cancelled after {number(check.checked)} of {count(check.total, 'conversation')}"
             status = joined(Text(extent, WARNING), found, "r starts again")
         else:
-            status = joined(Text(f"{count(check.checked, 'conversation')} checked"), found)
+            status = outcome(check.checked, len(self._errors), len(self._warnings))
         skipped = (line(f"✗ Skipped {source.label}: {error}", BAD) for source, error in check.skipped)
         return [status, *skipped]
 
@@ -124,7 +127,7 @@ class ChecksScreen(View):
 
     def _why_empty(self) -> Text:
         lines = self._status()
-        if self._filter and self._check.findings:
+        if self._filter and self._findings:
             lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
         elif self._state == "done" and self._provider is None and self._check.checked:
             lines.append(Text("P also checks what one provider would refuse.", "dim"))

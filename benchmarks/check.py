@@ -1,0 +1,64 @@
+"""`check` and `context`, whole process, against reading and parsing every row."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms, tree_mb
+from tests.support.terminal import Terminal
+
+BASELINE = "reading and json.loads of every row"
+FINE = (0, 1)
+FRAME_MS = 16.7
+
+
+def run(bench: Bench) -> Iterator[Result]:
+    large, long = bench.store("large"), bench.store("long100k")
+    check = command("check", "--json", "--db", large)
+    ours, baseline = process_ms(check, partial(_parse_every_row, large), repeat=3, ok=FINE)
+    yield Result("`check`, 1M messages", ours, baseline=baseline, baseline_name=BASELINE, target=3)
+    yield Result("`check`, 1M messages: memory", peak_mb(check, FINE), unit="MB", target=200)
+    # Mistral takes none of the generated call ids, so every call is a finding.
+    flooded = peak_mb([*check, "--provider", "mistral"], FINE)
+    yield Result("`check`, 1M messages, a finding for every call: memory", flooded, unit="MB", target=200)
+
+    check = command("check", "--json", "--db", long)
+    listed = subprocess.check_output(command("conversations", "--json", "--limit", "1", "--db", long))
+    newest = json.loads(listed)["conversations"][0]["ref"]
+    find = command("context", newest, "--find", "no such words", "--db", long)
+    *times, baseline = process_ms(check, find, partial(_parse_every_row, long), repeat=3, ok=FINE)
+    for job, arguments, ours in zip(("`check`", "`context --find`"), (check, find), times, strict=True):
+        name = f"{job}, a conversation of 100,000 messages"
+        yield Result(name, ours, baseline=baseline, baseline_name=BASELINE)
+        yield Result(f"{name}: memory", peak_mb(arguments, FINE), unit="MB", target=150)
+    yield from _on_screen("1M messages", large, 50_000)
+    yield from _on_screen("a conversation of 100,000 messages", long, 200)
+
+
+def _on_screen(name: str, store: Path, conversations: int) -> Iterator[Result]:
+    """The store is healthy, so there is no list to move in: the keys that are timed type a filter."""
+    with Terminal(command("tui", "--db", store)) as terminal:
+        terminal.until("Transcript", "assistant")
+        terminal.send("c/")
+        times, peak = [], 0.0
+        while f"{conversations:,} conversations checked" not in terminal.text:
+            for key in "x\x7f":
+                terminal.burst(0.01)
+                start = time.perf_counter()
+                terminal.send(key)
+                terminal.burst(0, patience=5)
+                times.append((time.perf_counter() - start) * 1000)
+            peak = max(peak, tree_mb(terminal.child.pid))
+    yield Result(f"Checks screen, {name}: key to paint, p95", percentile(times, 95), target=FRAME_MS)
+    yield Result(f"Checks screen, {name}: memory, with workers", peak, unit="MB", target=200)
+
+
+def _parse_every_row(path: Path) -> None:
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as db:
+        for (stored,) in db.execute("SELECT message_json FROM anvia_memory_messages"):
+            json.loads(stored)
