@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -9,7 +10,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 200
 
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -45,11 +46,11 @@ def loads_or_text(text: str) -> Any:
 
 
 def loads_start(text: str) -> Any:
-    """As much of a cut-off document as makes sense, else None."""
-    try:
-        return from_json(text, allow_partial="trailing-strings")
-    except ValueError:
-        return None
+    """As much of a cut-off document as makes sense, else None. Half a surrogate pair becomes U+FFFD."""
+    for attempt in (text, _SURROGATE_ESCAPE.sub(r"\\ufffd", text)):
+        with suppress(ValueError):
+            return from_json(attempt, allow_partial="trailing-strings")
+    return None
 
 
 def dumps(value: Any, indent: int | None = None) -> str:
@@ -71,7 +72,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 def _refuse_depth(text: str) -> None:
     try:
-        from_json(_SURROGATE_ESCAPE.sub(r"\\u00", text))
+        from_json(_SURROGATE_ESCAPE.sub(r"\\ufffd", text))
     except ValueError as error:
         if str(error).startswith("recursion limit"):
             raise TooDeep from None

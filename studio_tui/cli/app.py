@@ -1,11 +1,14 @@
 """Puts the commands together. Only the module of the command that was typed is imported."""
 
 import os
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
+
+from studio_tui.cli.command import warn
 
 MODULES = {
     "tui": ("tui",),
@@ -46,7 +49,15 @@ def run(arguments: list[str]) -> None:
         not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS)
     ):
         arguments = ["tui", *arguments]
-    build(arguments[0] if arguments else None)(arguments, prog_name="anvia-studio")
+    try:
+        app = build(arguments[0] if arguments else None)
+        sys.exit(app(arguments, prog_name="anvia-studio", standalone_mode=False))
+    except typer.TyperException as error:
+        command = arguments[0] if any(arguments[0] in commands for commands in MODULES.values()) else None
+        warn(f"{error.format_message()} See `anvia-studio{f' {command}' if command else ''} --help`.")
+        sys.exit(2)
+    except typer.Abort:
+        sys.exit(130)
 
 
 def _show_version(asked: bool) -> None:

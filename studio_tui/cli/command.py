@@ -17,6 +17,7 @@ import typer
 
 from stores import StoreError, jsontext
 from stores.models.base import Json
+from stores.targets import mask
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
@@ -110,7 +111,11 @@ def print_json(body: Json) -> None:
 def warn(message: object) -> None:
     from studio_tui.render.text import visible
 
-    print(f"anvia-studio: {visible(str(message))}", file=sys.stderr)
+    text = str(message)
+    for typed in sys.argv[1:]:  # a URL in the wrong place would be repeated with its password
+        if "://" in typed:
+            text = text.replace(typed, mask(typed)).replace(str(Path(typed)), mask(typed))
+    print(f"anvia-studio: {visible(text)}", file=sys.stderr)
 
 
 def user_filter(typed: str | None) -> str | None:

@@ -101,7 +101,9 @@ async def _work() -> None:
             raise StoreError(target.label, "its tables changed during the read", "Try again.")
         reader.agents = agents
         while True:
-            _reply(await job(reader, pickle.load(sys.stdin.buffer)))
+            # Waiting happens in a thread: the loop must stay free to end a Postgres transaction.
+            item = await asyncio.to_thread(pickle.load, sys.stdin.buffer)
+            await asyncio.to_thread(_reply, await job(reader, item))
     except StoreError as error:
         _reply(error)
 

@@ -38,6 +38,11 @@ class Source:
         """As it was typed, less any password."""
         return self.store.label if self.store else ""
 
+    @property
+    def place(self) -> str:
+        """The target in a word: the file, the database or the variable."""
+        return self.target.partition(" (")[0].partition("?")[0].rpartition("/")[2]
+
     def body(self) -> Json:
         return present(
             ref=self.ref,

@@ -79,7 +79,7 @@ def steps_table(entries: Sequence[Json]) -> list[Piece]:
 
 
 def source_rows(source: Source, width: int) -> list[Text]:
-    agents = count(len(source.agent_ids), "agent") if source.agent_ids else source.target.rpartition("/")[2]
+    agents = count(len(source.agent_ids), "agent") if source.agent_ids else source.place
     return [fit(line(source.label), width), fit(joined(_adapter(source), agents), width)]
 
 

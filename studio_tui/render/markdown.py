@@ -10,7 +10,8 @@ from studio_tui.render.pieces import wrap
 from studio_tui.render.table import fit
 from studio_tui.render.text import ACCENT, MUTED, safe, visible
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# HTML and link definitions stay as they are written: rendered, they would hide stored text.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 _MIN_WIDTH = 4
 
@@ -93,8 +94,9 @@ def _inline(node: Node, style: str = "") -> Text:
                 label = _inline(child, _INLINE_STYLES.get(child.type, ""))
                 text.append_text(Text.assemble("image: ", label) if child.type == "image" else label)
                 address = child.attrs.get("href") or child.attrs.get("src")
-                if address and address != label.plain:
-                    text.append_text(safe(f" ({address})", MUTED))
+                for hidden in (address, child.attrs.get("title")):
+                    if hidden and hidden != label.plain:
+                        text.append_text(safe(f" ({hidden})", MUTED))
     if style:
         text.stylize_before(style)
     return text

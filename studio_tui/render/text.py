@@ -91,12 +91,12 @@ def age(time: str, now: datetime) -> str:
 
 
 def when(time: str | None, now: datetime | None = None, style: StyleType = MUTED) -> Text:
-    """A time in UTC, without the parts of its date that it shares with `now`. A bad one is marked."""
+    """A time in UTC, without the parts of its date that go without saying at `now`. A bad one is marked."""
     if time is None:
         return Text()
     moment = parse_time(time)
     if moment is None:
         return line(f"! {time}", WARNING)
-    if now is None or moment.year != now.year:
+    if now is None or abs((now - moment).days) > 300:
         return Text(f"{moment:%Y-%m-%d %H:%M:%S}", style)
     return Text(f"{moment:%H:%M:%S}" if moment.date() == now.date() else f"{moment:%b %d %H:%M:%S}", style)

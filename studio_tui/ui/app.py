@@ -1,6 +1,7 @@
 """The app only wires: it owns the workspace, switches screens and tells them when to read again."""
 
 import asyncio
+import os
 import traceback
 from collections.abc import Hashable
 from datetime import datetime
@@ -19,6 +20,7 @@ from studio_tui.ui.view import View
 from studio_tui.ui.work import Failed, start
 
 POLL_SECONDS = 0.3
+CATCH_UP_TURNS = 50
 
 
 class StudioApp(App[None], inherit_bindings=False):
@@ -47,7 +49,8 @@ class StudioApp(App[None], inherit_bindings=False):
         self, workspace: Workspace, *, theme: str | None = None, follow: bool = False, **opening: Any
     ) -> None:
         """`opening` is passed to the Memory screen's `visit`."""
-        super().__init__()
+        # Under NO_COLOR, Textual would otherwise turn the terminal's colours into black on black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.workspace = workspace
         self.opening = opening
         self.following = follow
@@ -84,9 +87,27 @@ class StudioApp(App[None], inherit_bindings=False):
         await self.workspace.close()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded and self.screen_stack:
-            self.view.keys.set_notice(None)
-        await super().on_event(event)
+        if not (isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded):
+            return await super().on_event(event)
+        self.view.keys.set_notice(None)
+        if isinstance(event, events.MouseDown):
+            return await super().on_event(event)
+        # Over SSH, keys come in bursts. Textual would route them all before the first has moved the focus,
+        # and the text typed after `/` would be lost. So each key takes effect before the next is looked at.
+        self.app_focus = True
+        if not await self._check_bindings(event.key, priority=True) and not await self._check_bindings(
+            event.key
+        ):
+            await super().on_event(event)
+        return await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        """Let the focused widget and those around it handle what they have been sent."""
+        for _ in range(CATCH_UP_TURNS):
+            await asyncio.sleep(0)
+            around = (self.focused or self.screen).ancestors_with_self if self.screen_stack else ()
+            if not any(node.message_queue_size for node in around if node is not self):
+                break
 
     def on_failed(self, failed: Failed) -> None:
         self.view.notice(failed.error)
@@ -113,6 +134,7 @@ class StudioApp(App[None], inherit_bindings=False):
     async def action_screen(self, name: str) -> None:
         self._came_from.clear()
         await self.switch_mode(name)
+        self.view.entered()
 
     def action_refresh(self) -> None:
         start(self, "refresh", self._read_again, True)
@@ -125,23 +147,23 @@ class StudioApp(App[None], inherit_bindings=False):
         else:
             self.workers.cancel_group(self, "follow")
 
-    def action_export(self) -> None:
+    async def action_export(self) -> None:
         from studio_tui.ui.dialogs.export import ExportDialog
 
         if subject := self.view.subject():
-            self.push_screen(ExportDialog(*subject))
+            await self.push_screen(ExportDialog(*subject))
         else:
             self.view.notice("Open a conversation on the Memory screen to export it.")
 
-    def action_help(self) -> None:
+    async def action_help(self) -> None:
         from studio_tui.ui.dialogs.help import HelpDialog
 
-        self.push_screen(HelpDialog(self.view))
+        await self.push_screen(HelpDialog(self.view))
 
-    def action_palette(self) -> None:
+    async def action_palette(self) -> None:
         from studio_tui.ui.dialogs.palette import PaletteDialog
 
-        self.push_screen(PaletteDialog(self.view))
+        await self.push_screen(PaletteDialog(self.view))
 
     def action_theme(self) -> None:
         names = [theme.name for theme in themes.THEMES]

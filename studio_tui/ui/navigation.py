@@ -1,12 +1,14 @@
 """The screens. To add one, list it here, and write `screens/<name>.py` with a `<Title>Screen`."""
 
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from textual.screen import Screen
 
 
-class Destination(NamedTuple):
+@dataclass(frozen=True)
+class Destination:
     key: str
     title: str
     purpose: str

@@ -46,6 +46,6 @@ THEMES = [
 
 def default_theme(color_system: str | None) -> str:
     """With few colours or none, only the terminal's own are sure to be legible."""
-    if os.environ.get("NO_COLOR") or color_system not in ("truecolor", "256"):
+    if "NO_COLOR" in os.environ or color_system not in ("truecolor", "256"):
         return "terminal"
     return "light" if os.environ.get("COLORFGBG", "").endswith((";7", ";15")) else "dark"

@@ -17,7 +17,7 @@ from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import BAD, GOOD, MUTED, count, safe, visible
 from studio_tui.ui.navigation import SCREENS
-from studio_tui.ui.widgets.bars import Bar, KeyBar, Label, choices, keyed
+from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, keyed
 from studio_tui.ui.widgets.panes import Column, Pane
 from studio_tui.ui.widgets.scroller import Scroller
 from studio_tui.ui.widgets.viewer import Viewer
@@ -51,7 +51,7 @@ class View(Screen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.nav, self.keys = Bar(), KeyBar()
+        self.nav, self.keys = NavBar(), KeyBar()
         self.zoomed = False
         self.read_number = -1
         """Which of the app's reads of the sources this screen shows."""
@@ -72,6 +72,9 @@ class View(Screen[None]):
     async def visit(self, *_: Any, **place: Any) -> None:
         """Read, and show the place that `app.go` was given."""
         raise NotImplementedError
+
+    def entered(self) -> None:
+        """The user came here by its key, not by Esc or `app.go`."""
 
     def first_focus(self) -> Widget:
         return next(iter(self._panes))
@@ -203,7 +206,7 @@ class View(Screen[None]):
         keys_and_words, only_words, only_keys = choices(words, current)
         read_at = Text(f"read at {app.read_at:%H:%M:%S} UTC", MUTED)
         state = [Label(Text("● following", GOOD), "F")] if app.following else [Label(read_at, "r")]
-        forms = [brand, *keys_and_words], [brand, *only_words], only_words, [brand, *only_keys], only_keys
+        forms = [brand, *keys_and_words], keys_and_words, only_words, only_keys
         is_tight = app.size.width < NAV_WITH_TIME and not app.following  # the names matter more
         self.nav.set_labels(*forms, right=[] if is_tight else state)
 

@@ -1,7 +1,7 @@
 """Single lines of labels that can be clicked: the screens, the tabs, the keys."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -22,6 +22,9 @@ class Label(NamedTuple):
 
 
 class Bar(Canvas):
+    GAPS: ClassVar[tuple[int, ...]] = (2, 1)
+    """The spaces between labels, from the best to the least that will do."""
+
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self._forms: Sequence[Sequence[Label]] = [[]]
@@ -34,19 +37,21 @@ class Bar(Canvas):
         self.redraw()
 
     def paint(self, width: int, height: int) -> list[Strip]:
-        right = self._right if _length(self._right) + 12 <= width else []
-        room = width - _length(right)
-        left = list(next((form for form in self._forms if _length(form) <= room), self._forms[-1]))
-        while len(left) > 1 and _length(left) > room:
-            left.pop()
+        right = self._right if _length(self._right, 2) + 12 <= width else []
+        room = width - _length(right, 2)
+        fitting = ((form, gap) for form in self._forms for gap in self.GAPS if _length(form, gap) <= room)
+        left, gap = next(fitting, (self._forms[-1], 2))
+        while len(left) > 1 and _length(left, gap) > room:
+            left = left[:-1]
         text = Text()
         self._targets = []
-        for labels, start in ((left, 0), (right, room)):
-            text.pad_right(start - text.cell_len)
+        for labels, start, between in ((left, 1, gap), (right, room + 1, 2)):
             for label in labels:
+                text.pad_right(start - text.cell_len)
                 if label.key:
-                    self._targets.append((range(text.cell_len, text.cell_len + _length([label])), label.key))
-                text.append_text(Text.assemble(" ", label.text, " "))
+                    self._targets.append((range(start, start + label.text.cell_len), label.key))
+                text.append_text(label.text)
+                start = text.cell_len + between
         return [self.strip(text)]
 
     def on_click(self, event: events.Click) -> None:
@@ -55,9 +60,14 @@ class Bar(Canvas):
                 self.app.simulate_key(key)
 
 
+class NavBar(Bar):
+    GAPS = (2,)
+
+
 class KeyBar(Bar):
     """The keys that work now. A notice takes their place until the next key: no timer, so nothing ticks."""
 
+    GAPS = (2,)
     _notice: Text | None = None
 
     def set_notice(self, notice: Text | None) -> None:
@@ -90,5 +100,6 @@ def choices(words: dict[str, str], current: str) -> list[list[Label]]:
     return [[label(key, *form) for key in words] for form in ((True, True), (False, True), (True, False))]
 
 
-def _length(labels: Sequence[Label]) -> int:
-    return sum(label.text.cell_len + 2 for label in labels)
+def _length(labels: Sequence[Label], gap: int) -> int:
+    """With a margin before them and, where they are not squeezed, after."""
+    return sum(label.text.cell_len + gap for label in labels)

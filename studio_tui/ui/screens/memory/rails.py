@@ -9,11 +9,12 @@ from rich.text import Text
 from stores.models.base import Page
 from stores.models.memory import Conversation, Filter, User
 from stores.readers.memory import MemoryReader
+from studio_tui import render
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
-from studio_tui.render.text import BAD, MUTED, WARNING, line, number
+from studio_tui.render.text import MUTED, WARNING, line, number
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.rows import PAGE, Rows
 
@@ -129,10 +130,11 @@ class ConversationsRail(Rail[Conversation]):
             self.mark(short, await check_conversations(self._workspace, source, [one.ref for one in short]))
 
     def mark(self, conversations: Sequence[Conversation], findings: Sequence["Finding"]) -> None:
+        from studio_tui.core.checks import worst
+
         for one in conversations:
-            severities = {finding.severity for finding in findings if finding.ref == one.ref}
-            mark = Text("✗", BAD) if "error" in severities else Text("!" if severities else "", WARNING)
-            self._marks[_version(one)] = mark
+            own = [finding for finding in findings if finding.ref == one.ref]
+            self._marks[_version(one)] = render.checks.severity_mark(worst(own))
         self.rows.restyle()
 
     def forget_marks(self) -> None:

@@ -37,14 +37,18 @@ class MemoryScreen(View):
         self.sources, self.users = SourcesRail(self.workspace), UsersRail(self.workspace)
         self.conversations, self.pane = ConversationsRail(self.workspace), ConversationPane(self.workspace)
         self.user: str | None = None
-        self._source_ref: str | None = None
+        self._chosen: Source | None = None
+        self._selected: Conversation | None = None
+        """Remembered while its source is unavailable."""
         self._users_are_stale = True
 
     @property
     def source(self) -> Source:
-        sources = self.workspace.sources
-        first = next((one for one in sources if one.available), sources[0])
-        return next((one for one in sources if one.ref == self._source_ref), first)
+        """The chosen one as it is now. A store that cannot be read may be listed under another ref."""
+        sources, chosen = self.workspace.sources, self._chosen
+        if chosen is None:
+            return next((one for one in sources if one.available), sources[0])
+        return max(sources, key=lambda one: (one.store is chosen.store, one.ref == chosen.ref))
 
     def columns(self) -> Iterable[Column]:
         return Stack(self.sources, self.users, width=26, share=0.2), self.conversations, self.pane
@@ -65,7 +69,7 @@ class MemoryScreen(View):
         if self.app.read_by_hand:
             self.conversations.forget_marks()
         self._users_are_stale = True
-        before = self.conversations.rows.current
+        before = self._selected
         await self._load(before.ref if before else None, reread=self.app.read_by_hand)
         if before and self.source.available and not await self.source.reader.conversations([before.ref]):
             self.notice(f"{before.name} has been cleared.")
@@ -83,7 +87,8 @@ class MemoryScreen(View):
         **__: Any,
     ) -> None:
         """Open a source, a user's conversations, or a conversation at a message with `find` highlighted."""
-        self._source_ref, self.user, self._users_are_stale = source, user, True
+        self._chosen = self.workspace.source(source) if source else None
+        self.user, self._users_are_stale = user, True
         for rail in self._rails:
             rail.filter = ""
         if focus:
@@ -106,7 +111,7 @@ class MemoryScreen(View):
 
     async def _load(self, ref: str | None, reread: bool = False, opened: str | None = None) -> None:
         source, user = self.source, self.user
-        self._source_ref = source.ref
+        self._chosen = source
         self.sources.load(source)
         if isinstance(source.state, StoreError):
             return self._show_unavailable(source, source.state)
@@ -126,6 +131,7 @@ class MemoryScreen(View):
     ) -> None:
         await self.conversations.load(source.reader, self.user, ref)
         current, reading = self.conversations.rows.current, self.pane.reading
+        self._selected = current
         if current is None:
             self.pane.close("Nothing to show.")
         elif current.ref != opened:
@@ -137,7 +143,7 @@ class MemoryScreen(View):
         self._check_soon()
 
     def _show_unavailable(self, source: Source, error: StoreError) -> None:
-        if self.pane.reading and self.pane.reading.thread.source.ref == source.ref:
+        if self.pane.reading and self.pane.reading.thread.source.store is source.store:
             self.notice(error)  # it was readable: keep what is on show, and the place in it
             return
         for rail in (self.users, self.conversations):
@@ -153,11 +159,12 @@ class MemoryScreen(View):
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self.conversations.rows:
+            self._selected = event.item
             self.pane.open(self.source, event.item.ref, delay=DEBOUNCE)
             self._check_soon()
             return
         if event.rows is self.sources.rows:
-            self._source_ref, self.user, self._users_are_stale = event.item.ref, None, True
+            self._chosen, self._selected, self.user, self._users_are_stale = event.item, None, None, True
         else:
             self.user = event.item.user_id
         self._reload_soon()

@@ -1,0 +1,118 @@
+"""The installed command in a real pty."""
+
+import base64
+import re
+import signal
+import sys
+import termios
+import time
+
+import pytest
+
+from sample_data.conversation import Conversation
+from sample_data.messages import assistant, user
+from sample_data.writing import write_memory
+from tests.support.commands import COMMAND
+from tests.support.terminal import Terminal
+
+READY = "Conversations 16", "the gift wrap stay the same"
+
+
+def demo(**options):
+    terminal = Terminal([COMMAND, "--demo"], **options)
+    terminal.until(*READY)
+    return terminal
+
+
+def test_browse_copy_and_quit():
+    with demo() as terminal:
+        terminal.send("/teiki\ry")  # in one burst, as over a slow link
+        terminal.until("Conversations 1 /teiki", "teiki-bin · u_keiko")
+        terminal.until("to the terminal's clipboard")
+        copied = base64.b64decode(re.search(rb"\x1b]52;c;(.*?)\x07", terminal.output)[1])
+        assert re.fullmatch(rb"[0-9a-f-]{36}", copied)
+        terminal.send("q")
+        assert terminal.exit_status() == 0
+        assert terminal.is_restored
+
+
+def test_nothing_is_sent_while_idle_even_when_following_or_typing():
+    with demo() as terminal:
+        terminal.send("F/")
+        terminal.until("following", "Filter the conversations", "5,334", "✗")
+        terminal.burst(1.0)
+        assert terminal.burst(1.2).size == 0
+
+
+@pytest.mark.parametrize(("stop", "status"), [("\x03", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+def test_the_terminal_is_always_restored(stop, status):
+    with demo() as terminal:
+        terminal.send(stop) if isinstance(stop, str) else terminal.child.kill(stop)
+        assert terminal.exit_status() == status
+        assert terminal.is_restored
+        assert termios.tcgetattr(terminal.child.child_fd)[3] & termios.ECHO
+
+
+def test_it_ends_when_the_connection_drops():
+    with demo() as terminal:
+        terminal.child.ptyproc.fileobj.close()
+        deadline = time.monotonic() + 10
+        while terminal.child.isalive():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+def test_it_survives_a_tiny_window():
+    with demo() as terminal:
+        terminal.resize(20, 5)
+        terminal.send("l4k?")
+        terminal.until("Keys")
+        terminal.send("?1h")
+        terminal.resize(120, 40)
+        terminal.until(*READY[:1], "Users 7")
+
+
+@pytest.mark.parametrize("env", [{"NO_COLOR": "1"}, {"TERM": "xterm", "COLORTERM": ""}])
+def test_few_colours_use_only_the_terminals_own(env):
+    with demo(env=env, size=(80, 24)) as terminal:
+        codes = {
+            code for found in re.findall(rb"\x1b\[([\d;]*)m", terminal.output) for code in found.split(b";")
+        }
+        forbidden = (
+            range(30, 39) if "NO_COLOR" in env else (30, 37, 38)
+        )  # black or white may be the background
+        assert not {str(code).encode() for code in (*forbidden, *range(40, 49))} & codes
+        assert "▌gift-before" in terminal.text
+
+
+def test_stored_escape_sequences_never_reach_the_terminal(tmp_path):
+    hostile = "\x1b]0;pwned\x07\x9b2J\u202e[/x] [link=https://example.test]y[/link] \ud83d"
+    chat = Conversation(
+        "\x1b]0;pwned\x07", [user(hostile), assistant(hostile)], user_id="[/u]\x1b]0;pwned\x07"
+    )
+    write_memory(tmp_path / "m.sqlite", [chat])
+    with Terminal([COMMAND, "tui", "--db", str(tmp_path / "m.sqlite")], env={"LC_ALL": "C"}) as terminal:
+        terminal.until(r"\u001b]0;pwned\u0007\u009b2J\u202e[/x]", r"y[/link] \ud83d")
+        for key in "23456":
+            terminal.send(key)
+            terminal.burst(0.2, patience=10)
+        assert not re.search(rb"\x1b\]0;pwned|\x1b\]8;|\xc2\x9b|\xe2\x80\xae|internal error", terminal.output)
+
+
+def test_a_crash_shows_no_password_and_does_not_exit_0():
+    script = """
+from studio_tui import Agent, Studio
+from studio_tui.ui.app import StudioApp
+def crash(self):
+    url = "redis://u:" + "hunter" + "2@host"
+    raise RuntimeError(f"at {url}")
+StudioApp.action_theme = crash
+raise SystemExit(Studio([Agent(id="a", memory="redis://u:" + "hunter" + "2@host")]).run())
+"""
+    with Terminal([sys.executable, "-c", script]) as terminal:
+        terminal.until("unknown scheme")
+        terminal.send("T")
+        assert terminal.exit_status() == 1
+        assert terminal.is_restored
+        assert b"RuntimeError" in terminal.output
+        assert b"hunter2" not in terminal.output
