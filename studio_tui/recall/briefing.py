@@ -8,6 +8,7 @@ from stores.errors import StoreError
 from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
+from stores.readers.memory import MemoryReader
 from stores.times import iso
 from studio_tui.core.pairing import window_start
 from studio_tui.core.sources import Source
@@ -29,8 +30,8 @@ MAX_SUMMARISED = 20
 """Conversations in long-term memory."""
 MAX_LOOKED_AT = 2000
 """A user's newest conversations in one source."""
-SUMMARISED_ENDS = 1000
-"""Messages from the start, and from the end, of a very long overflow."""
+ENDS = 1000
+"""Messages that are read from each end of a very long conversation."""
 _BATCH = 100
 
 
@@ -231,7 +232,7 @@ class Briefer:
         """Empty if it was cleared, or changed hands, since it was listed."""
         key = source.ref, conversation.ref
         if key not in self._histories:
-            read = await source.reader.histories([conversation.ref])
+            read = await _read_ends(source.reader, conversation, ENDS + self._features.window)
             self._histories[key] = [one for one in read if self._is_users(source, one.conversation)]
         return self._histories[key]
 
@@ -241,6 +242,15 @@ class Briefer:
     def _is_agents(self, source: Source, conversation: Conversation) -> bool:
         named = Owners.of(self._workspace, source).agent(conversation)
         return not self._scope.agent or named in (None, self._scope.agent)
+
+
+async def _read_ends(reader: MemoryReader, conversation: Conversation, size: int) -> list[History]:
+    outline = await reader.outline(conversation.ref) if conversation.message_count > 2 * size else None
+    if outline is None or len(at := outline.positions) <= 2 * size:
+        return await reader.histories([conversation.ref])
+    first = await reader.records(conversation.ref, range(at[0], at[size]), media=False)
+    last = await reader.records(conversation.ref, range(at[-size], at[-1] + 1))
+    return [History(outline.conversation, first + last, outline.failures, outline.checkpoint)]
 
 
 def _anvias_summary(history: History) -> tuple[str, int]:
@@ -254,8 +264,6 @@ def _anvias_summary(history: History) -> tuple[str, int]:
 
 
 def _said(records: list[Record], mask: Mask) -> list[Said]:
-    if len(records) > 2 * SUMMARISED_ENDS:
-        records = records[:SUMMARISED_ENDS] + records[-SUMMARISED_ENDS:]
     texts = (
         (one.role, storable(memorable_text(one.message)))
         for one in records

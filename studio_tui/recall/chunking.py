@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from math import inf
 from typing import Any
 
 from stores import jsontext
@@ -42,7 +43,13 @@ class Document:
 
 
 async def read_documents(owners: Owners, reader: MemoryReader, refs: Sequence[str]) -> list[Document]:
-    return [_document(history, owners) for history in await reader.histories(refs)]
+    documents: dict[str, Document] = {}
+    async for history in reader.stream(refs, media=False):
+        part = _document(history, owners)
+        if (whole := documents.setdefault(part.ref, part)) is not part:
+            whole.pieces += part.pieces
+            whole.compacted_below = inf if part.compacted_below == inf else whole.compacted_below
+    return list(documents.values())
 
 
 def _document(history: History, owners: Owners) -> Document:
@@ -54,7 +61,7 @@ def _document(history: History, owners: Owners) -> Document:
         if message := record.message:
             role = message.role
             if role == "system" and message.compacted_count:
-                role, compacted_below = "summary", float("inf")
+                role, compacted_below = "summary", inf
             if role != "system":
                 pieces += cut(memorable_text(message), record.position, role, at)
         if checkpoint and checkpoint.summary and checkpoint.through == record.position:

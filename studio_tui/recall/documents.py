@@ -191,5 +191,8 @@ def _add_without_erased_text(db: Db, scope: int, first: int, pieces: list[Piece]
         db.execute(
             "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, NULL, NULL, '')", (key, position, role, at, digest)
         )
-        chunks.set_text(db, key, mask(whole))
+        lost = role == "summary" and forgetting.summary_is_tainted(
+            db, keys.slot_of(key), position, erased_only=True
+        )
+        chunks.set_text(db, key, "" if lost else mask(whole))
     return range(first, first + len(pieces))

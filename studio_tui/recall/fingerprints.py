@@ -12,6 +12,8 @@ from studio_tui.recall import words
 MARK = "[forgotten]"
 MIN_WORDS = 4
 """Shorter runs of words are everyone's, unless they hold a figure or are all that was said."""
+ECHOES = {"i": "you", "me": "you", "my": "your", "am": "are", "m": "re", "we": "you", "our": "your"}
+"""Agents say a user's words back to them in the second person."""
 
 Phrase = tuple[str, ...]
 
@@ -81,7 +83,8 @@ def _phrase(text: str) -> Phrase:
 
 
 def _normal(word: str) -> str:
-    return word.lower() if word.isascii() else "".join(words.split(word))
+    folded = word.lower() if word.isascii() else "".join(words.split(word))
+    return ECHOES.get(folded, folded)
 
 
 def _lead(word: str) -> int:

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from stores.times import iso
 from studio_tui.recall import chunks, keys
-from studio_tui.recall.fingerprints import Mask, Phrase, fingerprint, phrases_of
+from studio_tui.recall.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, phrases_of
 from studio_tui.recall.index import Db, transaction, waiting
 
 GRACE = timedelta(days=45)
@@ -50,6 +50,8 @@ def erase(db: Db, key: int) -> None:
         mask = mask_of(db, scope, erased_only=True)
         copies = db.execute("SELECT key, text FROM withheld WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
         db.executemany("UPDATE withheld SET text = ? WHERE key = ?", _masked(mask, copies))
+        for summary in _tainted_summaries(db, keys.of_scope(scope), erased_only=True):
+            db.execute("DELETE FROM withheld WHERE key = ? AND forgotten_at IS NULL", (summary,))
         asked = db.execute(
             "SELECT q.id, q.text FROM queries AS q, scopes AS s"
             " WHERE s.id = ? AND (s.user IS NULL OR s.user = q.user)",
@@ -70,21 +72,20 @@ def reconcile(db: Db, scope: int, suspects: Iterable[int]) -> None:
     held = db.execute("SELECT key FROM withheld WHERE key BETWEEN ? AND ?", span)
     for key in sorted({*suspects, *(key for (key,) in held)}):
         _show(db, key, mask)
-    for slot in {keys.slot_of(key) for key in _altered(db, span)}:
-        summaries = "SELECT key, position FROM chunks WHERE key BETWEEN ? AND ? AND role = 'summary'"
-        for key, position in db.execute(summaries, keys.of_slot(slot)).fetchall():
-            if summary_is_tainted(db, slot, position):
-                _show(db, key, None)
+    for key in _tainted_summaries(db, span):
+        _show(db, key, None)
 
 
-def summary_is_tainted(db: Db, slot: int, through: int) -> bool:
+def summary_is_tainted(db: Db, slot: int, through: int, *, erased_only: bool = False) -> bool:
     """A model's summary may hold forgotten text in other words, so none that covers such text is used."""
     covered = db.execute(
-        "SELECT 1 FROM chunks INDEXED BY chunks_altered WHERE key BETWEEN ? AND ? AND state IS NOT NULL"
-        " AND (position <= ? OR compacted) AND NOT (role = 'summary' AND state = 'masked')",
-        (*keys.of_slot(slot), through),
+        """SELECT 1 FROM chunks INDEXED BY chunks_altered LEFT JOIN withheld AS w USING (key)
+           WHERE key BETWEEN ? AND ? AND state IS NOT NULL AND (position <= ? OR compacted)
+           AND NOT (role = 'summary' AND state = 'masked')
+           AND (NOT ? OR coalesce(w.text, '') = '' OR instr(w.text, ?))""",
+        (*keys.of_slot(slot), through, erased_only, MARK),
     )
-    return covered.fetchone() is not None
+    return bool(covered.fetchall())
 
 
 def tidy(db: Db, now: datetime, *, thorough: bool = False) -> None:
@@ -97,6 +98,7 @@ def tidy(db: Db, now: datetime, *, thorough: bool = False) -> None:
             db.execute(f"DELETE {expired}", cutoff)
             for (key,) in db.execute(due, cutoff).fetchall():
                 erase(db, key)
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # with `secure_delete`, enough for the queries
     residue = dict(db.execute("SELECT kind, token FROM residue"))
     if ("erased" in residue or (residue and thorough)) and _wipe(db):
         with transaction(db):  # a token that has changed stands for text deleted meanwhile
@@ -133,19 +135,26 @@ def _show(db: Db, key: int, mask: Mask | None) -> None:
 
 def _may_repeat(db: Db, scope: int, phrases: set[Phrase]) -> set[int]:
     span = keys.of_scope(scope)
+    wanted = {" ".join(sorted(set(phrase) - set(ECHOES.values()))) for phrase in phrases}
     if not all(
-        word.isascii() for phrase in phrases for word in phrase
-    ):  # the two split some scripts differently
+        one and one.isascii() for one in wanted
+    ):  # FTS5 and fingerprints split other scripts differently
         return {key for (key,) in db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", span)}
     matching = "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ?"
-    return {key for phrase in phrases for (key,) in db.execute(matching, (" ".join(phrase), *span))}
+    return {key for one in wanted for (key,) in db.execute(matching, (one, *span))}
 
 
-def _altered(db: Db, span: keys.Span) -> list[int]:
+def _tainted_summaries(db: Db, span: keys.Span, *, erased_only: bool = False) -> list[int]:
     altered = (
         "SELECT key FROM chunks INDEXED BY chunks_altered WHERE key BETWEEN ? AND ? AND state IS NOT NULL"
     )
-    return [key for (key,) in db.execute(altered, span)]
+    summaries = "SELECT key, position FROM chunks WHERE key BETWEEN ? AND ? AND role = 'summary'"
+    return [
+        key
+        for slot in sorted({keys.slot_of(key) for (key,) in db.execute(altered, span)})
+        for key, position in db.execute(summaries, keys.of_slot(slot)).fetchall()
+        if summary_is_tainted(db, slot, position, erased_only=erased_only)
+    ]
 
 
 def _scopes_that_hide(db: Db, key: int) -> set[int]:

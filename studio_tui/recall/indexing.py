@@ -47,14 +47,17 @@ class Indexer:
         source_id = await self._source_id(reader.identity)
         # Taken first, so that whatever is written from here on is seen by the next run.
         version = repr((await reader.version(), owners, reader.agents))
-        if version != await self.index.read(_indexed_version, source_id):
+        is_current = version == await self.index.read(_indexed_version, source_id)
+        if not is_current:
             # Studio's reader hides other agents' sessions, which is not the same as their being cleared.
             visible = reader.agents if owners.is_studio else ()
             known = await self.index.read(documents.stamps, source_id, user, visible)
             listed = await reader.updates(Filter(user))
             changed = [ref for ref, updated in listed.items() if known.get(ref) != owners.stamp(updated)]
             await self.reread(source, [*(known.keys() - listed.keys()), *reversed(changed)])
-        await self.index.write(_finish, source_id, None if user else version, iso(self.workspace.clock()))
+        await self.index.write(
+            _finish, source_id, version if is_current or not user else None, iso(self.workspace.clock())
+        )
 
     async def reread(self, source: Source, refs: Sequence[str]) -> None:
         """Index these conversations, and take out those that the source no longer has."""

@@ -159,7 +159,7 @@ class WordRanking:
         here = [one.term.word for one in self._known if key in one.chunks]
         near = [one.term.word for one in self._known if key not in one.chunks and _share(one.chunks, key)]
         reasons = [
-            f"{label} {', '.join(found)}" for label, found in (("has", here), ("next to", near)) if found
+            f"{label} “{'”, “'.join(found)}”" for label, found in (("has", here), ("next to", near)) if found
         ]
         if self.query.period and key in self._dated:
             reasons.append(f"dated “{self.query.period.label}”")

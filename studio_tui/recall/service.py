@@ -131,7 +131,8 @@ class Recall:
             await self.index.outside_transaction(forgetting.tidy, now, thorough=daily)
             self._wiped_at = now if daily else self._wiped_at
             version = await self.workspace.version()
-            if changed := self._versions.get(scope) != version:
+            changed = self._versions.get(scope) != version
+            if changed and not all(one.available for one in self.workspace.sources if one.store):
                 await self.workspace.refresh()
             source = source_for(self.workspace, scope.agent, scope.source)
             if changed:
@@ -140,6 +141,7 @@ class Recall:
                     self._versions[scope] = version
                 except StoreError as error:  # what is indexed can still be recalled
                     indexer.skipped.append(error)
+                    await self.workspace.refresh()
             if (agent := agent_for(self.workspace, scope.agent, source)) and agent.knowledge:
                 await indexer.update_knowledge(agent)
         return indexer.skipped

@@ -25,7 +25,7 @@ FORGETTING = (
     "Not affected: the agent's database, that conversation's own history and short-term memory, the headlines"
     " under Recent and Team, and chunks that say the same in other words."
 )
-QUIET = "Conversations go on, but recall has been quiet for three days. Is the MCP server wired in?"
+QUIET = "Conversations go on, but no agent has recalled anything for three days."
 
 QUERY_COLUMNS = [
     Column("Asked (UTC)", 16),
@@ -72,7 +72,7 @@ def chunk_columns(*, forgotten: bool = False) -> list[Column]:
         Column("Session", 18),
         Column("User", 12, optional=2),
         *([Column("Days left", 9, right=True)] if forgotten else []),
-        Column("Text", 20, flexible=True),
+        Column("Text", 28, flexible=True),
     ]
 
 
@@ -179,7 +179,7 @@ def briefing_pieces(briefing: Briefing) -> list[Piece]:
     ]
     pieces: list[Piece] = []
     for title, body, empty in (
-        ("Instructions", instructions, "None."),
+        ("Instructions", instructions, "None. They are set for each agent, in the configuration."),
         *(blocks[name] for name in briefing.order),
         ("Recent", _runs(briefing.recent), "No runs in the last 14 days."),
         ("Team", _runs(briefing.team), "No runs of other agents in the last 14 days."),

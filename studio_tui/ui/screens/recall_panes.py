@@ -98,7 +98,7 @@ class RecallPane(Pane):
         for widget in widgets:
             widget.display = widget is self.content
         self.field.display = tab == "Query"
-        self.rows.row_lines = 4 if tab == "Query" else 1
+        self.rows.row_lines = 3 if tab == "Query" else 1
         self.content.say("Reading…")
 
     def show_activity(self, activity: Activity, by_meaning: bool) -> None:
@@ -127,7 +127,6 @@ class RecallPane(Pane):
                 render.hit_heading(item),
                 Text.assemble("  ", line(item.text)),
                 Text.assemble("  ", render.hit_reasons(item)),
-                Text(),
             )
             return [fit(text, width) for text in texts]
         cells = (
