@@ -113,7 +113,7 @@ class Pipeline:
 
 @dataclass(frozen=True, slots=True)
 class TraceFilter:
-    """`text` is looked for in the trace's id and name, and in its session's id and title."""
+    """`text` is looked for in the trace's id, name, prompt and output, and in its session's id and title."""
 
     agent: str | None = None
     status: str | None = None

@@ -18,6 +18,7 @@ from stores.models.studio import text_at, value_at
 from stores.readers.cells import make_record, prompt_preview
 from stores.readers.listed import ListedReader
 from stores.readers.memory import MemoryReader, Size
+from stores.times import iso
 
 FORMAT = "anvia-studio-export"
 VERSION = 1
@@ -112,7 +113,9 @@ class ExportReader(ListedReader):
             raise StoreError(self._label, f"a damaged export: {error}", _EXPORT_AGAIN) from None
         records = [_record(index, item) for index, item in enumerate(stored.records)]
         records.sort(key=lambda record: record.position)
-        failures = [Failure(one.run_id, one.created_at, one.error, one.messages) for one in stored.errors]
+        failures = [
+            Failure(one.run_id, iso(one.created_at), one.error, one.messages) for one in stored.errors
+        ]
         checkpoint = None if stored.checkpoint is None else Checkpoint.decode(stored.checkpoint)
         return History(conversation, records, failures, checkpoint)
 
@@ -180,6 +183,9 @@ def _add(index: _Index, number: int, item: Any, span: range) -> str | None:
     messages = (value_at(record, "message") for record in stored.records)
     conversation.preview = prompt_preview(
         next((one for one in messages if text_at(one, "role") == "user"), None)
+    )
+    conversation.created_at, conversation.updated_at = map(
+        iso, (conversation.created_at, conversation.updated_at)
     )
     conversation.message_count = len(stored.records)
     index.conversations[conversation.ref], index.spans[conversation.ref] = conversation, span

@@ -189,6 +189,8 @@ class StudioRecords:
         if table is None:
             return set()
         title = f"(SELECT s.title FROM {self.tables.sessions.sql} AS s WHERE s.id = t.session_id)"
+        prompt = """CASE WHEN json_valid(t.input_json) THEN coalesce(
+            json_extract(t.input_json, '$.prompt.content'), json_extract(t.input_json, '$.prompt')) END"""
 
         def query(part: range) -> Query:
             q = Query()
@@ -198,7 +200,7 @@ class StudioRecords:
             if where.agent is not None:
                 terms.append(f"{self._agent_sql} = {q.bind(where.agent)}")
             if where.text:
-                names = ("t.id", "t.name", "t.session_id", title)
+                names = ("t.id", "t.name", "t.session_id", title, prompt, "t.output")
                 terms.append(f"({' OR '.join(db.contains(name, where.text, q) for name in names)})")
             return q.of(f"SELECT t.rowid FROM {table.sql} AS t WHERE {' AND '.join(terms)}")
 

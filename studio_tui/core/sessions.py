@@ -4,12 +4,13 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from stores.models.base import Json, present
 from stores.models.memory import EVERYTHING, Conversation, Filter, Record
 from stores.models.studio import Log, Run, TraceStamp
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.sessions_transcript import Interactions
+from studio_tui.core.sessions_transcript import RESPONDED, Interactions
 from studio_tui.core.studios import Listing, Studios, gone, look_up
 
 
@@ -17,8 +18,12 @@ from studio_tui.core.studios import Listing, Studios, gone, look_up
 class Session:
     head: Conversation
     runs: list[Run]
-    logs: list[Log]
     interactions: Interactions
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each run's, from 1."""
+        return {run.id: number for number, run in enumerate(self.runs, 1)}
 
     def transcript(self) -> list[object]:
         """Studio's entries. Ours are `runId`, and the `outcome` of what 1.0 leaves pending."""
@@ -93,12 +98,12 @@ async def open_session(studio: StudioRecords, session_id: str) -> Session:
     heads, runs, logs, responses = await asyncio.gather(
         studio.reader.conversations([session_id]),
         studio.session_runs(session_id),
-        session_logs(studio, session_id),
+        studio.logs.where("sequence", session_id=session_id, event=RESPONDED),
         studio.responses(session_id),
     )
     if not heads:
         raise gone("session", session_id)
-    return Session(heads[0], runs, logs, Interactions(runs, responses, logs))
+    return Session(heads[0], runs, Interactions(runs, responses, logs))
 
 
 async def session_records(studio: StudioRecords, session_id: str, media: bool = True) -> list[Record]:

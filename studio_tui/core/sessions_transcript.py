@@ -10,6 +10,7 @@ from stores.models.base import Json, present
 from stores.models.messages import Outcome
 from stores.models.studio import Log, Run, text_at, value_at
 
+RESPONDED = "interaction.responded"
 _REQUESTS = ("approval", "question")
 _REFUSALS = ("rejected", "timed_out", "cancelled")
 
@@ -40,15 +41,16 @@ class Interactions:
         self._outcomes: dict[str | None, Json] = {}
         resumes = {}
         for log in logs:
-            if log.text("event") == "interaction.responded":
+            if log.text("event") == RESPONDED:
                 self._note(log.fields.get("metadata"), log.text("timestamp"))
                 resumes[log.text("runId")] = log.text("metadata", "sourceRunId")
         for response in responses:
             self._note(response, None)
         by_id = {run.id: run for run in runs if run.id}
         self._resumed = {run_id: by_id[source] for run_id, source in resumes.items() if source in by_id}
+        linked = set(resumes.values())
         for before, run in pairwise(runs):
-            if before.status == "suspended" and before.id not in resumes.values() and self._answered(before):
+            if before.status == "suspended" and before.id not in linked and self._answered(before):
                 self._resumed.setdefault(run.id, before)
 
     def resumed_by(self, run: Run) -> Run | None:

@@ -64,12 +64,11 @@ def sessions_table(heads: Sequence[Conversation], total: int) -> list[Piece]:
 
 
 def session_rows(head: Conversation, now: datetime, width: int) -> list[Text]:
-    about = joined(
-        agent_of(head), None if head.anonymous else head.user_id, count(head.message_count, "message")
-    )
+    figures = Text(f"{number(head.message_count)} {age(head.updated_at, now):>4}", MUTED)
+    whose = joined(agent_of(head), None if head.anonymous else head.user_id)
     return [
-        sides(line(session_name(head)), Text(age(head.updated_at, now), MUTED), width),
-        sides(about, Text("!" if head.error else "", WARNING), width),
+        sides(line(session_name(head)), figures, width),
+        sides(whose, Text("!" if head.error else "", WARNING), width),
     ]
 
 
@@ -150,7 +149,7 @@ def _run_heading(session: Session, index: int, now: datetime | None) -> Piece:
         Text(f"run {index + 1}" if run.id else "before runs were recorded", "bold"),
         status_text(run.status) if run.id else None,
         took(run.duration_ms),
-        f"resumes run {session.runs.index(before) + 1}" if before else None,
+        f"resumes run {session.numbers[before.id]}" if before else None,
         when(run.text("createdAt") or None, now),
     )
 

@@ -56,10 +56,10 @@ def _counts(status: Status) -> list[Piece]:
 
 
 def _capabilities(status: Status) -> list[Piece]:
-    enabled = Text("  ").join(Text.assemble(("✓\xa0", GOOD), line(name)) for name in status.capabilities)
+    enabled = Text.assemble(("✓ ", GOOD), joined(*status.capabilities, style=""))
     missing = f"Unsupported: {', '.join(status.unsupported)}. No Studio store here has them."
     return [
-        Paragraph(enabled, indent=INDENT),
+        Paragraph(enabled, hang=2, indent=INDENT),
         *([Paragraph(Text(missing, MUTED), indent=INDENT)] if status.unsupported else []),
     ]
 

@@ -8,9 +8,9 @@ from rich.text import Text
 
 from stores.models.base import Json
 from stores.models.studio import Trace, amount_at
-from studio_tui.core.traces import OpenTrace, Span, Usage
+from studio_tui.core.traces import OpenTrace, Span
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE
-from studio_tui.render.pieces import Line, Paragraph, Piece, facts, section
+from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece, facts, section
 from studio_tui.render.printing import listing
 from studio_tui.render.studio import (
     error_pieces,
@@ -22,7 +22,7 @@ from studio_tui.render.studio import (
     value_pieces,
     waterfall,
 )
-from studio_tui.render.table import Column, sides
+from studio_tui.render.table import Column, sides, table
 from studio_tui.render.text import MUTED, WARNING, age, count, joined, line, number, when
 
 
@@ -58,7 +58,9 @@ def traces_table(traces: Sequence[Trace], total: int) -> list[Piece]:
 def trace_rows(trace: Trace, now: datetime, width: int) -> list[Text]:
     tokens = _tokens(trace)
     name = Text.assemble(status_mark(trace.status), " ", line(trace_name(trace)))
-    about = joined(trace.text("agentId"), took(trace.duration_ms), count(tokens, "token") if tokens else None)
+    about = joined(trace.text("agentId"), took(trace.duration_ms))
+    if tokens and (longer := joined(about, count(tokens, "token"))).cell_len + 2 <= width:
+        about = longer
     return [
         sides(name, Text(age(trace.text("startedAt"), now), MUTED), width),
         sides(Text.assemble("  ", about), Text("!" if trace.invalid else "", WARNING), width),
@@ -75,9 +77,6 @@ def trace_items(opened: OpenTrace, now: datetime | None = None, printed: bool = 
     head = joined(
         status_text(trace.status), agent, took(trace.duration_ms), when(trace.text("startedAt"), now)
     )
-    usages = [("Usage", _totals(opened.usage(sub_agents=False)))]
-    if any(span.in_sub_agent for span in opened.spans):
-        usages = [("Own usage", usages[0][1]), ("With sub-agents", _totals(opened.usage(sub_agents=True)))]
     ids = [
         ("Trace", trace.id),
         ("Name", trace.text("name") or None),
@@ -95,7 +94,7 @@ def trace_items(opened: OpenTrace, now: datetime | None = None, printed: bool = 
             waterfall(opened.spans, trace.duration_ms, _details, printed)
             or [[Line(Text("No observations.", MUTED))]]
         ),
-        [Line(), *facts(usages)],
+        [Line(), *_usage_pieces(opened)],
         section("Input and output"),
         *stored,
         [Line(), *facts(ids)],
@@ -139,8 +138,23 @@ def _counters(counters: Json) -> Text:
     )
 
 
-def _totals(usage: Usage) -> Text:
-    if usage.without_usage == usage.generations and not any(usage.counters.values()):
-        return Text(UNAVAILABLE, WARNING)
-    missing = Text(f"{count(usage.without_usage, 'generation')} without usage", WARNING)
-    return joined(_counters(usage.counters), missing if usage.without_usage else None)
+def _usage_pieces(opened: OpenTrace) -> list[Piece]:
+    usages = {"Tokens": opened.usage(sub_agents=False)}
+    if any(span.in_sub_agent for span in opened.spans):
+        usages = {"This agent": usages["Tokens"], "With sub-agents": opened.usage(sub_agents=True)}
+    *_, whole = usages.values()
+    if whole.without_usage == whole.generations and not any(whole.counters.values()):
+        return [Line(Text(UNAVAILABLE, WARNING))]
+    columns = [Column("Usage"), *(Column(title, right=True) for title in usages)]
+    rows = [
+        [Text(f"  {label}", MUTED), *(Text(number(usage.counters[name])) for usage in usages.values())]
+        for name, label in COUNTER_LABELS.items()
+    ]
+
+    def draw(width: int) -> list[Text]:
+        heading, *lines = table(columns, rows, width)
+        heading.stylize("bold not dim", 0, len(columns[0].title))
+        return [heading, *lines]
+
+    missing = Text(f"{count(whole.without_usage, 'generation')} without usage", WARNING)
+    return [Drawn(draw), *([Line(missing, indent=2)] if whole.without_usage else [])]

@@ -21,6 +21,12 @@ _SECRET_NAME = (
 _SECRET_KEY = re.compile(rf"{_SECRET_NAME}$|^(?:auth|pass|passwords|secrets|api[_-]?keys)$", re.IGNORECASE)
 # In text that is itself JSON, a word may follow an escape such as \n.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_PREFIXES = (
+    "sk- xai- gsk_ pplx- AIza ya29. glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ xoxb- xoxp- xoxa- xapp-"
+    " sk_live_ sk_test_ rk_live_ rk_test_ whsec_"
+)
+_COMMON_PREFIXES = "hf_ npm_ sk_ r8_"
+"""These also start ordinary names, so more must follow."""
 _LETTER = "A-Za-z0-9\u00c0-\u024f\u0370-\u052f"
 
 
@@ -36,6 +42,10 @@ def _rule(kind: str, hints: str, pattern: str) -> Rule:
     return Rule(kind, tuple(hints.split()), pattern)
 
 
+def _any_of(words: str) -> str:
+    return "|".join(map(re.escape, words.split()))
+
+
 # Every pattern runs in linear time: stored text may be megabytes of anything.
 _RULES = [
     _rule("media", "data:", r"(?i:data):[\w/+.=;-]{0,200};base64,([A-Za-z0-9+/=_%\\-]++)"),
@@ -49,17 +59,15 @@ _RULES = [
     _rule("secret", "hooks", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]++)"),
     _rule("secret", "bearer basic", r"(?i:bearer|basic)[ \t]++(?![A-Z]?[a-z-]++\b)([\w.~+/=-]{8,}+)"),
     _rule("secret", "eyj", r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)"),
+    _rule("secret", _PREFIXES.lower(), rf"{_WORD_START}((?:{_any_of(_PREFIXES)})[\w-]{{10,}}+)"),
+    _rule("secret", _COMMON_PREFIXES, rf"{_WORD_START}((?:{_any_of(_COMMON_PREFIXES)})[A-Za-z0-9]{{20,}}+)"),
+    _rule("secret", "sg.", r"(SG\.[\w-]{16,64}\.[\w-]{16,}+)"),
+    _rule("secret", "akia asia", r"((?:AKIA|ASIA)[A-Z0-9]{16})"),
     _rule(
         "secret",
-        "sk- xai- gl xox xapp- _ akia asia aiza ya29. sg.",
-        _WORD_START + r"((?:sk-|xai-|glpat-|xox[a-z]-|xapp-|[srp]k_(?:live|test)_|whsec_|gh[pousr]_"
-        r"|github_pat_|gsk_|AIza|ya29\.)[\w-]{10,}+|(?:hf|npm|sk|r8)_[A-Za-z0-9]{20,}+"
-        r"|SG\.[\w-]{16,64}\.[\w-]{16,}+|(?:AKIA|ASIA)[A-Z0-9]{16})",
-    ),
-    _rule(
-        "secret",
-        "pass pwd secret token credential authorization cookie key sig",
-        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))\\*+[\"'`*]{{0,2}}[ \t]*+[:=：][ \t*]*+"
+        "pass pwd secret token credential authorization cookie key sig= signature=",
+        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))"
+        r"\\*+[\"'`*]{{0,2}}[ \t]*+[:=：][ \t*]*+"
         r"""(?:(?:bearer|basic|token)[ \t]++)?+(?:\\*+["'`])?+(?!\[[a-z]+-\d+\])"""
         r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)""",
     ),

@@ -15,6 +15,7 @@ from studio_tui.core.sessions import (
     list_sessions,
     open_session,
     session_counts,
+    session_logs,
     traces_of_runs,
 )
 from studio_tui.core.sources import STUDIO_REF, Source
@@ -134,7 +135,11 @@ class SessionsScreen(FilteredScreen[Conversation]):
         if self._open is None or self.rail.rows.current is None:
             return
         (studio, session), now = self._open, self.workspace.clock()
-        runs, logs = session.runs, [log for log in session.logs if log.reaches(self.level)]
+        tab, runs = self.tab, session.runs
+        stored = await session_logs(studio, session.head.ref) if tab == "Logs" else []
+        if tab != self.tab or session is not self._open[1]:
+            return  # something newer is on its way
+        logs = [log for log in stored if log.reaches(self.level)]
         documents = {
             "Transcript": Items(len(runs), lambda index: sessions.run_pieces(session, index, now)),
             "Runs": Items(
@@ -151,7 +156,7 @@ class SessionsScreen(FilteredScreen[Conversation]):
             "No runs are stored. o opens the session's messages."
             if self.tab != "Logs"
             else f"No logs of level {self.level} or above. L changes the level."
-            if session.logs
+            if stored
             else "No logs are stored."
         )
         await self.viewer.show(documents[self.tab], at, keep)
