@@ -53,7 +53,7 @@ def _on_screen(name: str, store: Path, conversations: int) -> Iterator[Result]:
                 terminal.send(key)
                 terminal.burst(0, patience=5)
                 times.append((time.perf_counter() - start) * 1000)
-            peak = max(peak, tree_mb(terminal.child.pid))
+            peak = max(peak, tree_mb(terminal.child.pid or 0))
     yield Result(f"Checks screen, {name}: key to paint, p95", percentile(times, 95), target=FRAME_MS)
     yield Result(f"Checks screen, {name}: memory, with workers", peak, unit="MB", target=200)
 

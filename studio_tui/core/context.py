@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from stores.models.base import Json, present
 from stores.models.memory import Checkpoint, Record
-from stores.models.messages import Message
+from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
 from studio_tui.core.pairing import window_start
 from studio_tui.core.thread import PAGE, Thread
 
 PRESSURE_PERCENT = 90
+_NO_TOOLS = Message("user", [], {})
 
 
 class WindowUse(NamedTuple):
@@ -58,8 +59,7 @@ class Context:
         """At most `count` messages from the end, and fewer where a result would lose its call."""
         if count >= len(self):
             return replace(self, max_messages=count)
-        records = await self.records(media=False)
-        messages = [record.message or Message(record.role, [], {}) for record in records]
+        messages = [_tool_ids(record) async for some in self.thread.scan(self.start) for record in some]
         start = self.start + window_start(messages, count)
         left_out = len(self) - (len(self.thread) - start)
         return replace(self, summary=None, start=start, max_messages=count, left_out=left_out)
@@ -109,6 +109,20 @@ def window_use(record: Record) -> WindowUse | None:
     generation = record.message.generation if record.message else None
     window = generation.window if generation else None
     return WindowUse(record.position, generation.model, *window) if generation and window else None
+
+
+def _tool_ids(record: Record) -> Message:
+    """No more of a message than pairing needs, since there may be very many."""
+    parts: list[Part] = [
+        replace(part, input=None)
+        if type(part) is ToolCall
+        else replace(part, content=[], stored_items=None)
+        if type(part) is ToolResult
+        else part
+        for part in (record.message.parts if record.message else ())
+        if isinstance(part, ToolPart)
+    ]
+    return Message(record.role, parts, {}) if parts else _NO_TOOLS
 
 
 async def _window_use(thread: Thread, start: int) -> WindowUse | None:

@@ -104,6 +104,12 @@ async def test_the_filter_narrows_the_list_and_esc_clears_it():
         assert "change-address" in screen.text
 
 
+async def test_x_offers_to_export_the_conversation_of_the_finding():
+    async with running() as screen:
+        await screen.press("c", "G", "x")
+        assert "standing-order.md" in screen.text
+
+
 async def test_a_healthy_store_says_so_and_p_tries_each_provider(tmp_path):
     target = write_memory(tmp_path / "m.sqlite", [Conversation("fine", [user("Go"), asks("x" * 41)])])
     async with running(target) as screen:

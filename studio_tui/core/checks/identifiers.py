@@ -85,7 +85,7 @@ class Identifiers:
             return
         text = re.sub(r"\\[nrt]", " ", text).lower()  # JSON values are still encoded
         for address in _EMAIL.findall(text) if "@" in text else ():
-            self._by_anchor.pop(address.lstrip("_"), None)
+            self._by_anchor.pop(address, None)
         for run in _DIGITS.finditer(text):
             if alike := self._by_anchor.get(run[0]):
                 near = text[max(0, run.start() - 2 * _LONGEST) : run.end() + 2 * _LONGEST]

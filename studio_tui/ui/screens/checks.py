@@ -3,16 +3,21 @@
 from collections.abc import Iterable
 from contextlib import aclosing
 from itertools import chain
+from time import monotonic
 
 from rich.text import Text
 from textual.binding import Binding
 
 from stores.models.base import Page
+from stores.models.memory import Conversation
 from studio_tui.core.checks import Finding, Provider, StoreCheck
+from studio_tui.core.pacing import give_way
+from studio_tui.core.sources import Source
+from studio_tui.core.thread import cleared
 from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, progress, tally
 from studio_tui.render.pieces import wrap
 from studio_tui.render.table import heading
-from studio_tui.render.text import BAD, WARNING, count, joined, line, number
+from studio_tui.render.text import BAD, MUTED, WARNING, count, joined, line, number
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Pane, Stack
 from studio_tui.ui.widgets.rows import Rows
@@ -21,6 +26,9 @@ from studio_tui.ui.work import start
 
 PROVIDERS = [None, *Provider]
 DETAIL_LINES = 9
+SORTED_A_TURN = 3000
+REPAINT_SECONDS = 0.25
+"""A key that comes right after a paint waits for the next frame, so progress is painted sparingly."""
 
 
 class FindingRows(Rows[Finding]):
@@ -33,6 +41,7 @@ class ChecksScreen(View):
     BINDINGS = [
         Binding("slash", "find", "filter", tooltip="Filter the findings"),
         Binding("P", "provider", "provider", tooltip="Also check what a provider would refuse: the next one"),
+        Binding("x", "export", "export", tooltip="Export the finding's conversation to a file"),
         Binding("e", "step(1)", tooltip="Next finding", show=False),
         Binding("E", "step(-1)", tooltip="Previous finding", show=False),
     ]
@@ -51,6 +60,8 @@ class ChecksScreen(View):
         self._warnings: list[Finding] = []
         self._sorted = 0
         """How many of the findings have been filtered into the two lists."""
+        self._to_export: tuple[Source, Conversation] | None = None
+        self._detailed: Finding | None = None
         self._wanted: Finding | None = None
         """The one that the cursor was on before `r`, until it turns up again or the user moves."""
 
@@ -58,6 +69,9 @@ class ChecksScreen(View):
         details = Pane("Finding", self.details)
         details.styles.max_height = DETAIL_LINES
         return [Stack(self._pane, details)]
+
+    def subject(self) -> tuple[Source, Conversation] | None:
+        return self._to_export
 
     async def reload(self) -> None:
         # In a group of its own: following waits for every `reload`, and this one can take a while.
@@ -68,29 +82,39 @@ class ChecksScreen(View):
         self._check, self._state = StoreCheck(self.workspace, provider=self._provider), "running"
         self._findings = []
         await self._show(anew=True)
+        shown_at = 0.0
         async with aclosing(self._check.steps()) as steps:
             async for found in steps:
                 self._findings += found
-                await self._show()
+                if (found and self.rows.total < self.size.height) or monotonic() - shown_at > REPAINT_SECONDS:
+                    shown_at = monotonic()
+                    await self._show()
         self._state = "done"
         await self._show()
 
     async def _show(self, anew: bool = False) -> None:
         if anew:
             self._errors, self._warnings, self._sorted = [], [], 0
-        index = 0 if anew or not self.rows.index else self.rows.index
-        on_warning = index and index >= len(self._errors)
-        for finding in filter(self._matches, self._findings[self._sorted :]):
-            is_error = finding.severity == "error"
-            (self._errors if is_error else self._warnings).append(finding)
-            if self._wanted and finding == self._wanted:
-                index, on_warning = (
-                    len(self._errors) - 1 + (0 if is_error else len(self._warnings)),
-                    not is_error,
-                )
-            elif is_error and on_warning:
+        await self._show_more(0 if anew else self.rows.index)
+        while self._sorted < len(self._findings):
+            await give_way()
+            await self._show_more(self.rows.index)
+
+    async def _show_more(self, index: int) -> None:
+        """A cursor at the very top stays there; any other stays on its finding."""
+        more = self._findings[self._sorted : self._sorted + SORTED_A_TURN]
+        self._sorted += len(more)
+        for finding in filter(self._matches, more):
+            if finding.severity == "error":
+                at = len(self._errors)
+                self._errors.append(finding)
+            else:
+                at = len(self._errors) + len(self._warnings)
+                self._warnings.append(finding)
+            if finding == self._wanted:
+                index = at
+            elif index and at <= index:
                 index += 1
-        self._sorted = len(self._findings)
         await self.rows.show(self._page, index)
         if not self.rows.total:
             self.rows.say(self._why_empty())
@@ -130,14 +154,17 @@ class ChecksScreen(View):
         if self._filter and self._findings:
             lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
         elif self._state == "done" and self._provider is None and self._check.checked:
-            lines.append(Text("P also checks what one provider would refuse.", "dim"))
+            lines.append(Text("P also checks what one provider would refuse.", MUTED))
         return Text("\n").join(lines)
 
     def _show_details(self) -> None:
-        if finding := self.rows.current:
-            self.details.set_pieces(finding_details(finding))
-        else:
+        finding = self.rows.current
+        if finding is None:
+            self._detailed = None
             self.details.say("")
+        elif finding is not self._detailed:
+            self._detailed = finding
+            self.details.set_pieces(finding_details(finding))
 
     def on_rows_moved(self) -> None:
         self._wanted = None
@@ -149,6 +176,20 @@ class ChecksScreen(View):
 
     def action_step(self, step: int) -> None:
         self.rows.action_step(step)
+
+    def action_export(self) -> None:
+        async def export(finding: Finding) -> None:
+            source = self.workspace.source(finding.source)
+            found = await source.reader.conversations([finding.ref])
+            if not found:
+                raise cleared(finding.ref)
+            self._to_export = source, found[0]
+            await self.app.action_export()
+
+        if finding := self.rows.current:
+            start(self, "export", export, finding)
+        else:
+            self.notice("There is no finding whose conversation could be exported.")
 
     def action_provider(self) -> None:
         self._provider = PROVIDERS[(PROVIDERS.index(self._provider) + 1) % len(PROVIDERS)]
