@@ -99,8 +99,9 @@ def put(db: Db, source: int, documents: Sequence[Document]) -> Changes:
 
 def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
     changes = Changes()
-    deleting = "DELETE FROM documents WHERE source = ? AND ref = ? RETURNING slot"
-    for slot in sorted(slot for ref in refs for (slot,) in db.execute(deleting, (source, ref)).fetchall()):
+    finding = "SELECT slot FROM documents WHERE source = ? AND ref = ?"
+    for slot in sorted(slot for ref in refs for (slot,) in db.execute(finding, (source, ref))):
+        db.execute("DELETE FROM documents WHERE slot = ?", (slot,))
         rows = db.execute(
             "SELECT key, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
         ).fetchall()
@@ -115,11 +116,11 @@ def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
 def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
     """The document's slot and next ordinal. An append can change a conversation's user or tenant."""
     owner = source, document.user, document.tenant
-    (scope,) = (
-        db.execute("SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?", owner).fetchone()
-        or db.execute(
-            "INSERT INTO scopes (source, user, tenant) VALUES (?, ?, ?) RETURNING id", owner
-        ).fetchone()
+    found = db.execute(
+        "SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?", owner
+    ).fetchone()
+    scope = (
+        found[0] if found else db.execute("INSERT INTO scopes VALUES (NULL, ?, ?, ?)", owner).lastrowid or 0
     )
     keys.refuse_overflow(scope, keys.SCOPE_BITS, "users")
     known: tuple[int, int] | None = db.execute(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -11,7 +12,7 @@ from tokenizers import Tokenizer, Truncation
 
 from stores.errors import StoreError
 
-Vectors = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _HINT = "Give --model a Hugging Face name or a folder, with tokenizer.json and onnx/model.onnx."

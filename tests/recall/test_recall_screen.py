@@ -1,4 +1,5 @@
 import asyncio
+import random
 from datetime import timedelta
 
 import pytest
@@ -112,3 +113,10 @@ def test_snapshot_empty(picture, monkeypatch):
 )
 def test_snapshot(picture, demo_index, keys, options):
     assert picture("R", *keys, **options)
+
+
+async def test_seeded_random_keys_break_nothing():
+    keys = "1 2 3 4 5 j k G h l enter escape slash d y n U i r z e R".split()  # noqa: SIM905
+    async with running(size=SMALL) as screen:
+        await screen.press("R", "i", *random.Random(5).choices(keys, k=80), "escape", "escape", "R", "1")
+        assert "active chunk" in screen.text

@@ -278,11 +278,14 @@ class RecallScreen(View):
             finally:
                 self._is_indexing = False
                 self._main.notes.set_notes()
-            await self.reload()
+                if self.is_attached and self.app.is_running:  # also after a failure, to show what was indexed
+                    await self.reload()
 
         if not self._is_indexing:
             self._is_indexing = True
             self._main.notes.set_notes(Text("Indexing…", ACCENT))
+            if not self.recall.index.exists:
+                self._main.content.say("The chunks appear when it is done. r shows those so far.")
             start(self, "index", index)
 
     def action_meaning(self) -> None:
