@@ -45,19 +45,19 @@ class PostgresScanning(Scanning):
     def day(self, cell: str) -> str:
         return f"to_char({cell}, 'YYYY-MM-DD')"
 
-    def json_object(self, cell: str, path: Sequence[str]) -> str:
-        return f"""jsonb_path_query_first({cell}::jsonb,
-            'strict $.{".".join(path)} ? (@.type() == "object")', '{{}}', TRUE)"""
+    def json_at(self, cell: str, path: Sequence[str]) -> str:
+        return f"{cell}::jsonb #> '{{{','.join(path)}}}'"
 
-    def merge_generations(self, rows: str) -> str:
+    def gather_usage(self, rows: str) -> str:
         """Only what is plainly valid is summed here. The rest goes back as it is, for Python to judge."""
         counters = ", ".join(f"""{_whole(f"usage -> '{name}'")} AS "{name}\"""" for name in COUNTERS)
         sums = ", ".join(f"""'{name}', sum("{name}")""" for name in COUNTERS)
         names = ", ".join(f'"{name}"' for name in COUNTERS)
         return f"""
-            SELECT owner, day, is_response, CASE WHEN is_plain THEN json_build_object(
+            SELECT owner, day, is_response, CASE WHEN is_plain THEN json_build_array(json_build_object(
                 'provider', provider, 'modelId', model, 'usage', json_build_object({sums})
-            )::text ELSE other END, count(*)
+            )) ELSE json_agg(document) FILTER (WHERE is_plain IS NOT TRUE) END::text,
+            CASE WHEN is_plain THEN count(*) ELSE 1 END
             FROM (
                 SELECT *, is_response AND jsonb_typeof(provider) = 'string' AND jsonb_typeof(model) = 'string'
                     AND num_nulls({names}) = 0 AND CASE WHEN details IS NULL THEN TRUE
@@ -73,8 +73,8 @@ class PostgresScanning(Scanning):
                         SELECT *, document -> 'usage' AS usage FROM ({rows} OFFSET 0) AS stored OFFSET 0
                     ) AS opened OFFSET 0
                 ) AS read OFFSET 0
-            ) AS judged, LATERAL (SELECT CASE WHEN is_plain THEN NULL ELSE document::text END) AS o (other)
-            GROUP BY owner, day, is_response, is_plain, provider, model, other"""
+            ) AS judged
+            GROUP BY owner, day, is_response, is_plain, provider, model"""
 
 
 def _whole(value: str) -> str:

@@ -35,12 +35,13 @@ class Scanning(ABC):
         """`2026-08-03`, in UTC. NULL for a cell that is no time."""
 
     @abstractmethod
-    def json_object(self, cell: str, path: Sequence[str]) -> str:
-        """The object at this path. NULL for any other value, and for a cell that is not JSON."""
+    def json_at(self, cell: str, path: Sequence[str]) -> str:
+        """The JSON at this path, for `gather_usage`. Null if there is none, or the cell is not JSON."""
 
-    def merge_generations(self, rows: str) -> str:
-        """From rows of (owner, day, is_response, document) to those with a text and a count of rows.
+    @abstractmethod
+    def gather_usage(self, rows: str) -> str:
+        """From rows of (owner, day, is_response, document) to fewer, which share the first three.
 
-        Valid generations that share an owner, day and model may become one, with the sums of their counters.
+        These end with the documents as one JSON array, and how many responses each stands for: valid
+        generations of one model may have become one, with the sums of their counters.
         """
-        return f"SELECT *, 1 FROM ({rows}) AS stored"

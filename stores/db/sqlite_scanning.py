@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from stores.db.base import Database, Query, Table, as_text
+from stores.db.base import Database, Query, Table
 from stores.db.scanning import Scanning
 from stores.db.sieve import Sieve
 from stores.db.sqlite_file import SqliteFile
@@ -28,14 +28,13 @@ class SqliteScanning(Scanning):
         return state.inode, int.from_bytes(state.numbering[1], signed=True)
 
     def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
-        text = as_text(cell)
-        # GLOB folds any script, but is ten times slower than LIKE.
+        # GLOB folds any script, but is ten times slower than LIKE. Neither looks into a blob.
         spelled = f"""
-            {text} LIKE {query.bind(sieve.loose)} ESCAPE '^' AND CASE
-            WHEN length({text}) = length(CAST({cell} AS BLOB))
-            THEN {text} LIKE {query.bind(sieve.plain)} ESCAPE '^'
-            ELSE {text} GLOB {query.bind(f"*{''.join(map(_glob, sieve.places))}*")} END"""
-        return f"({spelled} OR {text} GLOB '*\\u*')" if is_json else f"({spelled})"
+            {cell} LIKE {query.bind(sieve.loose)} ESCAPE '^' AND CASE
+            WHEN length({cell}) = length(CAST({cell} AS BLOB))
+            THEN {cell} LIKE {query.bind(sieve.plain)} ESCAPE '^'
+            ELSE {cell} GLOB {query.bind(f"*{''.join(map(_glob, sieve.places))}*")} END"""
+        return f"({spelled} OR {cell} GLOB '*\\u*' OR typeof({cell}) = 'blob')" if is_json else f"({spelled})"
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         stored = f"""
@@ -46,11 +45,15 @@ class SqliteScanning(Scanning):
     def day(self, cell: str) -> str:
         return f"CASE typeof({cell}) WHEN 'text' THEN date({cell}) ELSE date({cell} / 1000, 'unixepoch') END"
 
-    def json_object(self, cell: str, path: Sequence[str]) -> str:
-        text, place = as_text(cell), f"'$.{'.'.join(path)}'"
+    def json_at(self, cell: str, path: Sequence[str]) -> str:
+        found = f"json_quote(json_extract({cell}, '$.{'.'.join(path)}'))"
+        return f"CASE WHEN json_valid({cell}) THEN {found} ELSE 'null' END"
+
+    def gather_usage(self, rows: str) -> str:
+        # LIMIT keeps whole messages out of the sorter.
         return f"""
-            CASE WHEN json_valid({text}) AND json_type({text}, {place}) = 'object'
-            THEN json_extract({text}, {place}) END"""
+            SELECT owner, day, is_response, '[' || group_concat(document) || ']', 1
+            FROM ({rows} LIMIT -1) GROUP BY 1, 2, 3"""
 
 
 def _glob(characters: str) -> str:

@@ -1,12 +1,13 @@
 """The stored usage of responses, and the marks of compaction, without the messages around them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from stores import jsontext
-from stores.db.base import Query, as_text
+from stores.db.base import Query, Row, as_text
 from stores.models.memory import EVERYTHING, Filter
 from stores.readers.layouts import NULL
 from stores.readers.sql import SqlReader
@@ -26,23 +27,23 @@ class Wanted:
     """Without them, a server has far fewer sums to send."""
 
 
-Responses = tuple[str | None, str | None, Any, int]
-"""A conversation's ref, a day, a generation as it is stored or a sum of valid ones, and how many they are."""
+Responses = tuple[str | None, str | None, list[Any], int]
+"""A ref, a day, generations as they are stored, and how many responses each is the sum of."""
+Mark = tuple[str, Any]
+"""A ref, and what a system message of it says about compaction."""
 
 
-async def responses(reader: SqlReader, wanted: Wanted, part: Sweep) -> tuple[list[Responses], list[Any]]:
-    """Those in this part, and its pairs of a ref and a compaction mark, whatever their time."""
+async def responses(reader: SqlReader, wanted: Wanted, part: Sweep) -> tuple[list[Responses], list[Mark]]:
+    """Those in this part, and its marks, whatever their time."""
     rows = await part.fetch(reader.db, lambda span: _query(reader, wanted, span, with_responses=True))
-    documents = _parse([row[3] for row in rows])
-    found = [(row[0], row[1], one, row[4]) for row, one in zip(rows, documents, strict=True) if row[2]]
-    return found, [(row[0], one) for row, one in zip(rows, documents, strict=True) if not row[2]]
+    return [(row[0], row[1], _parse(row[3]), row[4]) for row in rows if row[2]], _marks(rows)
 
 
-async def compaction_marks(reader: SqlReader, wanted: Wanted) -> list[Any]:
-    """As the second half of `responses`, for the whole store."""
+async def compaction_marks(reader: SqlReader, wanted: Wanted) -> list[Mark]:
     table = reader.layout.messages.table
-    rows = await reader.db.scan(table, lambda span: _query(reader, wanted, span, with_responses=False))
-    return [(row[0], jsontext.loads_or_text(row[3] or "")) for row in rows]
+    return _marks(
+        await reader.db.scan(table, lambda span: _query(reader, wanted, span, with_responses=False))
+    )
 
 
 async def users_of(reader: SqlReader, refs: Sequence[str]) -> dict[str, str]:
@@ -74,16 +75,29 @@ def _query(reader: SqlReader, wanted: Wanted, span: range, with_responses: bool)
     owner = m.owner if wanted.with_owners else f"CASE WHEN NOT {is_response} THEN {m.owner} END"
     rows = f"""
         SELECT {as_text(owner)} AS owner, {scanning.day(time)} AS day, {is_response} AS is_response,
-            CASE WHEN {is_response} THEN {scanning.json_object(m.message, GENERATION)}
-            ELSE {scanning.json_object(m.message, COMPACTION)} END AS document
+            CASE WHEN {is_response} THEN {scanning.json_at(m.message, GENERATION)}
+            ELSE {scanning.json_at(m.message, COMPACTION)} END AS document
         FROM {m.source} WHERE {" AND ".join(terms)}"""
-    return q.of(scanning.merge_generations(rows))
+    return q.of(scanning.gather_usage(rows))
 
 
-def _parse(texts: list[str | None]) -> list[Any]:
-    """As one document, which is quicker. The database has vouched that each is JSON."""
+def _marks(rows: list[Row]) -> list[Mark]:
+    return [(row[0], mark) for row in rows if not row[2] for mark in _parse(row[3]) if mark]
+
+
+def _parse(array: str) -> list[Any]:
+    """The database has vouched that it is JSON, but one item may be past our limits."""
     try:
-        parsed: list[Any] = jsontext.loads(f"[{','.join([text or 'null' for text in texts])}]")
-    except ValueError:  # one is past our limits
-        return [text and jsontext.loads_or_text(text) for text in texts]
+        parsed: list[Any] = jsontext.loads(array)
+    except ValueError:
+        parsed = [jsontext.loads_or_text(item) for item in _split(array)]
     return parsed
+
+
+def _split(array: str) -> Iterator[str]:
+    depth, start = 0, 1
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[][{},]', array):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth == 0 or (depth == 1 and token[0] == ","):
+            yield array[start : token.start()]
+            start = token.end()

@@ -15,6 +15,7 @@ from stores.readers.memory import MemoryReader
 from stores.readers.search_scan import Candidate, Owner, Part, SearchScan, Wanted
 from stores.readers.sql import SqlReader
 from stores.times import parse_time
+from studio_tui.core.pacing import give_way
 from studio_tui.core.scans import Scan, overlapped, refs_to_read
 from studio_tui.core.search_query import Hit, RunawayPattern, Search
 from studio_tui.core.sources import Source
@@ -30,10 +31,12 @@ class Results(Scan):
     hits: list[Hit] = field(default_factory=list)
     """The newest so far, newest first."""
     has_more: bool = False
+    is_cut_short: bool = False
+    """A source failed after it had begun to answer."""
 
     def body(self) -> Json:
         body: Json = {"results": [hit.body() for hit in self.hits]}
-        if not self.has_more:
+        if not (self.has_more or self.is_cut_short):
             body["total"] = len(self.hits)
         return body | {"skipped": self.skipped_body()}
 
@@ -54,6 +57,7 @@ async def search(sources: Sequence[Source], query: Search, limit: int | None) ->
             raise
         except StoreError as error:
             results.skipped.append((source, error))
+            results.is_cut_short |= source.available
             wanted = _wanted(query)  # hits that never came may have moved it on
     results.hits.sort(key=attrgetter("order"), reverse=True)
     results.progress, results.is_done = 1, True
@@ -127,7 +131,7 @@ async def _scan(source: Source, hunt: _Hunt) -> AsyncGenerator[tuple[float, list
                 candidates += [(owner, None), *((owner, failure) for failure in history.failures)]
                 candidates += [(owner, history.checkpoint)] if history.checkpoint else []
             yield len(seen) / len(refs), await hunt.sift(iter(candidates))
-            await asyncio.sleep(0)
+            await give_way()
         return
     assert isinstance(reader, SqlReader)
     parts = await SearchScan(reader, hunt.wanted).parts()

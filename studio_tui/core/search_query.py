@@ -6,13 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from stores import StoreError
+from stores import StoreError, jsontext
 from stores.models.base import Json, present
 from stores.models.memory import Checkpoint, Failure, Record
-from stores.models.messages import Message, ToolPart
+from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
 from stores.readers.search_scan import Candidate
 from stores.times import parse_time
-from studio_tui.core.searchable import Matcher, failure_texts, message_texts, record_texts
+from studio_tui.core.searchable import Matcher, failure_texts, message_texts, part_texts, record_texts
 
 ROLES = ("user", "assistant", "tool", "system")
 FILTERS = ("user", "role", "tool", "model", "since", "until")
@@ -122,8 +122,12 @@ class Search:
         ):
             return None
         place = source, owner.ref, owner.session_id, owner.user_id, kind, position
+        start, end = next(self.matcher.spans(text), (0, 0))
         tool = _tool_with(message, text) if message else None
-        return Hit(*place, role, time if moment else "", tool, run_id, *self._snippet(text))
+        context = _around(tool, text) if tool else f"run {text}" if text == run_id else text
+        shift = context.find(text)
+        snippet = _snippet(context, start + shift, end + shift)
+        return Hit(*place, role, time if moment else "", tool.name if tool else None, run_id, *snippet)
 
     def _allows(self, role: str, message: Message | None) -> bool:
         if self.role not in (None, role):
@@ -143,24 +147,35 @@ class Search:
         allowed = (message for message in failure.messages if self._allows(message.role, message))
         return (text for message in allowed for text in message_texts(message))
 
-    def _snippet(self, text: str) -> tuple[str, int, int]:
-        """The first match with what is around it, and where in that it starts and ends."""
-        start, end = next(self.matcher.spans(text), (0, 0))
-        first = max(0, start - BEFORE)
-        if first:  # at a word, if there is one
-            first = text.find(" ", first, start - BEFORE // 2) + 1 or first
-        last = first + SNIPPET
-        opening, closing = "…" * (first > 0), "…" * (last < len(text))
-        shift = len(opening) - first
-        return opening + text[first:last] + closing, start + shift, min(end, last) + shift
+
+def _snippet(text: str, start: int, end: int) -> tuple[str, int, int]:
+    """A match with what is around it, and where in that it starts and ends."""
+    first = max(0, start - BEFORE)
+    if first:  # at a word, if there is one
+        first = text.find(" ", first, start - BEFORE // 2) + 1 or first
+    last = first + SNIPPET
+    opening, closing = "…" * (first > 0), "…" * (last < len(text))
+    shift = len(opening) - first
+    return opening + text[first:last] + closing, start + shift, min(end, last) + shift
 
 
-def _tool_with(message: Message, text: str) -> str | None:
-    """The tool whose call or result holds the text."""
-    parts = [index for index, part in enumerate(message.parts) if isinstance(part, ToolPart)]
-    for index in parts:
-        part = message.parts[index]
-        alone = Message(message.role, [part], {"content": [message.raw["content"][index]]})
-        if isinstance(part, ToolPart) and (len(message.parts) == 1 or text in message_texts(alone)):
-            return part.name
-    return None
+def _tool_with(message: Message, text: str) -> ToolPart | None:
+    """The call or result that holds the text."""
+    return next(
+        (part for part in message.parts if isinstance(part, ToolPart) and text in part_texts(part)), None
+    )
+
+
+def _around(part: ToolPart, text: str) -> str:
+    """One key or value says little by itself, so show it in its JSON."""
+    if len(text) >= SNIPPET:
+        return text
+    pieces = (
+        part.content
+        if isinstance(part, ToolResult)
+        else [JsonValue(part.input)]
+        if isinstance(part, ToolCall)
+        else []
+    )
+    shown = " ".join(jsontext.dumps(piece.value) for piece in pieces if isinstance(piece, JsonValue))
+    return shown if text in shown else f"{text} {shown}" if shown else text

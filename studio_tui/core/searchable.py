@@ -74,7 +74,7 @@ def message_texts(message: Message) -> Iterator[str]:
     """Text, reasoning, tool names, arguments, results and call ids. No envelope keys and no base64."""
     content = message.raw["content"]
     for part, stored in zip(message.parts, content if type(content) is list else [None], strict=False):
-        yield from _part_texts(part, stored)
+        yield from part_texts(part, stored)
 
 
 def record_texts(record: Record) -> Iterator[str]:
@@ -96,7 +96,8 @@ def failure_texts(failure: Failure) -> Iterator[str]:
         yield failure.run_id
 
 
-def _part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
+def part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
+    """`stored` is the part's JSON."""
     match part:
         case Text():
             yield from _prose(part.text)
@@ -114,7 +115,7 @@ def _part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
             yield from _prose(stored["output"].get("reason"))  # without one, the words shown are ours
         case ToolResult():
             for piece in part.content:
-                yield from _part_texts(piece)
+                yield from part_texts(piece)
         case Approval():
             yield from _prose(part.reason)
         case Answers():

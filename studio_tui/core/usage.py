@@ -17,6 +17,7 @@ from stores.readers.sql import SqlReader
 from stores.readers.sweep import Sweep
 from stores.times import parse_time
 from studio_tui.core.ledger import Totals
+from studio_tui.core.pacing import give_way
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.scans import Scan, overlapped, refs_to_read
 from studio_tui.core.sources import Source
@@ -148,7 +149,7 @@ async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenera
             tally.count_history(question, history)
             seen.add(history.conversation.ref)
             yield len(seen) / len(refs)
-            await asyncio.sleep(0)
+            await give_way()
         return
     assert isinstance(reader, SqlReader)
     db = reader.db

@@ -61,25 +61,31 @@ class Tally:
     """The conversations that compaction deleted rows of, each with its user if that was asked for."""
 
     def count(self, question: Question, responses: Iterable[Responses], users: Mapping[str, str]) -> None:
-        by, only_model, by_model = question.by, question.model, question.by == "model"
-        cells: dict[tuple[Any, str | None], list[tuple[Any, ...]]] = defaultdict(list)
-        for ref, day, stored, amount in responses:
-            if generation := decode_generation(stored):
-                model, sums = generation.model, (amount, 0, *_counters(generation.usage))
-            else:
-                model, sums = UNKNOWN, (amount, amount, *NOTHING)
-            if only_model is None or model == only_model:
-                cells[model if by_model else ref, day].append(sums)
-        for (key, day), rows in cells.items():
+        for ref, day, generations, amount in responses:
             day = day or UNKNOWN
-            if question.day in (None, day):
-                name = day if by == "day" else users.get(key, UNKNOWN) if by == "user" else key
-                summed = [*map(sum, zip(*rows, strict=True))]
-                add_sums(self.groups, name, summed)
-                add_sums(self.days, day, summed)
+            if question.day not in (None, day):
+                continue
+            for model, rows in _by_model(generations).items():
+                count = amount * len(rows)
+                sums = (
+                    [count, count, *NOTHING]
+                    if model is None
+                    else [count, 0, *map(sum, zip(*rows, strict=True))]
+                )
+                name = UNKNOWN if model is None else model
+                if question.model in (None, name):
+                    keys = {
+                        "model": name,
+                        "user": users.get(ref or "", UNKNOWN),
+                        "conversation": ref,
+                        "day": day,
+                    }
+                    add_sums(self.groups, keys[question.by], sums)
+                    add_sums(self.days, day, sums)
 
     def count_history(self, question: Question, history: History) -> None:
-        about, responses = history.conversation, []
+        about = history.conversation
+        by_day: dict[str | None, list[Any]] = defaultdict(list)
         for record in history.records:
             if record.message and record.message.compacted_count:
                 self.compacted[about.ref] = about.user_id
@@ -87,8 +93,8 @@ class Tally:
             if record.role == "assistant" and question.covers(moment):
                 # What was spent stays true when some other part of the message is invalid.
                 raw = record.message.raw if record.message else jsontext.loads_or_text(record.raw or "")
-                day = moment.date().isoformat() if moment else None
-                responses.append((about.ref, day, _generation_in(raw), 1))
+                by_day[moment.date().isoformat() if moment else None].append(_generation_in(raw))
+        responses = [(about.ref, day, generations, 1) for day, generations in by_day.items()]
         self.count(question, responses, {about.ref: about.user_id})
 
     def note_marks(self, marks: Iterable[tuple[str, object]], users: Mapping[str, str]) -> None:
@@ -105,6 +111,30 @@ class Tally:
 
 def add_sums(table: dict[Any, Sums], key: object, sums: Sums) -> None:
     table[key] = [*map(add, table[key], sums)] if key in table else sums
+
+
+def _by_model(generations: list[Any]) -> dict[str | None, list[tuple[Any, ...]]]:
+    """The counters of each; those without usage are under None. Plainly valid ones take a short cut."""
+    found: dict[str | None, list[tuple[Any, ...]]] = defaultdict(list)
+    for stored in generations:
+        try:
+            usage, model = stored["usage"], stored["modelId" if "modelId" in stored else "model"]
+            a, b, c, d, e = counters = _counters(usage)
+            if (
+                type(a) is type(b) is type(c) is type(d) is type(e) is int
+                and 0 <= a | b | c | d | e < 1 << 62
+                and type(model) is type(stored["provider"]) is str
+                and "details" not in usage
+            ):
+                found[model].append(counters)
+                continue
+        except (KeyError, TypeError):
+            pass
+        generation = decode_generation(stored)
+        found[generation.model if generation else None].append(
+            _counters(generation.usage) if generation else ()
+        )
+    return found
 
 
 def _generation_in(value: object) -> object:

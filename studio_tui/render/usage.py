@@ -84,8 +84,8 @@ def summary(report: Usage, width: int) -> list[Text]:
     )
     texts = [headline, *([joined(*counters)] if _has_usage(totals) else [])]
     if report.compacted:
-        lost = f"compaction deleted rows of {count(report.compacted, 'conversation')}, and their usage"
-        texts.append(Text(f"≥ Incomplete: {lost}", WARNING))
+        where = count(report.compacted, "conversation")
+        texts.append(Text(f"Incomplete (≥): compaction deleted rows, and their usage, in {where}", WARNING))
     return [*(part for text in texts for part in wrap(text, width, 2)), *_daily(report, width)]
 
 

@@ -39,7 +39,6 @@ class HitRows(Rows[Hit]):
 class SearchScreen(View):
     FOLLOWS = False
     DEFAULT_CSS = """
-    SearchScreen #query-pane { height: 4; }
     SearchScreen .labelled { layout: horizontal; height: 1; }
     SearchScreen .labelled Bar { width: 9; }
     """
@@ -70,7 +69,8 @@ class SearchScreen(View):
         filters_label.set_labels([Label(Text("Filters", MUTED))])
         self._label_text()
         lines = (self._text_label, self.text), (filters_label, self.filters)
-        query = Pane("Search", *(Widget(*line, classes="labelled") for line in lines), id="query-pane")
+        query = Pane("Search", *(Widget(*line, classes="labelled") for line in lines))
+        query.styles.height = len(lines) + 2
         return [Stack(query, Pane("Hits", self.rows))]
 
     async def reload(self) -> None:

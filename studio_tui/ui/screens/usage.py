@@ -28,6 +28,7 @@ from studio_tui.ui.work import start
 
 TABS: dict[str, By] = {"1": "model", "2": "user", "3": "conversation", "4": "day"}
 REPORTS_KEPT = 6
+USUAL_LINES = 4
 
 
 class GroupRows(Rows[Group]):
@@ -36,7 +37,7 @@ class GroupRows(Rows[Group]):
 
 
 class Overview(Canvas):
-    """The totals. It is as high as they need."""
+    """The totals. It grows where they need more lines than usual."""
 
     report: Usage | None = None
 
@@ -47,7 +48,7 @@ class Overview(Canvas):
 
     def on_resize(self) -> None:
         if self.report:
-            self.styles.height = len(self._texts(self.size.width))
+            self.styles.height = max(USUAL_LINES, len(self._texts(self.size.width)))
 
     def paint(self, width: int, height: int) -> list[Strip]:
         return [self.strip(Text.assemble(" ", text)) for text in self._texts(width)]
@@ -62,10 +63,6 @@ class Overview(Canvas):
 
 class UsageScreen(View):
     FOLLOWS = False
-    DEFAULT_CSS = """
-    UsageScreen #totals-pane { height: auto; max-height: 45%; }
-    UsageScreen Overview { height: 3; }
-    """
     BINDINGS = [
         *(Binding(key, f"by('{by}')", tooltip=f"Tokens by {by}", show=False) for key, by in TABS.items()),
         Binding("slash", "find", "filter", tooltip="Filter by user, model or time"),
@@ -75,7 +72,9 @@ class UsageScreen(View):
         super().__init__()
         self.overview, self.tabs = Overview(id="totals"), Bar()
         self.rows = GroupRows(self._draw, _identity, header=self._header, empty="No responses.", id="groups")
-        self._totals_pane = Pane("Usage", self.overview, id="totals-pane")
+        self._totals_pane = Pane("Usage", self.overview)
+        self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "45%"
+        self.overview.styles.height = USUAL_LINES
         self._groups_pane = Pane("", self.tabs, self.rows)
         self._question = Question()
         self._typed = ""

@@ -1,0 +1,103 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stores import StoreError
+from studio_tui.core.dates import parse_bounds, parse_since, parse_until
+from studio_tui.core.scans import parse_filters
+
+NOW = datetime(2026, 12, 18, 16, 45, tzinfo=UTC)
+
+
+def utc(text):
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("moment", "spellings"),
+    [
+        ("2026-12-18 14:45", ["2h", " 2 H ", "2 hours ago", "-2h", "120m", "1h60min", "last 2 hours"]),
+        ("2026-12-17 04:45", ["1.5d", "1d 12h"]),
+        ("2026-12-17", ["yesterday", "Dec 17", "17th December"]),
+        ("2025-12-19", ["19 Dec"]),
+        ("2026-08-03", ["2026-08-03", "2026/8/3", "20260803", "3 Aug 2026", "August 3, 2026", "03-Aug-2026"]),
+        ("2026-08-25", ["25.08.2026", "8/25/2026"]),
+        ("2026-08-01", ["2026-08"]),
+        ("2026-12-18 09:15", ["09:15", "9:15 am", "today 9:15", "Dec 18 09:15:00"]),
+        ("2026-12-17 21:00", ["yesterday at 9pm"]),
+        ("2026-12-18 15:30", ["00:30+09:00"]),
+        ("2026-08-03 09:15:02.481", ["2026-08-03T09:15:02.481Z", "2026-08-03 09:15:02.481999+00"]),
+        ("2026-08-03 09:15:02.481", ["1785748502481"]),
+        ("2026-08-03 07:15", ["2026-08-03T09:15+02:00", "2026-08-03 09:15 +0200", "2026-08-03\xa007:15 UTC"]),
+        ("2026-08-03 07:15", ["2026-08-03 09:15 GMT+2", "2026-08-03T01:45-05:30", "1785741300"]),
+    ],
+)
+def test_times_as_people_type_them(moment, spellings):
+    assert {typed: parse_since(typed, NOW) for typed in spellings} == dict.fromkeys(spellings, utc(moment))
+
+
+@pytest.mark.parametrize(
+    ("typed", "end"),
+    [
+        ("2026-08-03", "2026-08-04"),
+        ("2026-12", "2027-01-01"),
+        ("2026-08-03 09:15", "2026-08-03 09:16"),
+        ("2026-08-03 09:15:02", "2026-08-03 09:15:03"),
+        ("2h", "2026-12-18 14:45"),
+    ],
+)
+def test_until_takes_in_all_of_what_was_typed(typed, end):
+    assert parse_until(typed, NOW) == utc(end)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("03/08/2026", "Write 2026-08-03 or 2026-03-08"),
+        ("3.8.26", "the year could come first"),
+        ("3M", "minutes or months"),
+        ("12", "no unit"),
+        ("2026-08-03 09:15 CST", "CST is not a zone"),
+        ("2026-02-30", "no such time"),
+        ("13pm", "no such time"),
+        ("99999999y", "too far away"),
+        ("0001-01-01", "too far away"),
+        ("soon", "not a time"),
+        ("", "not a time"),
+    ],
+)
+def test_what_is_unclear_is_refused_with_the_cause(typed, cause):
+    with pytest.raises(StoreError, match=f"--since .*{cause}"):
+        parse_since(typed, NOW)
+
+
+def test_bounds_in_the_wrong_order_are_refused():
+    assert parse_bounds("today", "today", NOW) == (utc("2026-12-18"), utc("2026-12-19"))
+    with pytest.raises(StoreError, match="Swap them"):
+        parse_bounds("1h", "2h", NOW)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([*"0129-/.:+ tzhdm²٣", "2026", "12", "aug", "pm", "ago", "9" * 30])).map("".join)
+)
+def test_anything_typed_is_a_time_or_an_error(typed):
+    try:
+        assert parse_since(typed, NOW) <= parse_until(typed, NOW)
+    except StoreError as error:
+        assert error.hint
+
+
+def test_filters_typed_on_a_screen():
+    names = ("user", "since")
+    typed = ' User:"Maya K"  since:2026-08-03 09:15 '
+    assert parse_filters(typed, names, NOW) == {"user": "Maya K", "since": utc("2026-08-03 09:15")}
+    for wrong, cause in {
+        "maya": "not a filter",
+        "user:a rol:x": "no such filter",
+        "user:": "one value",
+    }.items():
+        with pytest.raises(StoreError, match=cause):
+            parse_filters(wrong, names, NOW)

@@ -1,0 +1,55 @@
+import pytest
+
+from sample_data.conversation import Conversation
+from sample_data.messages import assistant
+from sample_data.writing import write_memory
+from tests.support.screens import SMALL, running
+
+
+async def test_find_what_burned_the_most_tokens():
+    async with running(size=SMALL) as screen:
+        await screen.press("u")
+        assert screen.cursor_line("#groups").startswith("gpt-5 ")
+        await screen.press("2")
+        assert screen.cursor_line("#groups").startswith("u_lena")
+        await screen.press("enter")
+        assert "user u_lena" in screen.text and screen.cursor_line("#groups").startswith("year-end-statement")
+        await screen.press("enter")
+        assert screen.app.current_mode == "memory" and "year-end-statement · u_lena" in screen.text
+        await screen.press("escape", "escape")
+        assert "By user" in screen.text and "user u_lena" not in screen.text
+
+
+async def test_the_conversations_behind_a_day_and_behind_missing_usage():
+    async with running() as screen:
+        await screen.press("u", "G", "enter")
+        assert "By conversation 1" in screen.text and "imported-ticket-1187" in screen.text
+        await screen.press("escape")
+        assert screen.cursor_line("#groups").startswith("Usage unavailable")
+        await screen.press("4", "enter")
+        assert "on 2026-12-18" in screen.text and "gift-before-christmas" in screen.text
+        assert "year-end-statement" not in screen.text
+
+
+async def test_a_filter_and_a_refresh(tmp_path):
+    def conversation(name, tokens):
+        return [Conversation(name, [assistant("x", tokens=(tokens, 0), model="p/[/b]")], user_id=name)]
+
+    path = write_memory(tmp_path / "m.sqlite", conversation("ann", 100) + conversation("bob", 20))
+    async with running(path, tmp_path / "gone.sqlite") as screen:
+        await screen.press("u", "2", "j")
+        assert "120 tokens" in screen.text and "no such file" in screen.text
+        write_memory(path, conversation("cy", 3000))
+        await screen.press("r")
+        assert "3,120 tokens" in screen.text and screen.cursor_line("#groups").startswith("bob")
+        await screen.press("slash")
+        await screen.type("user:ann")
+        await screen.press("enter", "1")
+        assert " 100 tokens" in screen.text and screen.cursor_line("#groups").startswith("[/b]")
+        await screen.press("escape")
+        assert "3,120 tokens" in screen.text
+
+
+@pytest.mark.parametrize(("size", "tab"), [(SMALL, "1"), ((160, 48), "3")], ids=["models", "conversations"])
+def test_snapshot_usage(picture, size, tab):
+    assert picture("u", tab, size=size)
