@@ -5,6 +5,7 @@ import inspect
 import json
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,6 +22,7 @@ from stores.times import iso
 NO_LIMIT = 2**31 - 1
 FRESH_FOR = 0.4
 """Seconds for which one listing serves: a screen asks several questions of it at once."""
+_ONE_THREAD = ThreadPoolExecutor(1)  # so that a custom store need not be thread-safe
 
 
 class _Listed(Model):
@@ -63,9 +65,11 @@ class InspectorReader(ListedReader):
         if time.monotonic() - self._listed_at > FRESH_FOR or self._listed_for != self.agents:
             items = await self._call("list_conversations", _listed_items, NO_LIMIT, None)
             self._refs = {str(item.ref): item.ref for item in items}
-            found = map(self._conversation, items)
+            # One that has not changed stays the same object, and so keeps the preview that loading gave it.
+            known = {one.ref: one for one in self._listing}
+            found = (_unless_same(known.get(str(item.ref)), self._conversation(item)) for item in items)
             self._listing = sorted(found, key=lambda one: (one.updated_at, one.ref), reverse=True)
-            self._listed_at, self._listed_for = time.monotonic(), self.agents
+            self._listed_at, self._listed_for, self._latest = time.monotonic(), self.agents, None
         return self._listing
 
     async def version(self) -> Hashable:
@@ -108,13 +112,17 @@ class InspectorReader(ListedReader):
         try:
             if inspect.iscoroutinefunction(method):
                 return parse(await method(*arguments))
-            return await asyncio.to_thread(lambda: parse(method(*arguments)))
+            return await asyncio.wrap_future(_ONE_THREAD.submit(lambda: parse(method(*arguments))))
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{name} gave a wrong item ({'.'.join(map(str, first['loc']))}: {first['msg']})"
         except Exception as error:
             cause = f"{name} raised {type(error).__name__}: {mask(str(error))}"
         raise StoreError(self.kind, cause, "See the custom store's code.")
+
+
+def _unless_same(old: Conversation | None, new: Conversation) -> Conversation:
+    return old if old and old.model_copy(update={"preview": None}).body() == new.body() else new
 
 
 def _listed_items(items: Any) -> list[_Listed]:

@@ -22,7 +22,7 @@ UNAVAILABLE = "Usage unavailable"
 COLUMNS = [
     Column("#", 5, right=True),
     Column("Turn", 4, right=True, optional=2),
-    Column("Model", 17),
+    Column("Model", 17, flexible=True),
     Column("Total", 7, right=True),
     Column("Input", 7, right=True, optional=1),
     Column("Output", 6, right=True, optional=1),

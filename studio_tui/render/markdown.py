@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
-from studio_tui.render.pieces import wrap
+from studio_tui.render.pieces import wrap, wrap_code
 from studio_tui.render.table import fit
 from studio_tui.render.text import ACCENT, MUTED, safe, visible
 
@@ -42,7 +42,7 @@ def _block(node: Node, width: int) -> list[Text]:
             from studio_tui.render.syntax import highlight
 
             code = highlight(safe(node.content.removesuffix("\n")).plain, node.info)
-            return [Text.assemble(("▏ ", MUTED), one) for one in wrap(code, width - 2, hang=0)]
+            return [Text.assemble(("▏ ", MUTED), one) for one in wrap_code(code, width - 2)]
         case "table":
             return list(_table(node, width))
         case "hr":

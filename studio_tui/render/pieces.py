@@ -18,7 +18,7 @@ CHUNK = 2000
 MARKDOWN_LIMIT = 12_000
 UNFOLDED_LINES = 12
 
-_WORD = re.compile(r"\s*\S+")
+_WORD = re.compile(" *[^ ]+")
 _JSON_TOKEN = re.compile(
     r'(?P<blue>"(?:[^"\\\n]|\\.)*"(?=\s*:))|(?P<green>"(?:[^"\\\n]|\\.)*"?)'
     r"|(?P<yellow>-?\d[\d.eE+-]*)|(?P<magenta>\b(?:true|false|null)\b)"
@@ -161,7 +161,7 @@ def _breaks(plain: str, first_width: int, width: int) -> list[int]:
         if needed <= room:
             room -= needed
             continue
-        bare = word[0].lstrip()
+        bare = word[0].lstrip(" ")
         start = word.end() - len(bare)
         if word.start() and measure(bare) <= width:
             breaks.append(start)
@@ -236,11 +236,14 @@ def section(title: str) -> list[Piece]:
     return [Line(), Line(Text(title, "bold"))]
 
 
+def wrap_code(code: Text, width: int) -> list[Text]:
+    """A line that is too long goes on under its own start, a little further in."""
+    lines = code.split(allow_blank=True)
+    return [part for one in lines for part in wrap(one, width, len(one) - len(one.plain.lstrip()) + 2)]
+
+
 def _draw_json(text: str, width: int) -> list[Text]:
-    lines = []
-    for one in safe(text).plain.split("\n"):
-        lines += wrap(highlight_json(Text(one)), width, len(one) - len(one.lstrip()) + 2)
-    return lines
+    return wrap_code(highlight_json(safe(text)), width)
 
 
 def _chunks(text: str, paint: Callable[[str, int], list[Text]], indent: int) -> list[Piece]:

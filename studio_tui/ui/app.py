@@ -4,7 +4,9 @@ import asyncio
 import os
 import traceback
 from collections.abc import Hashable
+from contextlib import suppress
 from datetime import datetime
+from importlib import import_module
 from typing import Any
 
 from textual import events
@@ -19,6 +21,7 @@ from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.view import View
 from studio_tui.ui.work import Failed, start
 
+FIRST_PAINT_SECONDS = 0.2
 POLL_SECONDS = 0.3
 CATCH_UP_TURNS = 50
 
@@ -60,13 +63,17 @@ class StudioApp(App[None], inherit_bindings=False):
         self.bugs: list[Exception] = []
         self._came_from: list[str] = []
         self.animation_level = "none"
-        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_PALETTE, themes.LIGHT_PALETTE
-        for one in themes.THEMES:
-            self.register_theme(one)
-        self.theme = theme or themes.default_theme(self.console.color_system)
+        self._start_with_theme(theme or themes.default_theme(self.console.color_system))
 
-    def get_theme_variable_defaults(self) -> dict[str, str]:
-        return themes.THEMES[0].variables
+    def _start_with_theme(self, name: str) -> None:
+        """Without the watchers, each of which would parse all styles again."""
+        for theme in themes.THEMES:
+            self.register_theme(theme)
+        self.set_reactive(App.ansi_theme_dark, themes.DARK_PALETTE)
+        self.set_reactive(App.ansi_theme_light, themes.LIGHT_PALETTE)
+        self.set_reactive(App.theme, name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._refresh_truecolor_filter(self.ansi_theme)
 
     @property
     def view(self) -> View:
@@ -80,6 +87,7 @@ class StudioApp(App[None], inherit_bindings=False):
             await self.workspace.refresh()
 
     def on_mount(self) -> None:
+        start(self, "launch", self._hold_first_paint)
         if self.following:
             start(self, "follow", self._follow)
 
@@ -113,6 +121,18 @@ class StudioApp(App[None], inherit_bindings=False):
         self.view.notice(failed.error)
         if failed.bug:
             self.bugs.append(failed.bug)
+
+    async def settled(self) -> None:
+        """Returns when nothing is loading any more. For tests."""
+        calm_turns = 0
+        while calm_turns < 3:
+            await asyncio.sleep(0.003)
+            loading = any(one.group != "follow" and not one.is_finished for one in self.workers)
+            unhandled = any(node.message_queue_size for node in self.walk_children(with_self=True))
+            calm_turns = 0 if loading or unhandled else calm_turns + 1
+
+    def delay_update(self, delay: float = 0) -> None:
+        """Textual would hold back each change of screen for three frames."""
 
     def go(self, name: str, **place: Any) -> None:
         """Show a screen at a place: its `visit(**place)` runs instead of `reload`. Esc comes back."""
@@ -169,6 +189,17 @@ class StudioApp(App[None], inherit_bindings=False):
         names = [theme.name for theme in themes.THEMES]
         self.theme = names[(names.index(self.theme) + 1) % len(names)]
         self.view.notice(f"Theme: {self.theme}. Keep it with --theme or ANVIA_STUDIO_THEME.")
+
+    async def _hold_first_paint(self) -> None:
+        """One paint of a filled screen is sooner done, and calmer, than five of a filling one."""
+        with self.batch_update(), suppress(TimeoutError):
+            async with asyncio.timeout(FIRST_PAINT_SECONDS):
+                while self.view.read_number < 0:
+                    await asyncio.sleep(0)
+                await asyncio.sleep(0.001)
+                import_module("studio_tui.render.markdown")  # while the database works
+                while self.view.is_reloading:
+                    await asyncio.sleep(0.001)
 
     async def _follow(self) -> None:
         seen: Hashable = None

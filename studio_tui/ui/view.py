@@ -8,6 +8,7 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -18,7 +19,7 @@ from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import BAD, GOOD, MUTED, count, safe, visible
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, keyed
-from studio_tui.ui.widgets.panes import Column, Pane
+from studio_tui.ui.widgets.panes import Column, Columns, Pane
 from studio_tui.ui.widgets.scroller import Scroller
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import start
@@ -34,6 +35,8 @@ MAX_COPY = 100_000
 
 class View(Screen[None]):
     app: "StudioApp"
+
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's repaints the whole screen
 
     AUTO_FOCUS = ""
     FOLLOWS: ClassVar[bool] = True
@@ -103,7 +106,7 @@ class View(Screen[None]):
         """Give it the focus, and its pane room."""
         self._active = widget
         for pane in self._panes.values():
-            pane.set_class(pane is self._panes.get(widget), "active")
+            pane.set_active(pane is self._panes.get(widget))
         self.arrange_columns()
         self.set_focus(widget, scroll_visible=False)
         self.show_keys()
@@ -137,7 +140,7 @@ class View(Screen[None]):
     def compose(self) -> ComposeResult:
         self._columns = list(self.columns())
         yield self.nav
-        yield Widget(*self._columns, id="columns")
+        yield Columns(*self._columns)
         yield self.keys
 
     def on_mount(self) -> None:
@@ -146,7 +149,8 @@ class View(Screen[None]):
         self.activate(self.first_focus())
         self.show_nav()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # only a new theme changes them, and Textual sees to that
         self.show_nav()
         if self.read_number != self.app.read_number and (self.FOLLOWS or self.read_number < 0):
             self.start_reload()

@@ -33,13 +33,8 @@ class Driver:
     async def settle(self):
         """Until nothing is loading any more."""
         async with asyncio.timeout(60):
-            while True:
-                await self.pilot.pause(0)
-                if not any(one.group != "follow" and not one.is_finished for one in self.app.workers):
-                    await self.pilot.pause(0.005)
-                    if all(one.group == "follow" or one.is_finished for one in self.app.workers):
-                        break
-                await asyncio.sleep(0.005)
+            await self.app.settled()
+            await self.pilot.pause(0)
         if self.app.bugs:
             raise self.app.bugs[0]
 
@@ -81,7 +76,8 @@ async def running(*targets, size=WIDE, **options):
 
 
 @pytest.fixture(autouse=True)
-def _plain_environment(monkeypatch):
+def _plain_environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("ANVIA_STUDIO_INDEX", str(tmp_path / "recall-index.sqlite"))
     for name in ("NO_COLOR", "COLORFGBG", "ANVIA_STUDIO_DB", "ANVIA_STUDIO_THEME"):
         monkeypatch.delenv(name, raising=False)
 

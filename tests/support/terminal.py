@@ -45,6 +45,11 @@ class Terminal:
         self.child.close()
 
     @property
+    def pid(self) -> int:
+        assert self.child.pid
+        return self.child.pid
+
+    @property
     def text(self) -> str:
         return self._text_at(len(self.output))
 
@@ -72,6 +77,8 @@ class Terminal:
                 if is_ready(self._text_at(length)):
                     return (at - self._since) * 1000
             arrivals.clear()
+            if not self.child.isalive() and not self._read(0):
+                break
         raise TimeoutError(f"the screen stayed:\n{self.text}")
 
     def burst(self, silence: float, patience: float = 0) -> Burst:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, TypeVar
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
+from studio_tui.ui.widgets.panes import Pane
+
 if TYPE_CHECKING:
     from studio_tui.ui.app import StudioApp
 
@@ -19,7 +21,7 @@ class Dialog(ModalScreen[Result | None]):
     BINDINGS = [Binding("escape", "close", "close")]
 
     def on_mount(self) -> None:
-        self.query("Pane").add_class("active")
+        self.query_one(Pane).set_active(True)
 
     def on_field_left(self) -> None:
         self.action_close()

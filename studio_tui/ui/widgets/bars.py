@@ -60,6 +60,16 @@ class Bar(Canvas):
                 self.app.simulate_key(key)
 
 
+class TabBar(Bar):
+    """With a rule that sets it off from the content."""
+
+    COMPONENT_CLASSES = {"tab-bar--rule"}
+
+    def paint(self, width: int, height: int) -> list[Strip]:
+        rule = Text("─" * width, self.get_component_rich_style("tab-bar--rule"))
+        return [*super().paint(width, height), self.strip(rule)]
+
+
 class NavBar(Bar):
     GAPS = (2,)
 

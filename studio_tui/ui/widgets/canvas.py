@@ -1,5 +1,6 @@
 """The base of every widget here: it repaints only the lines that changed, because this runs over SSH."""
 
+from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
@@ -31,19 +32,32 @@ class Canvas(Widget):
 
     def strip(self, text: Text) -> Strip:
         console = self.app.console
-        return Strip(text.render(console)).apply_style(console.get_style(text.style)) if text else Strip([])
+        return Strip(Segment.apply_style(text.render(console), console.get_style(text.style)))
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        """A canvas has no border or padding, so its lines need not pass through Textual's style cache."""
         if self._painted_for != (self.size, self.app.theme):
             self._repaint()
-        return super().render_lines(crop)
+        self._dirty_regions.clear()
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
         return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, self.rich_style)
 
     def _repaint(self) -> None:
-        (width, height), style = self.size, self.rich_style
+        width, height = self.size
         self._painted_for = self.size, self.app.theme
-        lines = self.paint(width, height) if width and height else []
-        lines += [Strip([])] * (height - len(lines))
-        self._lines = [line.adjust_cell_length(width, style).apply_style(style) for line in lines[:height]]
+        lines = self.paint(width, height)[:height] if width and height else []
+        self._lines = finished(self, lines + [Strip([])] * (height - len(lines)), width)
+
+
+def finished(widget: Widget, lines: list[Strip], width: int) -> list[Strip]:
+    """Lines as they go to the terminal: of this width, and in the widget's and the theme's colours."""
+    style, background = widget.rich_style, widget.background_colors[1]
+    rows = [
+        Segment.adjust_line_length(list(Segment.apply_style(line, style)), width, style) for line in lines
+    ]
+    for colours in widget.get_line_filters():
+        rows = [colours.apply(row, background) for row in rows]
+    # Every run of one style costs some 40 bytes, so neighbours of the same style are joined.
+    return [Strip(Segment.simplify(row), width) for row in rows]

@@ -1,9 +1,14 @@
 """The frames that a screen is laid out in."""
 
+from rich.box import HEAVY, ROUNDED
+from rich.style import Style
 from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from studio_tui.render.text import line
+from studio_tui.ui.widgets.canvas import finished
 
 
 class Column(Widget):
@@ -19,17 +24,65 @@ class Column(Widget):
 class Stack(Column):
     """Panes above one another."""
 
+    BLANK = True
+
+
+class Columns(Widget):
+    BLANK = True
+
 
 class Pane(Column):
+    """Draws its own frame. With a CSS border, each new title or focus would repaint all that is inside."""
+
+    COMPONENT_CLASSES = {"pane--frame", "pane--active"}
+
     def __init__(
         self, title: str, *children: Widget, width: int = 48, share: float = 0, id: str | None = None
     ) -> None:
         super().__init__(*children, width=width, share=share, id=id)
-        self._title: Text | None = None
-        self.set_title(title)
+        self._title = line(title)
+        self._is_active = False
+        self._drawn: tuple[object, list[Strip]] = None, []
 
     def set_title(self, title: str | Text) -> None:
         """Never parsed as markup."""
         text = line(title) if isinstance(title, str) else title
         if text != self._title:
-            self.border_title = self._title = text
+            self._title = text
+            self.refresh(self._edges[0])
+
+    def set_active(self, is_active: bool) -> None:
+        if is_active != self._is_active:
+            self._is_active = is_active
+            self.refresh(*self._edges)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        state = self.outer_size.width, self._title, self._is_active, self.app.theme
+        if state != self._drawn[0]:
+            self._drawn = state, self._frame_lines()
+        top, middle, bottom = (one.crop(crop.x, crop.right) for one in self._drawn[1])
+        last = self.outer_size.height - 1
+        return [top if y == 0 else bottom if y == last else middle for y in crop.line_range]
+
+    @property
+    def _edges(self) -> list[Region]:
+        """Top first. They lie in the padding, and regions count from inside it."""
+        width, height = self.outer_size
+        across, down = Region(-1, -1, width, 1), Region(-1, -1, 1, height)
+        return [across, across.translate((0, height - 1)), down, down.translate((width - 1, 0))]
+
+    def _frame_lines(self) -> list[Strip]:
+        """Without colour, the active frame is a heavy one."""
+        box = HEAVY if self._is_active and self.app.native_ansi_color else ROUNDED
+        frame = self.get_component_rich_style("pane--active" if self._is_active else "pane--frame")
+        inside = max(0, self.outer_size.width - 2)
+        title = self._title.copy()
+        title.truncate(max(1, inside - 4), overflow="ellipsis")
+        title.stylize_before(frame + Style(bold=True) if self._is_active else "")
+        rest = box.top * (inside - title.cell_len - 3) + box.top_right
+        texts = (
+            Text.assemble((box.top_left + box.top, frame), " ", title, " ", (rest, frame)),
+            Text.assemble((box.mid_left, frame), " " * inside, (box.mid_right, frame)),
+            Text.assemble((box.get_bottom([inside]), frame)),
+        )
+        return finished(self, [Strip(text.render(self.app.console)) for text in texts], self.outer_size.width)

@@ -21,11 +21,10 @@ WHEEL_LINES = 3
 _READING = Text("Reading…", MUTED)
 _BLANK = Segment(" ", Style())
 _MARKERS = {True: Segment("▌", Style.parse(ACCENT)), False: Segment("▏", Style.parse(ACCENT))}
-_THUMB = Segment("▐", Style.parse(MUTED))
 
 
 class Scroller(Canvas, can_focus=True):
-    COMPONENT_CLASSES = {"scroller--cursor"}
+    COMPONENT_CLASSES = {"scroller--cursor", "scroller--thumb"}
     BINDINGS = [
         Binding("j,down", "step(1)", tooltip="Down", show=False),
         Binding("k,up", "step(-1)", tooltip="Up", show=False),
@@ -78,7 +77,8 @@ class Scroller(Canvas, can_focus=True):
         line = line.adjust_cell_length(max(0, width), Style())
         if cursor and self.has_focus:
             line = line.apply_style(self.get_component_rich_style("scroller--cursor"))
-        return Strip([_MARKERS[self.has_focus] if cursor else _BLANK, *line, _THUMB if thumb else _BLANK])
+        edge = Segment("▐", self.get_component_rich_style("scroller--thumb")) if thumb else _BLANK
+        return Strip([_MARKERS[self.has_focus] if cursor else _BLANK, *line, edge])
 
     def framed_texts(self, texts: Sequence[Text]) -> list[Strip]:
         return [self.framed(self.strip(text)) for text in texts]
@@ -87,11 +87,17 @@ class Scroller(Canvas, can_focus=True):
         message = self._message or (safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty)
         return self.framed_texts(wrap(message, max(2, width - MARGINS)))
 
-    def on_focus(self) -> None:
-        self.call_later(self.redraw)
+    def on_focus(self, event: events.Focus) -> None:
+        event.prevent_default()  # which would repaint every line, where only the cursor's changes
+        self.has_focus = True
+        self.post_message(events.DescendantFocus(self))
 
-    def on_blur(self) -> None:
-        self.call_later(self.redraw)
+    def on_blur(self, event: events.Blur) -> None:
+        event.prevent_default()
+        self.has_focus = False
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self.redraw()
 
     def on_click(self, event: events.Click) -> None:
         if event.x >= self.size.width - 1:

@@ -14,7 +14,7 @@ from studio_tui.core.workspace import Workspace
 from studio_tui.render.lists import user_name
 from studio_tui.render.text import count, joined, line
 from studio_tui.ui.screens.memory.tab import Reading, Tab
-from studio_tui.ui.widgets.bars import Bar, choices
+from studio_tui.ui.widgets.bars import TabBar, choices
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.sheet import Spot
 from studio_tui.ui.widgets.viewer import END, START, Viewer
@@ -40,7 +40,7 @@ class ConversationPane(Pane):
         reading: Reading
 
     def __init__(self, workspace: Workspace) -> None:
-        self.viewer, self._tabs = Viewer(id="conversation"), Bar()
+        self.viewer, self._tabs = Viewer(id="conversation"), TabBar()
         super().__init__("Conversation", self._tabs, self.viewer, width=50)
         self.reading: Reading | None = None
         self.tab_title = "Transcript"

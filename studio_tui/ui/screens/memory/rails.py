@@ -99,7 +99,10 @@ class UsersRail(Rail[User | Everyone]):
 
     def _draw(self, user: User | Everyone, width: int) -> list[Text]:
         if isinstance(user, Everyone):
-            return [sides("All users", Text(f"{number(user.conversation_count)}     ", MUTED), width), Text()]
+            return [
+                sides("All users", Text(f"{number(user.conversation_count)}     ", MUTED), width),
+                Text(" of any agent", MUTED),
+            ]
         return lists.user_rows(user, self._workspace.clock(), width)
 
 

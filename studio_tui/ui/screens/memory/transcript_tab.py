@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stores.models.memory import Record
 from studio_tui import render
 from studio_tui.core.exchange import REACH, exchange_at
-from studio_tui.render.pieces import Piece
+from studio_tui.render.pieces import Line, Piece
 from studio_tui.render.transcript import entry_pieces
 from studio_tui.ui.screens.memory.tab import RecordTab
 from studio_tui.ui.widgets.document import Document
@@ -59,7 +59,8 @@ class TranscriptTab(RecordTab):
         )
         for finding in self.reading.findings_at.get(index, ()):
             if finding.rule != "invalid-row":  # the row says so itself
-                pieces += render.checks.finding_pieces(finding)
+                is_of_row = finding.position is not None
+                pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
         return pieces
 
     def _lookup(self, index: int) -> Record | None:

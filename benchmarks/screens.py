@@ -1,0 +1,99 @@
+"""The inspector in a real pty at 120×40: launch, key to paint, bytes sent, and memory."""
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+from benchmarks.harness import Bench, Result, percentile, tree_mb
+from benchmarks.harness.session import DOWN, FRAME_MS, PAGE_UP, is_filled, opened, press
+from tests.support.terminal import Terminal
+
+LAUNCHES = 9
+BARE_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Bare(App):
+    def compose(self):
+        yield Static("ready")
+Bare().run()
+"""
+KEYS = {
+    "down the conversations": ("", "j"),
+    "down the users": ("h", "j"),
+    "up a line of the transcript": ("ll", "k"),
+    "up a page of the transcript": ("", PAGE_UP),
+    "changing tab": ("", "2341"),
+    "changing pane": ("", "hl"),
+}
+
+
+def run(bench: Bench) -> Iterator[Result]:
+    yield from _launches(bench)
+    for shape in ("large", "long"):
+        yield from _keys(str(bench.store(shape)), shape)
+    yield from _bytes(str(bench.store("large")))
+
+
+def _launches(bench: Bench) -> Iterator[Result]:
+    """Until the rails are filled and the newest conversation is on the screen."""
+    times: dict[str, list[float]] = {name: [] for name in ("bare", "small", "large", "long")}
+    for _ in range(1 + LAUNCHES):
+        for name, taken in times.items():
+            if name == "bare":
+                with Terminal([sys.executable, "-c", BARE_APP]) as terminal:
+                    taken.append(terminal.until("ready"))
+            else:
+                with opened(str(bench.store(name)), wait=False) as terminal:
+                    taken.append(terminal.until_screen(is_filled))
+    bare, small, large, long = (statistics.median(taken[1:]) for taken in times.values())
+    yield Result("Launch, 1,000 messages", small, baseline=bare, baseline_name="bare Textual app")
+    yield Result("Launch, 1M messages", large, baseline=bare, baseline_name="bare Textual app", target=3)
+    job = "Launch on a conversation of 10,000"
+    yield Result(job, long, baseline=small, baseline_name="launch on 1,000", target=1.25)
+
+
+def _keys(target: str, shape: str) -> Iterator[Result]:
+    with opened(target) as terminal:
+        for job, (before, keys) in KEYS.items():
+            if shape == "long" and job.startswith("down"):  # stay in the long conversation
+                terminal.send(before)
+                continue
+            terminal.send(before)
+            terminal.burst(0.5)
+            bursts = press(terminal, [keys] * 60 if keys == PAGE_UP else keys * (60 // len(keys)))
+            slowest = percentile([burst.milliseconds for burst in bursts], 95)
+            yield Result(f"Key to paint, p95, {shape}: {job}", slowest, target=FRAME_MS)
+        yield Result(f"Memory after browsing, {shape}", tree_mb(terminal.pid), unit="MB", target=100)
+
+
+def _bytes(target: str) -> Iterator[Result]:
+    with opened(target) as terminal:
+        yield Result("Bytes a cursor move, key held", _held(terminal, [DOWN] * 200), unit="B", target=2000)
+        terminal.burst(1)
+        sizes = []
+        for _ in range(30):
+            terminal.send(DOWN)
+            sizes.append(terminal.burst(0.4).size)
+        yield Result("Bytes to move and show that conversation", statistics.mean(sizes), unit="B")
+        terminal.send("F")
+        terminal.burst(1.5)
+        cpu = _cpu_ms(terminal.pid)
+        yield Result("Bytes in 5 idle seconds, following", terminal.burst(5).size, unit="B", target=0)
+        yield Result("CPU in those seconds", _cpu_ms(terminal.pid) - cpu)
+
+
+def _held(terminal: Terminal, keys: Sequence[str]) -> float:
+    """Mean bytes a key at 30 a second, scrolling included."""
+    start = len(terminal.output)
+    for key in keys:
+        terminal.send(key)
+        due = time.perf_counter() + 1 / 30
+        while time.perf_counter() < due:
+            terminal.burst(0.002)
+    return (len(terminal.output) - start) / len(keys)
+
+
+def _cpu_ms(pid: int) -> float:
+    with open(f"/proc/{pid}/stat") as stat:  # noqa: PTH123
+        return 10.0 * sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
