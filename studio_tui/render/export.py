@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from stores import jsontext
@@ -48,6 +49,7 @@ def _csv(rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
+@lru_cache(maxsize=256)  # models, users and run ids come again and again
 def _cell(text: str | None) -> str:
     return _FORMULA.sub(r"\1'", " ".join(visible(text or "").split()))
 

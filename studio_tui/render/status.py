@@ -56,7 +56,7 @@ def _counts(status: Status) -> list[Piece]:
 
 
 def _capabilities(status: Status) -> list[Piece]:
-    enabled = Text.assemble(("✓ ", GOOD), joined(*status.capabilities, style=""))
+    enabled = Text.assemble(("✓ ", GOOD), line(", ".join(status.capabilities)))
     missing = f"Unsupported: {', '.join(status.unsupported)}. No Studio store here has them."
     return [
         Paragraph(enabled, hang=2, indent=INDENT),
@@ -81,7 +81,7 @@ def _source(found: SourceStatus) -> list[Piece]:
 
 def _studios(status: Status) -> list[Piece]:
     lines = [joined(line(one.target), one.generation, size(one.bytes)) for one in status.studios]
-    if status.studio_error:
+    if status.studio_error and all(one.error is not status.studio_error for one in status.sources):
         lines.append(safe(f"✗ {status.studio_error}", BAD))
     return (
         [*section("Studio stores"), *(Paragraph(one, hang=2, indent=INDENT) for one in lines)]

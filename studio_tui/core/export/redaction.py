@@ -67,7 +67,7 @@ _RULES = [
         "secret",
         "pass pwd secret token credential authorization cookie key sig= signature=",
         rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))"
-        r"\\*+[\"'`*]{{0,2}}[ \t]*+[:=：][ \t*]*+"
+        r"\\*+[\"'`*]{0,2}[ \t]*+[:=：][ \t*]*+"
         r"""(?:(?:bearer|basic|token)[ \t]++)?+(?:\\*+["'`])?+(?!\[[a-z]+-\d+\])"""
         r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)""",
     ),

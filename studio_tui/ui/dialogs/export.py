@@ -38,7 +38,7 @@ _FORMATS = {
 class Note(Canvas):
     """A few lines of wrapped text."""
 
-    DEFAULT_CSS = "Note { height: 1fr; padding: 1 1 0 1; }"
+    DEFAULT_CSS = "Note { height: 1fr; }"
     _text = Text()
 
     def set_text(self, text: Text) -> None:
@@ -46,7 +46,8 @@ class Note(Canvas):
         self.redraw()
 
     def paint(self, width: int, height: int) -> list[Strip]:
-        return [self.strip(text) for text in wrap(self._text, max(2, width))]
+        lines = wrap(self._text, max(2, width - 2))
+        return [Strip([]), *(self.strip(Text.assemble(" ", text)) for text in lines)]
 
 
 class ExportDialog(Dialog[None]):
