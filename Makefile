@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint snapshots lock
+.PHONY: demo test lint snapshots reference lock
 
 demo: .venv/ready  ## Open the sample data
 	$(BIN)/anvia-studio tui --demo
@@ -18,6 +18,9 @@ lint: .venv/ready  ## Style, types and import rules
 
 snapshots: .venv/ready  ## Redraw snapshots/; look at each changed picture before you commit it
 	$(BIN)/pytest -q -k snapshot --snapshot-update
+
+reference: .venv/ready  ## Rewrite the pages that are made from the program
+	$(BIN)/python -m tests.reference
 
 lock: $(BIN)/uv  ## Resolve pyproject.toml into requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \

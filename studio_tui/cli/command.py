@@ -98,9 +98,9 @@ def command(
     return register
 
 
-def print_json(body: Json) -> None:
+def print_json(body: Json, one_line: bool = False) -> None:
     """ASCII only, so that it is safe on a terminal and in any locale."""
-    indent = 2 if sys.stdout.isatty() else None
+    indent = 2 if sys.stdout.isatty() and not one_line else None
     try:
         text = json.dumps(body, indent=indent, allow_nan=False)
     except ValueError:  # a stored number such as 1e999

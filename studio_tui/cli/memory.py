@@ -1,11 +1,14 @@
 """Commands that list and show conversations."""
 
+from typing import Annotated
+
 import typer
 
 from stores.models.base import Json
 from stores.models.memory import Filter, History
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, user_filter
+from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, print_json, user_filter
+from studio_tui.core.following import news
 from studio_tui.core.ledger import ledger_of
 from studio_tui.core.sources import Source
 from studio_tui.core.steps import derive_steps
@@ -52,11 +55,19 @@ async def conversations(call: Call, user: User = None, agent: AgentId = None, li
 
 
 @command(app)
-async def messages(call: Call, ref: Ref) -> None:
+async def messages(
+    call: Call,
+    ref: Ref,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Go on printing new records; with --json, one a line.")
+    ] = False,
+) -> None:
     """Show a conversation, with its failed runs."""
+    if follow:
+        return await _follow(call, ref)
     source, history = await _history(call, ref)
     records = history.records
-    call.show(
+    return call.show(
         lambda: {
             **_about(source, history),
             "messages": [record.message.raw for record in records if record.message],
@@ -92,6 +103,20 @@ async def ledger(call: Call, ref: Ref) -> None:
         },
         lambda: render.ledger.ledger_table(responses, totals),
     )
+
+
+async def _follow(call: Call, ref: str) -> None:
+    source, conversation = await call.workspace.locate(ref, call.source_ref)
+    async for new in news(source.reader, conversation.ref):
+        if call.as_json:
+            for body in [
+                *(one.body() for one in new.records),
+                *({"failure": one.body()} for one in new.failures),
+            ]:
+                print_json(body, one_line=True)
+        else:
+            render.printing.print_pieces(render.transcript.history_pieces(new))
+            print(flush=True)
 
 
 async def _history(call: Call, ref: str, media: bool = True) -> tuple[Source, History]:

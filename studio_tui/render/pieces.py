@@ -141,8 +141,9 @@ def unfolded(pieces: Iterable[Piece], everything: bool = False) -> Iterator[Piec
 def wrap(text: Text, width: int, hang: int = 0) -> list[Text]:
     """Break at spaces where there are any. Several times faster than Rich's own, which matters for paging."""
     lines: list[Text] = []
+    width = max(width, 2)  # room for one wide character
     for paragraph in text.split(allow_blank=True) if "\n" in text.plain else (text,):
-        margin = min(hang, width // 2)
+        margin = min(hang, (width - 2) // 2)
         breaks = _breaks(paragraph.plain, width - margin * bool(lines), width - margin)
         for part in paragraph.divide(breaks) if breaks else (paragraph,):
             if breaks:

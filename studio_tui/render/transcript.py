@@ -165,6 +165,11 @@ def whole_transcript(history: History) -> Iterator[Piece]:
     if conversation.error:
         yield Paragraph(line(f"! {conversation.error}", WARNING))
     yield Line()
+    yield from history_pieces(history)
+
+
+def history_pieces(history: History) -> Iterator[Piece]:
+    records = history.records
     placed = place_failures(
         history.failures, [Stamp(one.position, one.run_id, one.created_at) for one in records]
     )

@@ -14,6 +14,7 @@ from textual.app import App
 from textual.binding import Binding
 
 from stores.targets import mask
+from studio_tui.core.following import POLL_SECONDS
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import safe
 from studio_tui.ui import themes
@@ -22,7 +23,6 @@ from studio_tui.ui.view import View
 from studio_tui.ui.work import Failed, start
 
 FIRST_PAINT_SECONDS = 0.2
-POLL_SECONDS = 0.3
 CATCH_UP_TURNS = 50
 
 

@@ -1,5 +1,6 @@
 """The memory commands, and what every command shares."""
 
+import json
 import os
 import signal
 import sqlite3
@@ -14,6 +15,7 @@ from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from studio_tui.cli.app import MODULES
 from tests.support.commands import COMMAND, answer, run
+from tests.support.writer import append, connect
 
 HOSTILE = "\x1b[2J\x9b31m \u202e [/bold] [red]x \ud83d \0"
 
@@ -181,3 +183,19 @@ def test_scripts_never_import_textual(words):
     done = run(*words.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "typer" in done.stderr
     assert "textual" not in done.stderr
+
+
+def test_follow_prints_each_record_once_as_it_is_saved(tmp_path):
+    path = tmp_path / "memory.sqlite"
+    write_memory(path, [Conversation("chat", [user("old")], ref="chat", failures=[Failure('"boom"')])])
+    command = [COMMAND, "messages", "chat", "--db", path, "--follow", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as following:
+        lines = [following.stdout.readline() for _ in range(2)]
+        with closing(connect(path)) as db:
+            append(db, "chat")
+            lines += [following.stdout.readline() for _ in range(2)]
+            db.execute("DELETE FROM anvia_memory_sessions")
+        rest, complaint = following.communicate(timeout=20)
+    assert [json.loads(line).get("position", "failure") for line in lines] == [0, "failure", 1, 2]
+    assert (rest, following.returncode) == ("", 2)
+    assert "has been cleared" in complaint

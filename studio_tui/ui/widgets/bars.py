@@ -83,7 +83,7 @@ class KeyBar(Bar):
     def set_notice(self, notice: Text | None) -> None:
         if notice != self._notice:
             self._notice = notice
-            lines = len(wrap(notice, max(2, self.size.width - 2))) if notice and self.size.width else 1
+            lines = len(wrap(notice, self.size.width - 2)) if notice and self.size.width else 1
             self.styles.height = min(lines, MAX_NOTICE_LINES)
             self.redraw()
 
@@ -91,7 +91,7 @@ class KeyBar(Bar):
         if self._notice is None:
             return super().paint(width, height)
         self._targets = []
-        return [self.strip(Text.assemble(" ", text)) for text in wrap(self._notice, max(2, width - 2))]
+        return [self.strip(Text.assemble(" ", text)) for text in wrap(self._notice, width - 2)]
 
 
 def keyed(shown_key: str, word: str, key: str) -> Label:

@@ -85,7 +85,7 @@ class Scroller(Canvas, can_focus=True):
 
     def message_lines(self, width: int) -> list[Strip]:
         message = self._message or (safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty)
-        return self.framed_texts(wrap(message, max(2, width - MARGINS)))
+        return self.framed_texts(wrap(message, width - MARGINS))
 
     def on_focus(self, event: events.Focus) -> None:
         event.prevent_default()  # which would repaint every line, where only the cursor's changes
