@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from sys import intern
 from typing import Literal, NamedTuple
 
 from stores import jsontext
@@ -31,7 +32,11 @@ class Owner(NamedTuple):
     session_id: str
     user_id: str
     updated_at: str
+    title: str | None
 
+
+_OWN = len(Owner._fields)  # a row starts with its owner, and goes on with its own columns
+_MESSAGE = _OWN + 5
 
 Candidate = tuple[Owner, Record | Failure | Checkpoint | None]
 """None stands for the conversation itself."""
@@ -90,10 +95,13 @@ class SearchScan:
             elif part.kind == "failures":
                 yield map(_failure, rows)
             else:
-                yield ((_owner(row), self._reader.record(row[4:])) for row in rows if row[9] is not None)
+                light = [row for row in rows if row[_MESSAGE] is not None]
+                yield ((_owner(row), self._reader.record(row[_OWN:])) for row in light)
                 for row in rows:
-                    if row[9] is None:  # heavy, so it was left where it is
-                        records = await self._reader.records(row[0], range(row[4], row[4] + 1), media=False)
+                    if row[_MESSAGE] is None:  # heavy, so it was left where it is
+                        records = await self._reader.records(
+                            row[0], range(row[_OWN], row[_OWN] + 1), media=False
+                        )
                         yield ((_owner(row), record) for record in records)
 
     async def _batches(self, sweep: Sweep, query: Callable[[range], Query]) -> AsyncIterator[list[Row]]:
@@ -148,7 +156,7 @@ class SearchScan:
     @property
     def _owner_sql(self) -> str:
         s = self._layout.sessions
-        return f"{as_text(s.ref)}, {s.session_id}, {self._reader.user_sql}, {s.updated_at}"
+        return f"{as_text(s.ref)}, {s.session_id}, {self._reader.user_sql}, {s.updated_at}, {s.title}"
 
     def _owned(self, columns: str, source: str, owner: str, terms: list[str], q: Query) -> Query:
         """CROSS JOIN makes SQLite look up only the conversations of rows that passed."""
@@ -177,16 +185,18 @@ class SearchScan:
 
 
 def _owner(row: Row) -> Owner:
-    return Owner(row[0], str(row[1]), str(row[2]), iso(row[3]))
+    """Many hits share each of these names."""
+    return Owner(intern(row[0]), intern(str(row[1])), intern(str(row[2])), iso(row[3]), row[4])
 
 
 def _session(row: Row) -> Iterator[Candidate]:
     owner = _owner(row)
     yield owner, None
-    if checkpoint := make_checkpoint(row[4]):
+    if checkpoint := make_checkpoint(row[_OWN]):
         yield owner, checkpoint
 
 
 def _failure(row: Row) -> Candidate:
-    error, messages = (cell and jsontext.loads_or_text(cell) for cell in row[6:])
-    return _owner(row), Failure(str(row[4]), iso(row[5]), error, messages)
+    run_id, created_at, *cells = row[_OWN:]
+    error, messages = (cell and jsontext.loads_or_text(cell) for cell in cells)
+    return _owner(row), Failure(str(run_id), iso(created_at), error, messages)

@@ -1,5 +1,6 @@
 """The command that finds text."""
 
+import json
 from typing import Annotated
 
 import typer
@@ -8,10 +9,13 @@ from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command, user_filter
 from studio_tui.cli.scans import Since, Until, exit_status, finished
 from studio_tui.core.dates import parse_bounds
+from studio_tui.core.search import Results
 from studio_tui.core.search import search as find
 from studio_tui.core.search_query import Search
 
 app = typer.Typer()
+
+MANY_HITS = 1000
 
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="Found literally, in any case.")]
 Role = Annotated[str | None, typer.Option("--role", metavar="ROLE", help="user, assistant, tool or system.")]
@@ -37,5 +41,15 @@ async def search(
     bounds = parse_bounds(since, until, call.workspace.clock())
     query = Search(text, regex, user_filter(user), role and role.lower(), tool, model, *bounds)
     results = await finished(call, find(call.workspace.covered(call.source_ref), query, limit or None))
-    call.show(results.body, lambda: render.search.hits_report(results))
+    if call.as_json and len(results.hits) > MANY_HITS:
+        _stream_json(results)
+    else:
+        call.show(results.body, lambda: render.search.hits_report(results))
     return exit_status(results)
+
+
+def _stream_json(results: Results) -> None:
+    """A hit a line: the whole document at once would take three times the memory of the hits."""
+    for number, hit in enumerate(results.hits):
+        print(",\n" if number else '{"results": [\n', json.dumps(hit.body()), sep="", end="")
+    print("\n],", json.dumps(results.closing_body()).removeprefix("{"))

@@ -9,7 +9,7 @@ from itertools import takewhile
 from operator import attrgetter
 
 from stores import StoreError
-from stores.models.base import Json
+from stores.models.base import Json, present
 from stores.models.memory import Filter
 from stores.readers.memory import MemoryReader
 from stores.readers.search_scan import Candidate, Owner, Part, SearchScan, Wanted
@@ -35,10 +35,11 @@ class Results(Scan):
     """A source failed after it had begun to answer."""
 
     def body(self) -> Json:
-        body: Json = {"results": [hit.body() for hit in self.hits]}
-        if not (self.has_more or self.is_cut_short):
-            body["total"] = len(self.hits)
-        return body | {"skipped": self.skipped_body()}
+        return {"results": [hit.body() for hit in self.hits]} | self.closing_body()
+
+    def closing_body(self) -> Json:
+        total = None if self.has_more or self.is_cut_short else len(self.hits)
+        return present(total=total, skipped=self.skipped_body())
 
 
 async def search(sources: Sequence[Source], query: Search, limit: int | None) -> AsyncGenerator[Results]:
@@ -122,9 +123,9 @@ async def _scan(source: Source, hunt: _Hunt) -> AsyncGenerator[tuple[float, list
         async for history in reader.stream(refs, media=False):
             about = history.conversation
             updated, since = parse_time(about.updated_at), hunt.wanted.since
-            if updated and since and updated < since:  # as are all that follow
-                return
-            owner = Owner(about.ref, about.session_id, about.user_id, about.updated_at)
+            if updated and since and since != hunt.query.since and updated < since:
+                return  # the limit is filled with newer hits than this and all that follow can have
+            owner = Owner(about.ref, about.session_id, about.user_id, about.updated_at, about.title)
             candidates: list[Candidate] = [(owner, record) for record in history.records]
             if about.ref not in seen:
                 seen.add(about.ref)

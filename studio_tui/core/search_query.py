@@ -30,6 +30,7 @@ class Hit:
     source: str
     ref: str
     session_id: str
+    title: str | None
     user_id: str
     kind: Kind
     position: int | None
@@ -54,6 +55,7 @@ class Hit:
         return {**place, "position": self.position, "role": self.role, "snippet": self.snippet} | present(
             kind=self.kind,
             match=[self.start, self.end],
+            title=self.title,
             userId=self.user_id,
             runId=self.run_id,
             toolName=self.tool,
@@ -121,7 +123,7 @@ class Search:
             self.until and not (moment and moment < self.until)
         ):
             return None
-        place = source, owner.ref, owner.session_id, owner.user_id, kind, position
+        place = source, owner.ref, owner.session_id, owner.title, owner.user_id, kind, position
         start, end = next(self.matcher.spans(text), (0, 0))
         tool = _tool_with(message, text) if message else None
         context = _around(tool, text) if tool else f"run {text}" if text == run_id else text

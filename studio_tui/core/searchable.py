@@ -36,7 +36,7 @@ class Matcher:
         self.folded = text.casefold()
 
     def matches(self, text: str) -> bool:
-        return self.folded in text.casefold()
+        return self.folded in _fold(text)
 
     def first(self, texts: Iterable[str]) -> str | None:
         """The first of the texts that holds a match."""
@@ -44,7 +44,7 @@ class Matcher:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Where each match starts and ends in `text`."""
-        folded, length = text.casefold(), len(self.folded)
+        folded, length = _fold(text), len(self.folded)
         at = folded.find(self.folded) if length else -1
         if at < 0:
             return
@@ -54,13 +54,21 @@ class Matcher:
             at = folded.find(self.folded, at + length)
 
 
+def _fold(text: str) -> str:
+    """A long text goes in blocks, as `casefold` sets aside 12 bytes for each character."""
+    return text.casefold() if len(text) <= _BLOCK else "".join(_folded_blocks(text))
+
+
+def _folded_blocks(text: str) -> Iterator[str]:
+    return (text[start : start + _BLOCK].casefold() for start in range(0, len(text), _BLOCK))
+
+
 class _Unfolding:
     """Maps places in folded text back, where folding made some characters longer."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        blocks = (text[start : start + _BLOCK] for start in range(0, len(text), _BLOCK))
-        self._starts = [0, *accumulate(len(block.casefold()) for block in blocks)]
+        self._starts = [0, *accumulate(map(len, _folded_blocks(text)))]
 
     def index(self, folded_index: int) -> int:
         number = bisect_right(self._starts, folded_index) - 1

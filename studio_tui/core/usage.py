@@ -21,7 +21,7 @@ from studio_tui.core.pacing import give_way
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.scans import Scan, overlapped, refs_to_read
 from studio_tui.core.sources import Source
-from studio_tui.core.usage_tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums
+from studio_tui.core.usage_tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums, summed
 
 MOST_DAYS = 3660
 _TOTAL = 2 + COUNTERS.index("totalTokens")
@@ -50,8 +50,7 @@ class Usage(Scan):
 
     @cached_property
     def totals(self) -> Totals:
-        summed = map(sum, zip([0, 0, *NOTHING], *self._days.values(), strict=True))
-        return _totals([*summed], self.compacted > 0)
+        return _totals(summed([[0, 0, *NOTHING], *self._days.values()]), self.compacted > 0)
 
     @property
     def compacted(self) -> int:
@@ -111,9 +110,11 @@ class Usage(Scan):
     @cached_property
     def _ranked(self) -> list[tuple[int, str]]:
         tables = self._tables
-        places = sorted((number, key) for number, table in enumerate(tables) for key in table)
         if self.question.by == "day":
-            return sorted(places, key=lambda place: (place[1] != UNKNOWN, place[1]), reverse=True)
+            return [
+                (0, day) for day in sorted(tables[0], key=lambda day: (day != UNKNOWN, day), reverse=True)
+            ]
+        places = [(number, key) for number, table in enumerate(tables) for key in sorted(table)]
         return sorted(places, key=lambda place: -tables[place[0]][place[1]][_TOTAL])
 
     @cached_property

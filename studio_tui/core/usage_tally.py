@@ -1,7 +1,7 @@
 """Adds up stored usage. It runs once for every response in a store, so it keeps to plain lists."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import add, itemgetter
@@ -61,27 +61,20 @@ class Tally:
     """The conversations that compaction deleted rows of, each with its user if that was asked for."""
 
     def count(self, question: Question, responses: Iterable[Responses], users: Mapping[str, str]) -> None:
+        by, days = question.by, defaultdict[str, list[Sums]](list)
         for ref, day, generations, amount in responses:
             day = day or UNKNOWN
             if question.day not in (None, day):
                 continue
+            key = day if by == "day" else users.get(ref or "", UNKNOWN) if by == "user" else ref
             for model, rows in _by_model(generations).items():
-                count = amount * len(rows)
-                sums = (
-                    [count, count, *NOTHING]
-                    if model is None
-                    else [count, 0, *map(sum, zip(*rows, strict=True))]
-                )
-                name = UNKNOWN if model is None else model
+                count, name = amount * len(rows), UNKNOWN if model is None else model
                 if question.model in (None, name):
-                    keys = {
-                        "model": name,
-                        "user": users.get(ref or "", UNKNOWN),
-                        "conversation": ref,
-                        "day": day,
-                    }
-                    add_sums(self.groups, keys[question.by], sums)
-                    add_sums(self.days, day, sums)
+                    sums = [count, count, *NOTHING] if model is None else [count, 0, *summed(rows)]
+                    add_sums(self.groups, name if by == "model" else key, sums)
+                    days[day].append(sums)
+        for day, all_sums in days.items():
+            add_sums(self.days, day, summed(all_sums))
 
     def count_history(self, question: Question, history: History) -> None:
         about = history.conversation
@@ -107,6 +100,10 @@ class Tally:
             for key, sums in theirs.items():
                 add_sums(ours, key, sums)
         self.compacted |= other.compacted
+
+
+def summed(rows: Sequence[Sequence[Any]]) -> Sums:
+    return [*map(sum, zip(*rows, strict=False))] if len(rows) > 1 else [*rows[0]]
 
 
 def add_sums(table: dict[Any, Sums], key: object, sums: Sums) -> None:

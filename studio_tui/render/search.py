@@ -51,7 +51,9 @@ def _place(hit: Hit) -> Text:
         "conversation": Text("session id"),
     }[hit.kind]
     position = None if hit.position is None else f"#{hit.position}"
-    return joined(line(hit.session_id, "bold"), hit.user_id, what, position, hit.tool and line(hit.tool))
+    return joined(
+        line(hit.title or hit.session_id, "bold"), hit.user_id, what, position, hit.tool and line(hit.tool)
+    )
 
 
 def _snippet(hit: Hit, width: int) -> Text:

@@ -368,3 +368,9 @@ def test_the_command_names_what_it_skipped_and_prints_text_as_text(tmp_path):
     assert done.returncode == 2
     assert "gone.sqlite: no such file" in done.stderr
     assert "[b]\\u001b[2J" in done.stdout and "\\u001b]0;a needle\\u0007" in done.stdout
+
+
+def test_the_command_prints_very_many_hits_as_one_document(tmp_path):
+    path = write_memory(tmp_path / "m.sqlite", [Conversation("c", [user("needle")] * 1100)])
+    body = json_of("search", "needle", "--db", path, "--limit", "0")
+    assert ([hit["position"] for hit in body["results"]], body["total"]) == ([*range(1100)][::-1], 1100)

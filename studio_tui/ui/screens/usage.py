@@ -29,6 +29,7 @@ from studio_tui.ui.work import start
 TABS: dict[str, By] = {"1": "model", "2": "user", "3": "conversation", "4": "day"}
 REPORTS_KEPT = 6
 USUAL_LINES = 4
+HEIGHT_WITH_TOTALS = 12
 
 
 class GroupRows(Rows[Group]):
@@ -58,7 +59,7 @@ class Overview(Canvas):
             return []
         width = max(20, width - 2)
         skipped = (part for text in skipped_lines(self.report) for part in wrap(text, width, 2))
-        return [*summary(self.report, width), *skipped]
+        return [*skipped, *summary(self.report, width)]
 
 
 class UsageScreen(View):
@@ -86,6 +87,10 @@ class UsageScreen(View):
 
     def columns(self) -> Iterable[Column]:
         return [Stack(self._totals_pane, self._groups_pane)]
+
+    def arrange_columns(self) -> None:
+        super().arrange_columns()
+        self._totals_pane.display = not self.zoomed and self.app.size.height >= HEIGHT_WITH_TOTALS
 
     async def reload(self) -> None:
         self._reports.clear()
