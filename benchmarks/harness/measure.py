@@ -36,7 +36,7 @@ def peak_mb(arguments: Command, ok: Container[int] = (0,)) -> float:
     peak = 0.0
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, tree_mb(process.pid), _status_mb(process.pid, "VmHWM"))
+            peak = max(peak, tree_mb(process.pid), status_mb(process.pid, "VmHWM"))
             time.sleep(SAMPLE_SECONDS)
     _expect(process.returncode, ok, arguments)
     return peak
@@ -44,7 +44,7 @@ def peak_mb(arguments: Command, ok: Container[int] = (0,)) -> float:
 
 def tree_mb(pid: int) -> float:
     """Resident memory of a process and its descendants. Pages that they share count once for each."""
-    return _status_mb(pid, "VmRSS") + sum(map(tree_mb, _children(pid)))
+    return status_mb(pid, "VmRSS") + sum(map(tree_mb, _children(pid)))
 
 
 def percentile(values: Sequence[float], percent: int) -> float:
@@ -72,7 +72,7 @@ def _children(pid: int) -> Iterator[int]:
             yield from map(int, (thread / "children").read_text().split())
 
 
-def _status_mb(pid: int, field: str) -> float:
+def status_mb(pid: int, field: str) -> float:
     with suppress(OSError):
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():
             if line.startswith(f"{field}:"):
