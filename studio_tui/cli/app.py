@@ -14,7 +14,7 @@ MODULES = {
     "tui": ("tui",),
     "memory": ("sources", "users", "conversations", "messages", "steps", "ledger"),
     "status": ("status",),
-    "records": ("sessions", "session", "logs", "traces", "trace", "pipelines", "pipeline"),
+    "studio": ("sessions", "session", "logs", "traces", "trace", "pipelines", "pipeline"),
     "search": ("search",),
     "check": ("check",),
     "usage": ("usage",),

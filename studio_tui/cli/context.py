@@ -9,7 +9,7 @@ from stores import StoreError
 from studio_tui import render
 from studio_tui.cli.command import Call, Ref, command
 from studio_tui.core.context import context_of
-from studio_tui.core.context_find import find_fact
+from studio_tui.core.context.find import find_fact
 from studio_tui.core.thread import Thread
 
 if TYPE_CHECKING:

@@ -3,48 +3,35 @@
 `render.lists.users_table(...)` imports `lists` on first use, so a command that prints JSON loads no Rich.
 """
 
+from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from studio_tui.render import (
-        checks,
-        context,
-        ledger,
-        lists,
-        pieces,
-        pipelines,
-        printing,
-        recall,
-        search,
-        sessions,
-        status,
-        studio,
-        traces,
-        transcript,
-        usage,
-    )
 
-    __all__ = [
-        "checks",
-        "context",
-        "ledger",
-        "lists",
-        "pieces",
-        "pipelines",
-        "printing",
-        "recall",
-        "search",
-        "sessions",
-        "status",
-        "studio",
-        "traces",
-        "transcript",
-        "usage",
-    ]
-else:
+def on_first_use(package: str) -> Callable[[str], ModuleType]:
+    """A `__getattr__` for a package, which imports the module that is asked for."""
 
-    def __getattr__(name: str) -> object:
+    def load(name: str) -> ModuleType:
         if name.startswith("_"):
             raise AttributeError(name)
-        return import_module(f"{__name__}.{name}")
+        return import_module(f"{package}.{name}")
+
+    return load
+
+
+if TYPE_CHECKING:
+    from studio_tui.render import checks as checks
+    from studio_tui.render import context as context
+    from studio_tui.render import ledger as ledger
+    from studio_tui.render import lists as lists
+    from studio_tui.render import pieces as pieces
+    from studio_tui.render import printing as printing
+    from studio_tui.render import recall as recall
+    from studio_tui.render import search as search
+    from studio_tui.render import status as status
+    from studio_tui.render import studio as studio
+    from studio_tui.render import transcript as transcript
+    from studio_tui.render import usage as usage
+else:
+    __getattr__ = on_first_use(__name__)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from stores.models.memory import Record
 from studio_tui.core.context import Context, WindowUse
-from studio_tui.core.context_find import LISTED, Sighting, Where, Whereabouts
+from studio_tui.core.context.find import LISTED, Sighting, Where, Whereabouts
 from studio_tui.core.exchange import Lookup
 from studio_tui.render import parts
 from studio_tui.render.checks import gauge

@@ -12,9 +12,11 @@ class Destination:
     key: str
     title: str
     purpose: str
+    module: str = ""
+    """Within `screens`, where that is not its title."""
 
     def __call__(self) -> Screen[Any]:
-        module = import_module(f"studio_tui.ui.screens.{self.title.lower()}")
+        module = import_module(f"studio_tui.ui.screens.{self.module or self.title.lower()}")
         screen: Screen[Any] = getattr(module, f"{self.title}Screen")()
         return screen
 
@@ -23,9 +25,9 @@ SCREENS = {
     destination.title.lower(): destination
     for destination in (
         Destination("m", "Memory", "sources, users and conversations"),
-        Destination("S", "Sessions", "Studio's sessions, runs and logs"),
-        Destination("t", "Traces", "observations and their timing"),
-        Destination("p", "Pipelines", "runs, stages and logs"),
+        Destination("S", "Sessions", "Studio's sessions, runs and logs", "studio.sessions"),
+        Destination("t", "Traces", "observations and their timing", "studio.traces"),
+        Destination("p", "Pipelines", "runs, stages and logs", "studio.pipelines"),
         Destination("f", "Search", "the text of every source"),
         Destination("c", "Checks", "faults in stored histories"),
         Destination("u", "Usage", "tokens by model, user, conversation or day"),

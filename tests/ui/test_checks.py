@@ -8,7 +8,7 @@ from sample_data.conversation import Conversation, Failure, moment
 from sample_data.messages import assistant, checkpoint, user
 from sample_data.writing import write_memory
 from studio_tui.core.checks import store
-from tests.checks.cases import HI, asks, gives
+from tests.core.checks.cases import HI, asks, gives
 from tests.support.screens import SMALL, WIDE, running
 
 FORGOTTEN = "c", "j", "j", "enter", "5"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -14,36 +14,24 @@ from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
-from studio_tui.render.text import MUTED, WARNING, line, number
-from studio_tui.ui.widgets.panes import Pane
+from studio_tui.render.text import MUTED, number
+from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.rows import PAGE, Rows
 
 if TYPE_CHECKING:
     from studio_tui.core.checks import Finding
 
-T = TypeVar("T")
 
 MAX_SOURCES_SHOWN = 4
 CHECKED_IN_PASSING = 2000
 """A longer conversation gets its mark when it is opened."""
 
 
-class Rail(Pane, Generic[T]):
-    def __init__(self, name: str, rows: Rows[T], workspace: Workspace, width: int, share: float = 0) -> None:
-        super().__init__(name, rows, width=width, share=share)
-        self.rows = rows
-        self.filter = ""
-        self.heading, self._workspace = name, workspace
-
-    def show_total(self, total: int) -> None:
-        filtered = line(f"/{self.filter}", WARNING) if self.filter else None
-        self.set_title(Text(" ").join(filter(None, (line(f"{self.heading} {number(total)}"), filtered))))
-
-
 class SourcesRail(Rail[Source]):
     def __init__(self, workspace: Workspace) -> None:
         rows = Rows(lists.source_rows, lambda one: one.ref, lines=2, empty="No source matches.", id="sources")
-        super().__init__("Sources", rows, workspace, 0)
+        super().__init__("Sources", rows)
+        self._workspace = workspace
         self._fit()
 
     def load(self, selected: Source) -> None:
@@ -65,7 +53,8 @@ class Everyone:
 
 class UsersRail(Rail[User | Everyone]):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Users", Rows(self._draw, lambda one: one.user_id or "", id="users"), workspace, 0)
+        super().__init__("Users", Rows(self._draw, lambda one: one.user_id or "", id="users"))
+        self._workspace = workspace
 
     async def load(self, reader: MemoryReader, selected: str | None) -> str | None:
         """Gives the user that is selected after: None, for everyone, if the one asked for is not listed."""
@@ -109,7 +98,8 @@ class UsersRail(Rail[User | Everyone]):
 class ConversationsRail(Rail[Conversation]):
     def __init__(self, workspace: Workspace) -> None:
         rows = Rows(self._draw, lambda one: one.ref, lines=2, id="conversations")
-        super().__init__("Conversations", rows, workspace, 30, 0.26)
+        super().__init__("Conversations", rows, 30, 0.26)
+        self._workspace = workspace
         self._marks: dict[tuple[str, str], Text] = {}
 
     async def load(self, reader: MemoryReader, user: str | None, selected: str | None) -> None:
@@ -125,10 +115,11 @@ class ConversationsRail(Rail[Conversation]):
         self.show_total(self.rows.total)
 
     async def check_rows_in_view(self, source: Source) -> None:
+        """The one under the cursor is open, and gets its mark from there."""
         from studio_tui.core.checks import check_conversations
 
         new = [one for one in self.rows.in_view if _version(one) not in self._marks]
-        short = [one for one in new if one.message_count <= CHECKED_IN_PASSING]
+        short = [one for one in new if one.message_count <= CHECKED_IN_PASSING and one is not self.rows.current]
         if short:
             self.mark(short, await check_conversations(self._workspace, source, [one.ref for one in short]))
 

@@ -11,9 +11,10 @@ from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.sources import Source
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
-from studio_tui.ui.screens.memory.rails import ConversationsRail, Rail, SourcesRail, UsersRail
+from studio_tui.ui.screens.memory.rails import ConversationsRail, SourcesRail, UsersRail
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Stack
+from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.rows import Rows
 from studio_tui.ui.work import DEBOUNCE, start
 

@@ -9,7 +9,7 @@ from stores.models.base import Json
 from stores.models.generation import COUNTERS
 from stores.models.studio import Stored, Trace, TraceFilter, amount_at, elapsed_ms, text_at, value_at
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.studios import Listing, Studios, gone, look_up
+from studio_tui.core.studio import Listing, Studios, gone, look_up
 
 STATUSES = ("success", "error", "suspended", "running")
 ALL_TRACES = TraceFilter()

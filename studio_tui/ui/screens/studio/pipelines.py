@@ -6,13 +6,15 @@ from rich.text import Text
 
 from stores.models.studio import PipelineRun
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.pipelines import OpenRun, list_pipelines, list_runs, open_run
-from studio_tui.core.studios import Listing
-from studio_tui.render import pipelines
+from studio_tui.core.studio import Listing
+from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, list_runs, open_run
 from studio_tui.render.pieces import Line, Piece, section
-from studio_tui.render.studio import log_row
+from studio_tui.render.studio import pipelines
+from studio_tui.render.studio.logs import log_row
 from studio_tui.render.text import MUTED, joined, line
-from studio_tui.ui.screens.studio import LEVEL_KEY, Choice, Choices, Items, StudioScreen
+from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen
+from studio_tui.ui.widgets.choices import Choice, Choices
+from studio_tui.ui.widgets.items import Items
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.viewer import START
 
@@ -23,7 +25,7 @@ class PipelinesScreen(StudioScreen[PipelineRun]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pipelines = Choices("Pipelines", self.workspace)
+        self.pipelines = Choices("Pipelines")
         self.pipelines.rows.empty = "None."
         self._open: OpenRun | None = None
 

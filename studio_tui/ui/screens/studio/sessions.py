@@ -9,7 +9,9 @@ from textual.widget import Widget
 
 from stores.models.memory import Conversation, Filter
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.sessions import (
+from studio_tui.core.sources import STUDIO_REF, Source
+from studio_tui.core.studio import Listing, session_of
+from studio_tui.core.studio.sessions import (
     Session,
     agent_of,
     list_sessions,
@@ -18,15 +20,15 @@ from studio_tui.core.sessions import (
     session_logs,
     traces_of_runs,
 )
-from studio_tui.core.sources import STUDIO_REF, Source
-from studio_tui.core.studios import Listing, session_of
-from studio_tui.render import sessions
-from studio_tui.render.studio import LOG_COLUMNS, log_row
+from studio_tui.render.studio import sessions
+from studio_tui.render.studio.logs import LOG_COLUMNS, log_row
 from studio_tui.render.table import Column as TableColumn
 from studio_tui.render.table import heading
 from studio_tui.render.text import count, joined, line
-from studio_tui.ui.screens.studio import LEVEL_KEY, Choices, FilteredScreen, Items, agent_choices
+from studio_tui.ui.screens.studio.base import LEVEL_KEY, FilteredScreen, agent_choices
 from studio_tui.ui.widgets.bars import Bar, choices
+from studio_tui.ui.widgets.choices import Choices
+from studio_tui.ui.widgets.items import Items
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.sheet import Spot
 from studio_tui.ui.widgets.viewer import END, START
@@ -54,7 +56,7 @@ class SessionsScreen(FilteredScreen[Conversation]):
     def __init__(self) -> None:
         self._tabs = Bar()
         super().__init__()
-        self.agents = Choices("Agents", self.workspace)
+        self.agents = Choices("Agents")
         self.tab = TABS[0]
         self._open: tuple[StudioRecords, Session] | None = None
         self._show_tabs()

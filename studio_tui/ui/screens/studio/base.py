@@ -1,8 +1,7 @@
 """What the Sessions, Traces and Pipelines screens share: a list that filters narrow, and the open record."""
 
-import asyncio
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.text import Text
 from textual.binding import Binding
@@ -11,76 +10,19 @@ from textual.widget import Widget
 from stores import StoreError
 from stores.models.studio import LEVELS
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.studios import Listing, conversation_of, studios_of
-from studio_tui.core.workspace import Workspace
-from studio_tui.render.pieces import Piece
-from studio_tui.render.table import sides
-from studio_tui.render.text import MUTED, line, number
-from studio_tui.ui.screens.memory.rails import Rail
+from studio_tui.core.studio import Listing, conversation_of, studios_of
+from studio_tui.render.text import line
 from studio_tui.ui.view import View
-from studio_tui.ui.widgets.document import Document
+from studio_tui.ui.widgets.choices import Choice
 from studio_tui.ui.widgets.panes import Pane
+from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.rows import Rows
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import DEBOUNCE, start
 
 T = TypeVar("T")
 
-MAX_CHOICES_SHOWN = 6
-ITEMS_A_FRAME = 20
 LEVEL_KEY = Binding("L", "level", "level", tooltip="Logs from this level up: debug, info, warn, error")
-
-
-class Choice(NamedTuple):
-    value: str | None
-    label: Text
-    amount: int | None = None
-
-
-class Choices(Rail[Choice]):
-    """A short list in which moving the cursor chooses."""
-
-    def __init__(self, name: str, workspace: Workspace) -> None:
-        super().__init__(name, Rows(_draw_choice, lambda one: one.value or "", id=name.lower()), workspace, 0)
-
-    @property
-    def chosen(self) -> str | None:
-        return self.rows.current.value if self.rows.current else None
-
-    def offer(self, choices: Sequence[Choice], reset: bool = False) -> None:
-        """The choice stays if it is still there."""
-        kept = (index for index, one in enumerate(choices) if one.value == self.chosen and not reset)
-        self.rows.set_items(choices, next(kept, 0))
-        self.styles.height = 2 + max(1, min(len(choices), MAX_CHOICES_SHOWN))
-
-
-def _draw_choice(choice: Choice, width: int) -> list[Text]:
-    return [sides(choice.label, Text("" if choice.amount is None else number(choice.amount), MUTED), width)]
-
-
-class Items(Document):
-    """A document in memory whose items are made when they come into view."""
-
-    def __init__(
-        self,
-        length: int,
-        make: Callable[[int], Sequence[Piece]],
-        header: Callable[[int], Sequence[Text]] | None = None,
-    ) -> None:
-        self._length, self._make, self._header = length, make, header
-
-    def __len__(self) -> int:
-        return self._length
-
-    def pieces(self, index: int) -> Sequence[Piece]:
-        return self._make(index)
-
-    def header(self, width: int) -> Sequence[Text]:
-        return self._header(width) if self._header else ()
-
-    async def load(self, index: int) -> None:
-        if index % ITEMS_A_FRAME == ITEMS_A_FRAME - 1:
-            await asyncio.sleep(0)  # a find passes every item, and keys must not wait for it
 
 
 class StudioScreen(View, Generic[T]):
@@ -95,7 +37,7 @@ class StudioScreen(View, Generic[T]):
             lines=2,
             id=f"{noun}s",
         )
-        self.rail = Rail(f"{self.NOUN}s", rows, self.workspace, 30, 0.26)
+        self.rail = Rail(f"{self.NOUN}s", rows, 30, 0.26)
         self.viewer = Viewer(id=noun)
         self.pane = Pane(self.NOUN, *self.above_viewer(), self.viewer, width=50)
         self.level = LEVELS[0]

@@ -10,8 +10,9 @@ from stores.models.studio import TraceFilter
 from stores.readers.studio_records import StudioRecords
 from studio_tui import render
 from studio_tui.cli.command import AgentId, Call, Limit, User, command, user_filter, warn
-from studio_tui.core.pipelines import find_pipeline, list_pipelines, open_pipeline, pipeline_body
-from studio_tui.core.sessions import (
+from studio_tui.core.studio import studios_of
+from studio_tui.core.studio.pipelines import find_pipeline, list_pipelines, open_pipeline, pipeline_body
+from studio_tui.core.studio.sessions import (
     find_session,
     list_sessions,
     open_session,
@@ -19,8 +20,7 @@ from studio_tui.core.sessions import (
     session_logs,
     session_records,
 )
-from studio_tui.core.studios import studios_of
-from studio_tui.core.traces import find_trace, list_traces, open_trace
+from studio_tui.core.studio.traces import find_trace, list_traces, open_trace
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ async def sessions(call: Call, user: User = None, agent: AgentId = None, limit: 
     heads = [head for _, head in page.items]
     call.show(
         lambda: {"sessions": [session_body(head) for head in heads], "total": page.total},
-        lambda: render.sessions.sessions_table(heads, page.total),
+        lambda: render.studio.sessions.sessions_table(heads, page.total),
     )
 
 
@@ -61,7 +61,7 @@ async def session(call: Call, name: Id) -> None:
     opened = await open_session(studio, session_id)
     records = await session_records(studio, session_id) if call.as_json else []
     stamps = await studio.trace_stamps(session_id) if call.as_json else []
-    call.show(lambda: opened.body(records, stamps), lambda: render.sessions.whole_session(opened))
+    call.show(lambda: opened.body(records, stamps), lambda: render.studio.sessions.whole_session(opened))
 
 
 @command(app)
@@ -69,7 +69,7 @@ async def logs(call: Call, name: Id, level: LevelOption = Level.debug) -> None:
     """Show the logs of a Studio session."""
     studio, session_id = await find_session(_studios(call), name)
     found = [log for log in await session_logs(studio, session_id) if log.reaches(level)]
-    call.show(lambda: {"logs": [log.body() for log in found]}, lambda: render.studio.logs_table(found))
+    call.show(lambda: {"logs": [log.body() for log in found]}, lambda: render.studio.logs.logs_table(found))
 
 
 @command(app)
@@ -91,7 +91,7 @@ async def traces(
     found = [trace for _, trace in page.items]
     call.show(
         lambda: {"traces": [trace.body() for trace in found], "total": page.total},
-        lambda: render.traces.traces_table(found, page.total),
+        lambda: render.studio.traces.traces_table(found, page.total),
     )
 
 
@@ -103,7 +103,7 @@ async def trace(
 ) -> None:
     """Show a trace: its observations, their timing and their usage."""
     opened = await open_trace(*await find_trace(_studios(call), name))
-    call.show(opened.body, lambda: render.traces.whole_trace(opened, full))
+    call.show(opened.body, lambda: render.studio.traces.whole_trace(opened, full))
 
 
 @command(app)
@@ -113,7 +113,7 @@ async def pipelines(call: Call, limit: Limit = 100) -> None:
     shown = found[: limit or None]
     call.show(
         lambda: {"pipelines": [pipeline_body(one) for one in shown], "total": len(found)},
-        lambda: render.pipelines.pipelines_table(shown, len(found)),
+        lambda: render.studio.pipelines.pipelines_table(shown, len(found)),
     )
 
 
@@ -124,7 +124,7 @@ async def pipeline(call: Call, name: Id, level: LevelOption = Level.debug) -> No
     found = [log for log in every_log if log.reaches(level)]
     call.show(
         lambda: {"runs": [run.body() for run in runs], "logs": [log.body() for log in found]},
-        lambda: render.pipelines.whole_pipeline(runs, found),
+        lambda: render.studio.pipelines.whole_pipeline(runs, found),
     )
 
 

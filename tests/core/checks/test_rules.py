@@ -15,8 +15,8 @@ from studio_tui.core.checks import RULES, StoreCheck, check_conversations, sibli
 from studio_tui.core.checks.identifiers import identifiers_in
 from studio_tui.core.checks.rows import Subject
 from studio_tui.core.workspace import Workspace
-from tests.checks import cases
-from tests.checks.cases import HI, asks, case, gives
+from tests.core.checks import cases
+from tests.core.checks.cases import HI, asks, case, gives
 
 
 async def findings_in(target, provider=None):

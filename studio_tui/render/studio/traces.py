@@ -8,11 +8,11 @@ from rich.text import Text
 
 from stores.models.base import Json
 from stores.models.studio import Trace, amount_at
-from studio_tui.core.traces import OpenTrace, Span
+from studio_tui.core.studio.traces import OpenTrace, Span
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece, facts, section
 from studio_tui.render.printing import listing
-from studio_tui.render.studio import (
+from studio_tui.render.studio.values import (
     error_pieces,
     error_text,
     invalid_pieces,
@@ -20,8 +20,8 @@ from studio_tui.render.studio import (
     status_text,
     took,
     value_pieces,
-    waterfall,
 )
+from studio_tui.render.studio.waterfall import waterfall
 from studio_tui.render.table import Column, sides, table
 from studio_tui.render.text import MUTED, WARNING, age, count, joined, line, number, when
 

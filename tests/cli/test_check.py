@@ -17,7 +17,7 @@ from sample_data.writing import write_memory
 from studio_tui.core.agents import Agent, Setup
 from studio_tui.core.checks import StoreCheck
 from studio_tui.core.workspace import Workspace
-from tests.checks.cases import HI, asks, gives
+from tests.core.checks.cases import HI, asks, gives
 from tests.support.commands import COMMAND, answer, run
 from tests.support.writer import live_writer
 

@@ -8,13 +8,14 @@ from textual.binding import Binding
 
 from stores.models.studio import Trace, TraceFilter
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.sessions import session_counts
-from studio_tui.core.studios import Listing
-from studio_tui.core.traces import ALL_TRACES, STATUSES, list_traces, open_trace
-from studio_tui.render import traces
-from studio_tui.render.studio import status_text
+from studio_tui.core.studio import Listing
+from studio_tui.core.studio.sessions import session_counts
+from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, list_traces, open_trace
+from studio_tui.render.studio import traces
+from studio_tui.render.studio.values import status_text
 from studio_tui.render.text import line
-from studio_tui.ui.screens.studio import Choice, Choices, FilteredScreen, agent_choices
+from studio_tui.ui.screens.studio.base import FilteredScreen, agent_choices
+from studio_tui.ui.widgets.choices import Choice, Choices
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.work import start
 
@@ -30,7 +31,7 @@ class TracesScreen(FilteredScreen[Trace]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.agents, self.statuses = Choices("Agents", self.workspace), Choices("Status", self.workspace)
+        self.agents, self.statuses = Choices("Agents"), Choices("Status")
         self._session_id: str | None = None
         self._errors: list[int] = []
 

@@ -10,7 +10,7 @@ from sample_data.studio_writing import StudioLayout, write_studio
 from sample_data.writing import write_memory
 from tests.support import commands
 from tests.support.commands import answer
-from tests.support.records import called, log, observation, pipeline_run, run, said, session, trace
+from tests.support.studio import called, log, observation, pipeline_run, run, said, session, trace
 
 HOSTILE = "\x1b]0;title\x07[bold]\u202e"
 

@@ -9,8 +9,8 @@ from itertools import chain
 from stores.models.base import Json, present
 from stores.models.studio import Log, Pipeline, PipelineRun, Stored, amount_at, elapsed_ms, value_at
 from stores.readers.studio_records import StudioRecords
-from studio_tui.core.studios import Listing, Studios, gone, look_up
-from studio_tui.core.traces import Span
+from studio_tui.core.studio import Listing, Studios, gone, look_up
+from studio_tui.core.studio.traces import Span
 
 _ENDINGS = {"completed": "success", "failed": "error"}
 

@@ -12,14 +12,21 @@ from stores.models.base import Json
 from stores.models.memory import Conversation
 from stores.models.messages import Media, Reasoning, ToolCall
 from stores.models.studio import Run, text_at, value_at
-from studio_tui.core.sessions import Session, agent_of
-from studio_tui.core.sessions_transcript import Call, arguments_of, pair_calls
+from studio_tui.core.studio.sessions import Session, agent_of
+from studio_tui.core.studio.transcript import Call, arguments_of, pair_calls
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, facts
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
-from studio_tui.render.studio import error_pieces, error_text, invalid_pieces, status_text, took, value_pieces
+from studio_tui.render.studio.values import (
+    error_pieces,
+    error_text,
+    invalid_pieces,
+    status_text,
+    took,
+    value_pieces,
+)
 from studio_tui.render.table import Column, fit, sides
 from studio_tui.render.text import BAD, GOOD, MUTED, ROLES, WARNING, age, count, joined, line, number, when
 

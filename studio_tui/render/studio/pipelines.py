@@ -7,21 +7,21 @@ from itertools import chain
 from rich.text import Text
 
 from stores.models.studio import Log, Pipeline, PipelineRun
-from studio_tui.core.pipelines import OpenRun
-from studio_tui.core.traces import Span
+from studio_tui.core.studio.pipelines import OpenRun
+from studio_tui.core.studio.traces import Span
 from studio_tui.render.pieces import Line, Paragraph, Piece, json_value, section
 from studio_tui.render.printing import listing
-from studio_tui.render.studio import (
+from studio_tui.render.studio.logs import logs_table
+from studio_tui.render.studio.values import (
     error_pieces,
     error_text,
     invalid_pieces,
-    logs_table,
     status_mark,
     status_text,
     took,
     value_pieces,
-    waterfall,
 )
+from studio_tui.render.studio.waterfall import waterfall
 from studio_tui.render.table import Column, fit, sides
 from studio_tui.render.text import BAD, MUTED, age, joined, line, number, when
 

@@ -16,8 +16,8 @@ from studio_tui.recall.service import Recall
 from studio_tui.render import recall as render
 from studio_tui.render.table import bar
 from studio_tui.render.text import ACCENT, count, joined, line, number
-from studio_tui.ui.screens.recall_dialogs import ChunkDialog, ForgetDialog
-from studio_tui.ui.screens.recall_panes import (
+from studio_tui.ui.screens.recall.dialogs import ChunkDialog, ForgetDialog
+from studio_tui.ui.screens.recall.panes import (
     TABS,
     Item,
     Memory,

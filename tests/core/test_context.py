@@ -9,10 +9,10 @@ from sample_data.messages import approval, assistant, checkpoint, image, summary
 from sample_data.writing import write_memory
 from studio_tui.core.agents import Setup
 from studio_tui.core.context import context_of
-from studio_tui.core.context_find import find_fact
+from studio_tui.core.context.find import find_fact
 from studio_tui.core.thread import Thread
 from studio_tui.core.workspace import Workspace
-from tests.checks.cases import HI, asks, base64, gives
+from tests.core.checks.cases import HI, asks, base64, gives
 from tests.support.commands import answer, run
 
 TALK = [

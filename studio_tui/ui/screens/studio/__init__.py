@@ -1,0 +1,1 @@
+"""The screens for what Studio records: Sessions, Traces and Pipelines."""

@@ -1,0 +1,40 @@
+"""A rail that narrows another: an agent, a status, a pipeline."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.text import Text
+
+from studio_tui.render.table import sides
+from studio_tui.render.text import MUTED, number
+from studio_tui.ui.widgets.rail import Rail
+from studio_tui.ui.widgets.rows import Rows
+
+MAX_CHOICES_SHOWN = 6
+
+
+class Choice(NamedTuple):
+    value: str | None
+    label: Text
+    amount: int | None = None
+
+
+class Choices(Rail[Choice]):
+    """A short list in which moving the cursor chooses."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, Rows(_draw_choice, lambda one: one.value or "", id=name.lower()))
+
+    @property
+    def chosen(self) -> str | None:
+        return self.rows.current.value if self.rows.current else None
+
+    def offer(self, choices: Sequence[Choice], reset: bool = False) -> None:
+        """The choice stays if it is still there."""
+        kept = (index for index, one in enumerate(choices) if one.value == self.chosen and not reset)
+        self.rows.set_items(choices, next(kept, 0))
+        self.styles.height = 2 + max(1, min(len(choices), MAX_CHOICES_SHOWN))
+
+
+def _draw_choice(choice: Choice, width: int) -> list[Text]:
+    return [sides(choice.label, Text("" if choice.amount is None else number(choice.amount), MUTED), width)]
