@@ -122,12 +122,13 @@ class SqlReader(SqlLists):
                 if records and (is_heavy or len(records) >= _RECORDS_A_PART):
                     yield ref, records
                     records = []
-                records += await self._heavy(ref, row[0], media) if is_heavy else [self.record(row)]
+                records += await self._heavy(ref, row, media) if is_heavy else [self.record(row)]
             yield ref, records
 
-    async def _heavy(self, ref: str, position: int, media: bool) -> list[Record]:
-        rows = await self._in_window(self.record_sql(), ref, range(position, position + 1))
-        records = [self.record(row) for row in rows]
+    async def _heavy(self, ref: str, light: Row, media: bool) -> list[Record]:
+        """Its size is known by now, and SQLite would copy the cell to measure it again."""
+        cells = await self._in_window(as_text(self.layout.messages.message), ref, range(light[0], light[0] + 1))
+        records = [self.record((*light[:5], cell, light[6])) for (cell,) in cells]
         for record in records:
             if record.message and not media:
                 record.message.shed_media()
