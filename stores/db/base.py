@@ -14,11 +14,13 @@ Row = Sequence[Any]
 class Query:
     """SQL with its values: `q = Query(); q.of(f"... WHERE id = {q.bind(ref)}")`."""
 
-    __slots__ = ("params", "sql")
+    __slots__ = ("may_spill", "params", "sql")
 
     def __init__(self, sql: str = "") -> None:
         self.sql = sql
         self.params: list[Any] = []
+        self.may_spill = False
+        """It sorts only ids and times, so a very large sort may use a temporary file."""
 
     def bind(self, value: Any) -> str:
         # No driver accepts a lone surrogate, which a command line can hold.

@@ -20,16 +20,21 @@ PATIENCE = 10.0
 CRASH_PATIENCE = 1.0
 
 decode_text = methodcaller("decode", "utf-8", "replace")
-# Sorting must leave no copy of the data on disk.
-SETUP = "PRAGMA temp_store = MEMORY"
 
 
 class WalInUse(Exception):
-    """The newest rows are in a -wal file, which an immutable connection would miss."""
+    """The file has gone into WAL mode, or got a -wal, whose rows an immutable connection would miss."""
 
 
 class Abandoned(Exception):
     """Nobody waits for this read any more."""
+
+
+def prepare(query: Query) -> str:
+    """Stored text is never sorted on disk. Ids are, beyond 12 MB: half a million of them took 160 MB."""
+    if query.may_spill:
+        return "PRAGMA temp_store = FILE; PRAGMA cache_size = -12000"
+    return "PRAGMA temp_store = MEMORY"
 
 
 def bindings(query: Query) -> dict[str, object]:
@@ -39,7 +44,8 @@ def bindings(query: Query) -> dict[str, object]:
 class LockFreeRead:
     """One job on one thread. `cancel` may be called from another."""
 
-    def __init__(self, file: SqliteFile, strides: dict[str, int]) -> None:
+    def __init__(self, file: SqliteFile, strides: dict[str, int], is_pinned: bool = False) -> None:
+        self._is_pinned = is_pinned
         self._file = file
         self._strides = strides
         self._uri = file.path.as_uri()
@@ -91,7 +97,7 @@ class LockFreeRead:
             return q.of(f"SELECT {names} FROM {table.sql} AS t WHERE {rowids_within('t', part, q)}")
 
         with closing(sqlite3.connect(":memory:")) as memory:
-            memory.execute(SETUP)
+            memory.executescript(prepare(query))
             memory.execute(f"CREATE TABLE {table.sql} ({', '.join(map(quote, table.columns))})")
             insert = f"INSERT INTO {table.sql} ({names}) VALUES (?{', ?' * len(columns)})"
             for rows in self.parts(copy, rowid_range(self.one(extent_query(table)))):
@@ -121,14 +127,14 @@ class LockFreeRead:
             connection.text_factory = decode_text
             if state.needs_wal:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-            connection.execute(SETUP)
+            connection.executescript(prepare(query))
             return connection.execute(query.sql, bindings(query)).fetchall()
 
     def _await_calm(self) -> State:
         file, half_written_since = self._file, None
         while not self._cancelled:
             state, now = file.state(), time.monotonic()
-            if state.needs_wal and file.can_share_memory():
+            if (state.is_wal_mode and not self._is_pinned) or (state.needs_wal and file.can_share_memory()):
                 raise WalInUse
             if now - self._progress_at > PATIENCE:
                 raise busy(file)

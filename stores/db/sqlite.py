@@ -27,6 +27,11 @@ _TABLES = """
           AND (sql LIKE '%session%' OR sql LIKE '%run%id%' OR sql LIKE '%pipeline_id%') LIMIT -1) AS t,
          pragma_table_info(t.name) AS c
 """
+_WAL_SETTLES_NS = 10**9
+_WRITER_IS_STARTING = {
+    f"SQLITE_{name}"
+    for name in ("BUSY", "BUSY_RECOVERY", "PROTOCOL", "READONLY_RECOVERY", "READONLY_CANTINIT")
+}
 
 
 class SqliteDatabase(Database):
@@ -37,7 +42,6 @@ class SqliteDatabase(Database):
         self.label = file.label
         self.identity = str(file.path)
         self._strides: dict[str, int] = {}
-        self._wal_readers = 0
 
     async def tables(self) -> list[Table]:
         found: dict[str, Table] = {}
@@ -63,7 +67,9 @@ class SqliteDatabase(Database):
         return lockfree.rowid_range(await self.fetch(lockfree.extent_query(table)))
 
     async def version(self) -> Hashable:
-        return self.file.state()
+        # A commit shows only some time after its last write to the -wal, so look once more after that.
+        state, now = self.file.state(), time.time_ns()
+        return state, bool(state.wal and abs(now - state.wal[1]) < _WAL_SETTLES_NS)
 
     async def incarnation(self) -> Hashable:
         return self.file.state().inode
@@ -77,40 +83,48 @@ class SqliteDatabase(Database):
 
     async def _read(self, lock_free: Callable[[LockFreeRead], list[Row]], query: Query) -> list[Row]:
         deadline = time.monotonic() + lockfree.PATIENCE
-        try:
-            while time.monotonic() < deadline:
-                if self.file.state().needs_wal and self.file.can_share_memory():
-                    if self.file.pin_wal():
+        while time.monotonic() < deadline:
+            try:
+                if not self.file.state().is_wal_mode:
+                    return await self._read_lock_free(lock_free, is_pinned=False)
+                with self.file.pinned() as is_pinned:
+                    state = self.file.state()
+                    if is_pinned and state.needs_wal and self.file.can_share_memory():
                         return await self._read_wal(query)
-                    await asyncio.sleep(0.005)
-                    continue
-                read = LockFreeRead(self.file, self._strides)
-                try:
-                    return await asyncio.to_thread(lock_free, read)
-                except WalInUse:
-                    continue
-                finally:
-                    read.cancel()
-        except sqlite3.Error as error:
-            raise self._explain(error) from None
+                    if is_pinned and state.is_wal_mode:
+                        return await self._read_lock_free(lock_free, is_pinned=True)
+            except WalInUse:
+                continue
+            except sqlite3.Error as error:
+                if getattr(error, "sqlite_errorname", "") not in _WRITER_IS_STARTING:
+                    raise self._explain(error) from None
+            await asyncio.sleep(0.002)
         raise lockfree.busy(self.file)
 
-    async def _read_wal(self, query: Query) -> list[Row]:
-        self._wal_readers += 1
+    async def _read_lock_free(self, job: Callable[[LockFreeRead], list[Row]], is_pinned: bool) -> list[Row]:
+        read = LockFreeRead(self.file, self._strides, is_pinned)
         try:
-            import aiosqlite
-
-            async with aiosqlite.connect(f"{self.file.path.as_uri()}?mode=ro", uri=True) as connection:
-                try:
-                    connection.text_factory = lockfree.decode_text
-                    await connection.execute(lockfree.SETUP)
-                    return list(await connection.execute_fetchall(query.sql, lockfree.bindings(query)))
-                finally:
-                    await connection.interrupt()  # cancelling the task does not stop the query
+            return await asyncio.to_thread(job, read)
         finally:
-            self._wal_readers -= 1
-            if not self._wal_readers:
-                self.file.unpin_wal()
+            read.cancel()
+
+    async def _read_wal(self, query: Query) -> list[Row]:
+        import aiosqlite
+
+        uri = f"{self.file.path.as_uri()}?mode=ro"
+        if self.file.has_shm():
+            # Else, with no writer about, we would rebuild the -shm under the write lock, and fail its commit.
+            uri += "&readonly_shm=1"
+        elif not self.file.is_ours():
+            cause = "its -wal has no -shm, and one that this user made could lock the agent out"
+            raise StoreError(self.label, cause, "Run as the file's owner, or start the agent.")
+        async with aiosqlite.connect(uri, uri=True, timeout=0) as connection:
+            try:
+                connection.text_factory = lockfree.decode_text
+                await connection.execute(lockfree.SETUP)
+                return list(await connection.execute_fetchall(query.sql, lockfree.bindings(query)))
+            finally:
+                await connection.interrupt()  # cancelling the task does not stop the query
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF

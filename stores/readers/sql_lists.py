@@ -160,5 +160,5 @@ class SqlLists(MemoryReader):
         )
 
     async def _ask_sessions(self, query: Query) -> list[Row]:
-        sessions = self.layout.sessions
+        sessions, query.may_spill = self.layout.sessions, True
         return await self.db.fetch_whole(query, sessions.table, sessions.listed)

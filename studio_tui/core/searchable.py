@@ -36,7 +36,10 @@ class Matcher:
         self.folded = text.casefold()
 
     def matches(self, text: str) -> bool:
-        return self.folded in _fold(text)
+        if len(text) <= _BLOCK:
+            return self.folded in text.casefold()
+        starts = range(0, len(text), _BLOCK)  # they overlap, and no copy of the whole text is made
+        return any(self.folded in text[at : at + _BLOCK + len(self.folded)].casefold() for at in starts)
 
     def first(self, texts: Iterable[str]) -> str | None:
         """The first of the texts that holds a match."""

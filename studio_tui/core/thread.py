@@ -1,5 +1,6 @@
 """An open conversation of any length: only the records near the reader's eye are in memory."""
 
+import asyncio
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -27,6 +28,7 @@ class Thread:
         self.failures_after = place_failures(outline.failures, stamps)
         """By index. Those under -1 came before every record."""
         self._pages: dict[int, list[Record]] = {}
+        self._loading = asyncio.Lock()
 
     @classmethod
     async def open(cls, source: Source, ref: str) -> "Thread":
@@ -51,17 +53,20 @@ class Thread:
         return page[index % PAGE] if page else None
 
     async def load(self, first: int, last: int) -> None:
-        for number in range(max(first, 0) // PAGE, min(last, len(self) - 1) // PAGE + 1):
-            page = self._pages.pop(number, None) or await self.read(number * PAGE, (number + 1) * PAGE)
-            self._pages[number] = page
-            if len(self._pages) > PAGES_KEPT:
-                del self._pages[next(iter(self._pages))]
+        async with self._loading:  # two who want the same page get one read
+            for number in range(max(first, 0) // PAGE, min(last, len(self) - 1) // PAGE + 1):
+                page = self._pages.pop(number, None) or await self.read(number * PAGE, (number + 1) * PAGE)
+                self._pages[number] = page
+                if len(self._pages) > PAGES_KEPT:
+                    del self._pages[next(iter(self._pages))]
 
     async def read(self, start: int, stop: int, *, media: bool = False) -> list[Record]:
         """One record for each index, even if its row has been deleted since."""
         positions = self.positions[start:stop]
         if not positions:
             return []
+        if not media and all(loaded := [self.get(index) for index in range(start, start + len(positions))]):
+            return [record for record in loaded if record]
         found = await self.source.reader.records(self.conversation.ref, _span(positions), media=media)
         by_position = {record.position: record for record in found}
         return [by_position.get(position) or _deleted(position) for position in positions]

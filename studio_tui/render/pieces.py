@@ -82,13 +82,15 @@ class Stored(Piece):
 
     text: str
     paint: Callable[[str, int], list[Text]]
+    part: slice = field(default_factory=lambda: slice(None))
+    """The pieces of a long text share it, and copy nothing."""
 
     def draw(self, width: int) -> list[Text]:
-        return self.paint(self.text, width)
+        return self.paint(self.plain, width)
 
     @property
     def plain(self) -> str:
-        return self.text
+        return self.text[self.part]
 
 
 @dataclass
@@ -255,6 +257,6 @@ def _chunks(text: str, paint: Callable[[str, int], list[Text]], indent: int) -> 
         limit = start + CHUNK
         end = text.rfind("\n", start + 1, limit)
         end = text.rfind(" ", start + 1, limit) if end < 0 else end
-        pieces.append(Stored(text[start : limit if end < 0 else end], paint, indent=indent))
+        pieces.append(Stored(text, paint, slice(start, limit if end < 0 else end), indent=indent))
         start = limit if end < 0 else end + 1
-    return [*pieces, Stored(text[start:], paint, indent=indent)]
+    return [*pieces, Stored(text, paint, slice(start, None), indent=indent)]

@@ -18,6 +18,7 @@ from studio_tui.core.following import POLL_SECONDS
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import safe
 from studio_tui.ui import themes
+from studio_tui.ui.footprint import return_large_blocks
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.view import View
 from studio_tui.ui.work import Failed, start
@@ -54,6 +55,7 @@ class StudioApp(App[None], inherit_bindings=False):
         """`opening` is passed to the Memory screen's `visit`."""
         # Under NO_COLOR, Textual would otherwise turn the terminal's colours into black on black.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        return_large_blocks()
         self.workspace = workspace
         self.opening = opening
         self.following = follow

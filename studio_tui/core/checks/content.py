@@ -102,8 +102,8 @@ class LoneSurrogate(CharacterRule):
 
     def may_be_in(self, text: str) -> bool:
         try:
-            if not text.isascii():
-                text.encode("utf-16")
+            for start in () if text.isascii() else range(0, len(text), 1 << 20):  # a block at a time
+                text[start : start + (1 << 20)].encode("utf-16")
         except UnicodeEncodeError:
             return True
         return False

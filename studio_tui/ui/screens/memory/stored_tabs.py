@@ -14,6 +14,8 @@ from studio_tui.render.text import MUTED
 from studio_tui.render.transcript import invalid_pieces, record_heading
 from studio_tui.ui.screens.memory.tab import RecordTab
 
+HEAVY = 1_000_000
+
 
 class MessagesTab(RecordTab):
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
@@ -21,9 +23,11 @@ class MessagesTab(RecordTab):
         return [*([Line()] if index else []), Line(record_heading(record, self.now)), *body]
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
-        """The JSON is on show here, so its keys are found too."""
-        stored = jsontext.pretty(record.message.raw) if record.message else record.raw or ""
-        return [stored, *super().texts(index, record)]
+        """The JSON is on show here, so its keys are found too, unless that means copying megabytes."""
+        texts = super().texts(index, record)
+        if record.message and sum(map(len, texts)) < HEAVY:
+            return [jsontext.pretty(record.message.raw), *texts]
+        return [record.raw or "", *texts]
 
     async def copy(self, index: int) -> str:
         (record,) = await self.thread.read(index, index + 1, media=True)

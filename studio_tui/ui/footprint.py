@@ -1,0 +1,13 @@
+"""Keeps the process small after it has looked at something large."""
+
+from contextlib import suppress
+
+_M_MMAP_THRESHOLD = -3
+
+
+def return_large_blocks() -> None:
+    """Left alone, glibc keeps freed blocks of up to 32 MB in each thread: one look at a photo cost 150 MB."""
+    with suppress(ImportError, OSError, AttributeError):  # other C libraries have no such setting
+        import ctypes
+
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
