@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from stores import StoreError
 from studio_tui import render
-from studio_tui.cli.command import Call, command, warn
+from studio_tui.cli.command import Call, command
+from studio_tui.cli.scans import exit_status
 from studio_tui.core.checks import Finding, Provider, Severity, StoreCheck, check_conversations
-from studio_tui.core.sources import Source
+from studio_tui.core.scans import Scan
 
 app = typer.Typer()
 
@@ -31,14 +31,14 @@ async def check(call: Call, ref: OneOrAll = None, provider: ProviderOption = Non
     if ref is not None:
         source, conversation = await call.workspace.locate(ref, call.source_ref)
         printer.add(await check_conversations(call.workspace, source, [conversation.ref], provider))
-        return printer.finish(1, [])
+        return printer.finish(1, Scan())
     whole = StoreCheck(call.workspace, call.source_ref, provider)
     async with aclosing(whole.steps()) as steps:
         async for findings in steps:
             printer.add(findings)
     if not whole.checked and len(whole.skipped) == len(call.workspace.covered(call.source_ref)) == 1:
         raise whole.skipped[0][1]
-    return printer.finish(whole.checked, whole.skipped)
+    return printer.finish(whole.checked, whole)
 
 
 class _Printer:
@@ -56,17 +56,14 @@ class _Printer:
             render.printing.print_pieces(render.checks.report(findings))
         self._counts.update(finding.severity for finding in findings)
 
-    def finish(self, checked: int, skipped: list[tuple[Source, StoreError]]) -> int:
+    def finish(self, checked: int, scan: Scan) -> int:
         """Returns the exit status."""
         errors, warnings = self._counts["error"], self._counts["warning"]
         if self._as_json:
-            reasons = json.dumps([{"source": source.ref, "reason": str(error)} for source, error in skipped])
             print("\n" if self._counts else '{"findings": [', end="")
-            print(f'], "checked": {checked}, "skipped": {reasons}}}', flush=True)
+            print(f'], "checked": {checked}, "skipped": {json.dumps(scan.skipped_body())}}}', flush=True)
         else:
             render.printing.print_pieces(
                 [render.pieces.Paragraph(render.checks.outcome(checked, errors, warnings))]
             )
-        for source, error in skipped:
-            warn(f"skipped {source.ref}: {error}")
-        return 2 if skipped else 1 if errors else 0
+        return exit_status(scan) or (1 if errors else 0)

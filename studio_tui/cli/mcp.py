@@ -3,8 +3,8 @@
 import typer
 
 from studio_tui.cli.command import Call, command, warn
-from studio_tui.cli.recall import (
-    AgentId,
+from studio_tui.cli.recall_options import (
+    AsAgent,
     IndexFile,
     Model,
     Semantic,
@@ -24,7 +24,7 @@ async def mcp(
     call: Call,
     user: Whose,
     tenant: Tenant = None,
-    agent: AgentId = None,
+    agent: AsAgent = None,
     index: IndexFile = None,
     semantic: Semantic = False,
     model: Model = None,

@@ -1,8 +1,6 @@
 """The `recall` commands."""
 
-import asyncio
 import json
-import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +9,17 @@ import typer
 from stores import StoreError
 from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command, user_filter, warn
+from studio_tui.cli.recall_options import (
+    AsAgent,
+    IndexFile,
+    Model,
+    Semantic,
+    Summarizer,
+    Tenant,
+    Whose,
+    end_at_once_on_signals,
+    open_recall,
+)
 from studio_tui.recall.scope import Scope, source_for
 
 if TYPE_CHECKING:
@@ -22,43 +31,6 @@ group = typer.Typer(no_args_is_help=True, help="Memory across conversations: ind
 app.add_typer(group, name="recall")
 
 ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `recall list` gives it.")]
-IndexFile = Annotated[
-    str | None, typer.Option("--index", metavar="FILE", help="Default: recall.sqlite in your data folder.")
-]
-Semantic = Annotated[bool, typer.Option("--semantic", help="Rank by meaning too, with a local model.")]
-Model = Annotated[
-    str | None,
-    typer.Option("--model", metavar="MODEL", help="A Hugging Face name or a folder, for --semantic."),
-]
-AgentId = Annotated[
-    str | None, typer.Option("--agent", metavar="AGENT", help="Use this agent's memory and settings.")
-]
-Whose = Annotated[str, typer.Option("--user", metavar="USER", help="Whose memory.")]
-Tenant = Annotated[
-    str | None, typer.Option("--tenant", metavar="TENANT", help="Default: conversations without one.")
-]
-Summarizer = Annotated[
-    str | None, typer.Option(metavar="COMMAND", help="A program that summarises its input.")
-]
-
-
-def open_recall(
-    call: Call,
-    index: str | None,
-    semantic: bool = False,
-    model: str | None = None,
-    summarizer: str | None = None,
-) -> "Recall":
-    from studio_tui.recall.service import Recall
-
-    return Recall(call.workspace, index, semantic=semantic, model=model, summarizer=summarizer)
-
-
-def end_at_once_on_signals() -> None:
-    """A wait for input cannot be cancelled, and the index is safe however the process ends."""
-    for number in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
-        asyncio.get_running_loop().remove_signal_handler(number)
-        signal.signal(number, signal.SIG_DFL)
 
 
 @command(group, "index")
@@ -67,7 +39,7 @@ async def build(
     index: IndexFile = None,
     semantic: Semantic = False,
     model: Model = None,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> int:
     """Index what is new in every source, and the agents' knowledge."""
     async with open_recall(call, index, semantic, model) as recall:
@@ -95,7 +67,7 @@ async def list_chunks(
     limit: Limit = 100,
     index: IndexFile = None,
     semantic: Semantic = False,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> None:
     """List chunks, newest conversation first."""
     now = call.workspace.clock()
@@ -112,7 +84,7 @@ async def list_chunks(
 
 @command(group)
 async def show(
-    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AgentId = None
+    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AsAgent = None
 ) -> None:
     """Show one chunk."""
     async with open_recall(call, index) as recall:
@@ -135,7 +107,7 @@ async def search(
     index: IndexFile = None,
     semantic: Semantic = False,
     model: Model = None,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> int:
     """Show what an agent would recall, best first."""
     if batch and (text, user, tenant) != (None, None, None):
@@ -166,7 +138,7 @@ async def forget(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     index: IndexFile = None,
     semantic: Semantic = False,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> None:
     """Stop recalling a chunk. It can be restored for 45 days, and is then erased."""
     async with open_recall(call, index) as recall:
@@ -177,7 +149,7 @@ async def forget(
 
 @command(group)
 async def restore(
-    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AgentId = None
+    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AsAgent = None
 ) -> None:
     """Recall a forgotten chunk again."""
     async with open_recall(call, index) as recall:
@@ -191,7 +163,7 @@ async def activity(
     limit: Limit = 100,
     index: IndexFile = None,
     semantic: Semantic = False,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> None:
     """Show recent recall queries, and when recall and indexing last ran."""
     async with open_recall(call, index) as recall:
@@ -211,7 +183,7 @@ async def briefing(
     summarizer: Summarizer = None,
     index: IndexFile = None,
     semantic: Semantic = False,
-    agent: AgentId = None,
+    agent: AsAgent = None,
 ) -> None:
     """Show what an agent is told before it answers a user."""
     async with open_recall(call, index, summarizer=summarizer) as recall:

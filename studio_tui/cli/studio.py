@@ -20,7 +20,7 @@ from studio_tui.core.studio.sessions import (
     session_logs,
     session_records,
 )
-from studio_tui.core.studio.traces import find_trace, list_traces, open_trace
+from studio_tui.core.studio.traces import TraceStatus, find_trace, list_traces, open_trace
 
 app = typer.Typer()
 
@@ -30,13 +30,6 @@ class Level(StrEnum):
     info = "info"
     warn = "warn"
     error = "error"
-
-
-class TraceStatus(StrEnum):
-    success = "success"
-    error = "error"
-    suspended = "suspended"
-    running = "running"
 
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or the start of one.")]
@@ -86,7 +79,7 @@ async def traces(
         named = {one for studio in studios for one in await studio.sessions.named("id", session)}
         if named and session not in named:
             _, session = await find_session(studios, session)
-    where = TraceFilter(agent, status and status.value, session)
+    where = TraceFilter(agent, status, session)
     page = await list_traces(studios, where, full=call.as_json).page(limit=limit or None)
     found = [trace for _, trace in page.items]
     call.show(

@@ -39,6 +39,10 @@ class Totals:
     incomplete: bool = False
     """Compaction deleted rows, and their usage with them."""
 
+    @property
+    def has_usage(self) -> bool:
+        return self.responses > self.without_usage
+
     def add(self, record: Record) -> Generation | None:
         """Count a record of any role, and return its usage."""
         message = record.message

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from studio_tui.core.checks import Finding, Severity
 from studio_tui.render.pieces import Line, Paragraph, Piece
-from studio_tui.render.table import Cell, Column, bar, row
-from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, count, joined, line, number
+from studio_tui.render.table import Cell, Column, row
+from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line
 
 COLUMNS = [
     Column("Rule", 20),
@@ -16,7 +16,6 @@ COLUMNS = [
     Column("Row", 6, right=True),
     Column("Finding", 16, flexible=True, optional=1),
 ]
-BAR = 16
 _SIGNS = {"error": ("✗", BAD), "warning": ("!", WARNING)}
 
 
@@ -78,12 +77,3 @@ def finding_details(finding: Finding) -> list[Piece]:
         *finding_pieces(finding),
         Paragraph(joined(finding.session_id, finding.ref, finding.source), indent=2),
     ]
-
-
-def gauge(share: float, colour: str = ACCENT) -> Text:
-    filled = bar(share, BAR)
-    return Text.assemble((filled, colour), ("░" * (BAR - len(filled)), MUTED))
-
-
-def progress(checked: int, total: int) -> Text:
-    return gauge(checked / (total or 1)) + f" {number(checked)} of {count(total, 'conversation')}"

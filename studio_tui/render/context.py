@@ -10,9 +10,9 @@ from studio_tui.core.context import Context, WindowUse
 from studio_tui.core.context.find import LISTED, Sighting, Where, Whereabouts
 from studio_tui.core.exchange import Lookup
 from studio_tui.render import parts
-from studio_tui.render.checks import gauge
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, wrap
+from studio_tui.render.progress import gauge
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number
 from studio_tui.render.transcript import lookup_in, record_pieces, record_text
 
@@ -54,7 +54,7 @@ def _window(use: WindowUse | None) -> Text:
         return Text("No use of the window is stored with the latest response.", MUTED)
     share = use.used / use.size
     percent = "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
-    filled = gauge(share, WARNING if use.is_nearly_full else ACCENT) + f" {percent} of the window"
+    filled = gauge(share, f"{percent} of the window", WARNING if use.is_nearly_full else ACCENT)
     return joined(filled, f"{number(use.used)} of {count(use.size, 'token')} at #{use.position}")
 
 

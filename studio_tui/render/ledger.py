@@ -1,6 +1,6 @@
 """The token ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from rich.text import Text
@@ -45,14 +45,20 @@ def response_cells(response: Response, now: datetime | None = None) -> list[Text
     ]
 
 
+def counter_text(counters: Mapping[str, float], name: str, style: str = "bold") -> Text:
+    """A figure and its label, which no line break parts."""
+    label = f" {COUNTER_LABELS[name]}".replace(" ", "\xa0")
+    return Text.assemble((number(counters[name]), style), (label, MUTED))
+
+
+def counters_text(counters: Mapping[str, float]) -> Text:
+    return joined(*(counter_text(counters, name) for name in COUNTER_LABELS))
+
+
 def totals_text(totals: Totals) -> Text:
-    counters = (
-        Text.assemble((number(totals.counters[name]), "bold"), (f"\xa0{label}".replace(" ", "\xa0"), MUTED))
-        for name, label in COUNTER_LABELS.items()
-    )
     return joined(
         count(totals.responses, "response"),
-        *(counters if totals.responses > totals.without_usage else ()),
+        counters_text(totals.counters) if totals.has_usage else None,
         Text(f"{number(totals.without_usage)} without usage", WARNING) if totals.without_usage else None,
         Text("incomplete: compaction deleted rows", WARNING) if totals.incomplete else None,
     )

@@ -11,7 +11,7 @@ from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.briefing import Briefing
 from studio_tui.recall.catalog import Chunk
 from studio_tui.recall.headlines import Headline
-from studio_tui.recall.quoting import message_text
+from studio_tui.recall.quoting import NOTHING, message_text
 from studio_tui.recall.searching import Hit
 from studio_tui.recall.service import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
@@ -137,7 +137,7 @@ def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:
             *prose(hit.text, indent=2),
             Paragraph(hit_reasons(hit), indent=2),
         ]
-    return pieces[1:] or [Line(Text("Nothing relevant is remembered.", MUTED))]
+    return pieces[1:] or [Line(Text(NOTHING, MUTED))]
 
 
 def query_cells(query: LoggedQuery) -> list[Cell]:

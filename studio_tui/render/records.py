@@ -8,7 +8,7 @@ from rich.text import Text
 
 from stores.models.memory import Record
 from studio_tui.render.pieces import Fold
-from studio_tui.render.table import Column, row
+from studio_tui.render.table import Column, heading, row
 from studio_tui.render.text import BAD, MUTED, ROLES, line, when
 from studio_tui.render.transcript import record_text
 
@@ -35,6 +35,11 @@ class TableRow(Fold):
     @property
     def plain(self) -> str:
         return "  ".join(cell.plain for cell in self.cells)
+
+
+def table_heading(columns: Sequence[Column], width: int) -> Text:
+    """Stands above `TableRow`s."""
+    return Text.assemble("  ", heading(columns, width - 2))
 
 
 def record_cells(record: Record, now: datetime) -> list[Text]:

@@ -70,6 +70,16 @@ async def test_filters_by_agent_and_user(world):
         assert "u_keiko" not in screen.text
 
 
+async def test_esc_clears_the_filter_of_the_users_as_in_every_rail(world):
+    async with running() as screen:
+        await screen.press("R", "i", "h", "slash")
+        await screen.type("keiko")
+        await screen.press("enter")
+        assert "Users 1 /keiko" in screen.text and "u_maya" not in screen.text_of("#users")
+        await screen.press("escape")
+        assert "/keiko" not in screen.text and "u_maya" in screen.text_of("#users")
+
+
 async def test_a_trial_query_keeps_to_the_scope_says_why_and_is_not_activity(world):
     recall = await world.indexed(
         talk("a", "The code is amber."),

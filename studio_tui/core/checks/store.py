@@ -10,21 +10,22 @@ from studio_tui.core.checks.engine import check_each
 from studio_tui.core.checks.rule import Finding
 from studio_tui.core.checks.scopes import Scope, Sessions, scope_of, split_scopes
 from studio_tui.core.parallel import map_reader
+from studio_tui.core.scans import Scan
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 
 BATCH = 500
 
 
-class StoreCheck:
+class StoreCheck(Scan):
     """One check of every conversation. Its attributes are true at each step, so a screen can show them."""
 
     def __init__(
         self, workspace: Workspace, source_ref: str | None = None, provider: str | None = None
     ) -> None:
+        super().__init__()
         self.checked = 0
         self.total = 0
-        self.skipped: list[tuple[Source, StoreError]] = []
         self._sources = workspace.covered(source_ref)
         self._tenant_key = workspace.setup.tenant_key
         self._provider = provider
@@ -48,6 +49,7 @@ class StoreCheck:
                         yield findings
             except StoreError as error:
                 self.skipped.append((source, error))
+        self.progress, self.is_done = 1, True
 
     async def _check(self, source: Source, refs: list[str]) -> AsyncGenerator[list[Finding]]:
         job = partial(_check_batch, source.ref, self._provider, self._tenant_key)
@@ -56,6 +58,7 @@ class StoreCheck:
         async with aclosing(map_reader(source, job, batches)) as results:
             async for findings, scopes in results:
                 self.checked += len(scopes)
+                self.progress = self.checked / self.total
                 sessions.add(scopes)
                 yield findings
         yield [finding for scopes in await sessions.shared() for finding in split_scopes(source.ref, scopes)]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from stores.models.base import Json
 from stores.models.generation import COUNTERS
@@ -11,7 +11,8 @@ from stores.models.studio import Stored, Trace, TraceFilter, amount_at, elapsed_
 from stores.readers.studio_records import StudioRecords
 from studio_tui.core.studio import Listing, Studios, gone, look_up
 
-STATUSES = ("success", "error", "suspended", "running")
+TraceStatus = Literal["success", "error", "suspended", "running"]
+STATUSES: tuple[TraceStatus, ...] = get_args(TraceStatus)
 ALL_TRACES = TraceFilter()
 
 
@@ -36,7 +37,7 @@ class Span:
 
 
 @dataclass
-class Usage:
+class TraceUsage:
     counters: dict[str, float] = field(default_factory=lambda: dict.fromkeys(COUNTERS, 0))
     generations: int = 0
     without_usage: int = 0
@@ -56,9 +57,9 @@ class OpenTrace:
     trace: Trace
     spans: list[Span]
 
-    def usage(self, sub_agents: bool) -> Usage:
+    def usage(self, sub_agents: bool) -> TraceUsage:
         """Studio's own figure leaves sub-agents out; where it is stored, it stands for the rest."""
-        usage, stored = Usage(), valid_usage(self.trace.fields.get("usage"))
+        usage, stored = TraceUsage(), valid_usage(self.trace.fields.get("usage"))
         generations = [span for span in self.spans if span.row.text("kind") == "generation"]
         for span in generations:
             if not span.in_sub_agent:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from stores.models.studio import Log
+from stores.models.studio import LEVELS, Log
 from stores.times import parse_time
 from studio_tui.render.pieces import Piece, json_value
 from studio_tui.render.printing import listing
@@ -19,6 +19,10 @@ LOG_COLUMNS = [
     Column("Event", 22, optional=1),
     Column("Message", 20, flexible=True),
 ]
+
+
+def logs_title(level: str) -> str:
+    return "Logs" if level == LEVELS[0] else f"Logs ≥ {level}"
 
 
 def log_cells(log: Log) -> list[Text]:

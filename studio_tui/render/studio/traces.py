@@ -6,10 +6,9 @@ from itertools import chain
 
 from rich.text import Text
 
-from stores.models.base import Json
 from stores.models.studio import Trace, amount_at
 from studio_tui.core.studio.traces import OpenTrace, Span
-from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE
+from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counters_text
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece, facts, section
 from studio_tui.render.printing import listing
 from studio_tui.render.studio.values import (
@@ -113,7 +112,7 @@ def _details(span: Span) -> list[Piece]:
         None if span.start_ms is None else f"starts at {took(max(0, span.start_ms))}",
         None if first is None else f"first token after {took(first)}",
     )
-    usage = _counters(span.usage) if span.usage else Text(UNAVAILABLE, WARNING)
+    usage = counters_text(span.usage) if span.usage else Text(UNAVAILABLE, WARNING)
     stored = (value_pieces(key, row.fields.get(key), indent) for key in ("input", "output", "metadata"))
     failure = row.fields.get("error")
     return [
@@ -127,15 +126,6 @@ def _details(span: Span) -> list[Piece]:
 
 def _tokens(trace: Trace) -> float | None:
     return amount_at(trace.fields, "usage", "totalTokens")
-
-
-def _counters(counters: Json) -> Text:
-    return joined(
-        *(
-            Text.assemble((number(counters[name]), "bold"), (f" {label}".replace(" ", "\xa0"), MUTED))
-            for name, label in COUNTER_LABELS.items()
-        )
-    )
 
 
 def _usage_pieces(opened: OpenTrace) -> list[Piece]:

@@ -1,53 +1,38 @@
 """Asks for a file and a format, and exports behind the screen."""
 
 import re
-import time
 from pathlib import PurePath
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.strip import Strip
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
 from studio_tui.core.export import EXTENSIONS, Tally, export, format_for
 from studio_tui.core.export.destination import FileExists, new_file
+from studio_tui.core.pacing import Pace
 from studio_tui.core.sources import Source
 from studio_tui.render.export import WRITERS, left_out, written
-from studio_tui.render.pieces import wrap
+from studio_tui.render.pieces import Line, Paragraph
+from studio_tui.render.progress import gauge
 from studio_tui.render.text import BAD, MUTED, WARNING, number, safe
 from studio_tui.ui.dialogs import Dialog
 from studio_tui.ui.widgets.bars import CURRENT, Bar, Label, keyed
-from studio_tui.ui.widgets.canvas import Canvas
 from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.note import Note
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.work import start
 
 HEIGHT = 11
-PROGRESS_SECONDS = 0.2
+PAINT_SECONDS = 0.2
 _FORMATS = {
     "markdown": ("Markdown", "For reading. Media is named, not included."),
     "json": ("JSON", "Loses nothing, and --db opens it again: for a bug report."),
     "jsonl": ("JSON Lines", "A line for each message, for scripts."),
     "csv": ("CSV", "The token ledger, for a spreadsheet."),
 }
-
-
-class Note(Canvas):
-    """A few lines of wrapped text."""
-
-    DEFAULT_CSS = "Note { height: 1fr; }"
-    _text = Text()
-
-    def set_text(self, text: Text) -> None:
-        self._text = text
-        self.redraw()
-
-    def paint(self, width: int, height: int) -> list[Strip]:
-        lines = wrap(self._text, max(2, width - 2))
-        return [Strip([]), *(self.strip(Text.assemble(" ", text)) for text in lines)]
 
 
 class ExportDialog(Dialog[None]):
@@ -64,9 +49,9 @@ class ExportDialog(Dialog[None]):
         self._source, self._subject = source, subject
         self._format, self._redact, self._busy = "markdown", False, False
         self._may_replace: str | None = None
-        self._told_at = 0.0
+        self._pace = Pace(PAINT_SECONDS)
         self._field = Field("A file name", _stem(source, subject) + EXTENSIONS[self._format])
-        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note()
+        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note(grows=False)
 
     def compose(self) -> ComposeResult:
         self._show()
@@ -88,7 +73,10 @@ class ExportDialog(Dialog[None]):
         self._keys.set_labels(
             [keyed(*key) for key in (*keys * (not self._busy), ("Esc", "cancel", "escape"))]
         )
-        self._note.set_text(note or Text(_FORMATS[self._format][1], MUTED))
+        self._say(note or Text(_FORMATS[self._format][1], MUTED))
+
+    def _say(self, note: Text) -> None:
+        self._note.set_pieces(Line(), Paragraph(note))
 
     def action_format(self, step: int) -> None:
         names = list(_FORMATS)
@@ -142,9 +130,9 @@ class ExportDialog(Dialog[None]):
         self.action_close()
 
     def _progress(self, tally: Tally) -> None:
-        if time.monotonic() - self._told_at > PROGRESS_SECONDS:
-            self._told_at = time.monotonic()
-            self._note.set_text(Text(f"Exporting… {number(tally.conversations)} of {number(tally.total)}"))
+        if self._pace.is_due():
+            words = f"Exporting… {number(tally.conversations)} of {number(tally.total)}"
+            self._say(gauge(tally.conversations / tally.total, words))
 
     def _failed(self, error: StoreError) -> None:
         if isinstance(error, FileExists):

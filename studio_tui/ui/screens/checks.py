@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import aclosing
 from itertools import chain
-from time import monotonic
 
 from rich.text import Text
 from textual.binding import Binding
@@ -11,13 +10,14 @@ from textual.binding import Binding
 from stores.models.base import Page
 from stores.models.memory import Conversation
 from studio_tui.core.checks import Finding, Provider, StoreCheck
-from studio_tui.core.pacing import give_way
+from studio_tui.core.pacing import Pace, give_way
 from studio_tui.core.sources import Source
 from studio_tui.core.thread import cleared
-from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, progress, tally
+from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, tally
 from studio_tui.render.pieces import wrap
+from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading
-from studio_tui.render.text import BAD, MUTED, WARNING, count, joined, line, number
+from studio_tui.render.text import MUTED, count, joined, line, number
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Pane, Stack
 from studio_tui.ui.widgets.rows import Rows
@@ -27,8 +27,7 @@ from studio_tui.ui.work import start
 PROVIDERS = [None, *Provider]
 DETAIL_LINES = 9
 SORTED_A_TURN = 3000
-REPAINT_SECONDS = 0.25
-"""A key that comes right after a paint waits for the next frame, so progress is painted sparingly."""
+PAINT_SECONDS = 0.25
 
 
 class FindingRows(Rows[Finding]):
@@ -52,7 +51,7 @@ class ChecksScreen(View):
         self.details = Viewer(id="finding")
         self._pane = Pane("Findings", self.rows)
         self._check = StoreCheck(self.workspace)
-        self._state = "running"
+        self._is_scanning = True
         self._provider: Provider | None = None
         self._filter = ""
         self._findings: list[Finding] = []
@@ -79,17 +78,17 @@ class ChecksScreen(View):
 
     async def _run(self) -> None:
         self._wanted = self.rows.current if self.rows.index else None
-        self._check, self._state = StoreCheck(self.workspace, provider=self._provider), "running"
+        self._check, self._is_scanning = StoreCheck(self.workspace, provider=self._provider), True
         self._findings = []
         await self._show(anew=True)
-        shown_at = 0.0
+        pace = Pace(PAINT_SECONDS)
         async with aclosing(self._check.steps()) as steps:
             async for found in steps:
                 self._findings += found
-                if (found and self.rows.total < self.size.height) or monotonic() - shown_at > REPAINT_SECONDS:
-                    shown_at = monotonic()
+                is_news = not self._check.checked or bool(found and self.rows.total < self.size.height)
+                if pace.is_due(at_once=is_news):
                     await self._show()
-        self._state = "done"
+        self._is_scanning = False
         await self._show()
 
     async def _show(self, anew: bool = False) -> None:
@@ -133,15 +132,14 @@ class ChecksScreen(View):
 
     def _status(self) -> list[Text]:
         check, found = self._check, tally(len(self._errors), len(self._warnings))
-        if self._state == "running":
-            status = joined(progress(check.checked, check.total), found, "Esc cancels")
-        elif self._state == "cancelled":
-            extent = f"Cancelled after {number(check.checked)} of {count(check.total, 'conversation')}"
-            status = joined(Text(extent, WARNING), found, "r starts again")
+        extent = f"{number(check.checked)} of {count(check.total, 'conversation')}"
+        if self._is_scanning:
+            status = running(check, found, extent)
+        elif not check.is_done:
+            status = cancelled(f"after {extent}", found)
         else:
             status = outcome(check.checked, len(self._errors), len(self._warnings))
-        skipped = (line(f"✗ Skipped {source.label}: {error}", BAD) for source, error in check.skipped)
-        return [status, *skipped]
+        return [status, *skipped_lines(check)]
 
     def _header(self, width: int) -> list[Text]:
         return [
@@ -153,7 +151,7 @@ class ChecksScreen(View):
         lines = self._status()
         if self._filter and self._findings:
             lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
-        elif self._state == "done" and self._provider is None and self._check.checked:
+        elif self._check.is_done and self._provider is None and self._check.checked:
             lines.append(Text("P also checks what one provider would refuse.", MUTED))
         return Text("\n").join(lines)
 
@@ -203,9 +201,9 @@ class ChecksScreen(View):
         start(self, "filter", self._show, True)
 
     def action_back(self) -> None:
-        if self._state == "running":
+        if self._is_scanning:
             self.workers.cancel_group(self, "check")
-            self._state = "cancelled"
+            self._is_scanning = False
             start(self, "filter", self._show)
         elif self._filter and not self.zoomed:
             self._set_filter("")

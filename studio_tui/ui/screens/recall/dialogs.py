@@ -34,7 +34,7 @@ class ChunkDialog(Dialog[str]):
 
     def compose(self) -> ComposeResult:
         change = ("U", "restore", "U") if self._chunk.state == "forgotten" else ("d", "forget", "d")
-        keys = change, ("o", "conversation", "o"), ("esc", "close", "escape")
+        keys = change, ("o", "conversation", "o"), ("Esc", "close", "escape")
         yield _pane(f"Chunk {self._chunk.id}", chunk_pieces(self._chunk, self._now), *keys)
 
 

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rich.text import Text
-from textual.strip import Strip
 from textual.widget import Widget
 
 from studio_tui.core.sources import Source
@@ -14,14 +13,14 @@ from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.catalog import Chunk, Holder
 from studio_tui.recall.searching import Hit
 from studio_tui.render import recall as render
-from studio_tui.render.pieces import wrap
+from studio_tui.render.pieces import Paragraph
 from studio_tui.render.table import Column, fit, heading, row, sides
 from studio_tui.render.text import MUTED, WARNING, age, joined, line, number
-from studio_tui.ui.widgets.bars import Bar, choices
-from studio_tui.ui.widgets.canvas import Canvas
 from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.note import Note
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.tabs import Tabs
 from studio_tui.ui.widgets.viewer import Viewer
 
 TABS = ("Chunks", "Query", "Forgotten", "Activity", "Briefing")
@@ -50,33 +49,16 @@ def holder_row(holder: Holder, width: int) -> list[Text]:
     return [sides(name, Text(number(holder.chunks), MUTED), width)]
 
 
-class Notes(Canvas):
-    """As high as its text needs."""
-
-    DEFAULT_CSS = "Notes { height: 1; }"
-    _notes: Sequence[Text] = ()
-
-    def set_notes(self, *notes: Text) -> None:
-        self._notes = notes
-        self.on_resize()
-        self.redraw()
-
-    def on_resize(self) -> None:
-        self.styles.height = max(1, min(4, len(self.paint(self.size.width or 80, 0))))
-
-    def paint(self, width: int, height: int) -> list[Strip]:
-        lines = [text for note in self._notes for text in wrap(note, max(2, width - 2))]
-        return [self.strip(Text.assemble(" ", text)) for text in lines]
-
-
 class RecallPane(Pane):
+    DEFAULT_CSS = "RecallPane Note { max-height: 4; }"
+
     def __init__(self, clock: Clock) -> None:
         self.tab = TABS[0]
         self.field = Field("What would a user say? Enter shows what the agent gets.", id="query")
         self.rows: Rows[Item] = Rows(self._draw, _key, header=self._header, id="chunks")
         self.viewer = Viewer(id="briefing")
-        self.notes, self._tabs, self._clock = Notes(), Bar(), clock
-        super().__init__("Recall", self._tabs, self.notes, self.field, self.rows, self.viewer, width=50)
+        self._note, self._tabs, self._clock = Note(), Tabs(), clock
+        super().__init__("Recall", self._tabs, self._note, self.field, self.rows, self.viewer, width=50)
         self.switch_tab(self.tab)
 
     @property
@@ -91,15 +73,16 @@ class RecallPane(Pane):
 
     def switch_tab(self, tab: str) -> None:
         self.tab = tab
-        self._tabs.set_labels(
-            *choices({str(n): title for n, title in enumerate(TABS, 1)}, str(TABS.index(tab) + 1))
-        )
+        self._tabs.show(TABS, TABS.index(tab))
         widgets: list[Widget] = [self.rows, self.viewer]
         for widget in widgets:
             widget.display = widget is self.content
         self.field.display = tab == "Query"
         self.rows.row_lines = 3 if tab == "Query" else 1
         self.content.say("Reading…")
+
+    def set_notes(self, *notes: Text) -> None:
+        self._note.set_pieces(*map(Paragraph, notes))
 
     def show_activity(self, activity: Activity, by_meaning: bool) -> None:
         now = self._clock()
@@ -108,7 +91,7 @@ class RecallPane(Pane):
             _ago("recalled", activity.last_recall_at, now),
             "queries go by meaning too" if by_meaning else None,
         )
-        self.notes.set_notes(times, *([Text(f"! {render.QUIET}", WARNING)] if activity.quiet else []))
+        self.set_notes(times, *([Text(f"! {render.QUIET}", WARNING)] if activity.quiet else []))
 
     @property
     def _columns(self) -> list[Column]:

@@ -10,12 +10,13 @@ from textual.widget import Widget
 from stores import StoreError
 from stores.models.base import Page
 from studio_tui.recall.catalog import Chunk, Holder, Selection
+from studio_tui.recall.quoting import NOTHING
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching import DEFAULT_MODEL
 from studio_tui.recall.service import Recall
 from studio_tui.render import recall as render
-from studio_tui.render.table import bar
-from studio_tui.render.text import ACCENT, count, joined, line, number
+from studio_tui.render.progress import gauge
+from studio_tui.render.text import ACCENT, count, joined, number
 from studio_tui.ui.screens.recall.dialogs import ChunkDialog, ForgetDialog
 from studio_tui.ui.screens.recall.panes import (
     TABS,
@@ -28,13 +29,15 @@ from studio_tui.ui.screens.recall.panes import (
 )
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Pane, Stack
+from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.tabs import tab_bindings
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import DEBOUNCE, start
 
 EMPTY = {
     "Chunks": "No chunks here. i indexes what is new.",
-    "Query": "Nothing relevant is remembered.",
+    "Query": NOTHING,
     "Forgotten": "Nothing is forgotten. d forgets a chunk, and for 45 days it can be restored here.",
     "Activity": "No queries in the last 45 days. Agents ask through `anvia-studio mcp`.",
 }
@@ -44,10 +47,7 @@ NEEDS_USER = "Recall is always for one user. Choose one in the Users rail (h)."
 class RecallScreen(View):
     DEFAULT_CSS = "RecallScreen #agents-pane { max-height: 40%; }"
     BINDINGS = [
-        *(
-            Binding(str(n), f"tab('{tab}')", tooltip=f"{tab} tab", show=False)
-            for n, tab in enumerate(TABS, 1)
-        ),
+        *tab_bindings(TABS),
         Binding("slash", "find", "query", tooltip="Try a query, filter the users, or find in the briefing"),
         Binding("d", "forget", "forget", tooltip="Forget the chunk"),
         Binding("U", "restore", "restore", tooltip="Restore the forgotten chunk"),
@@ -60,16 +60,14 @@ class RecallScreen(View):
         self.recall = Recall(self.workspace)
         self._agents: Rows[Memory] = Rows(memory_row, lambda one: one.agent or one.source, id="agents")
         self._users: Rows[Holder] = Rows(holder_row, lambda one: (one.user, one.tenant), id="users")
-        self._agents_pane, self._users_pane = (
-            Pane("Agents", self._agents, id="agents-pane"),
-            Pane("Users", self._users),
-        )
+        self._agents_pane = Pane("Agents", self._agents, id="agents-pane")
+        self._users_rail = Rail("Users", self._users)
         self._main = RecallPane(self.workspace.clock)
         self._holders: list[Holder] = []
         self._holders_of: Memory | None = None
-        self._user_filter = self._asked = ""
+        self._asked = ""
         self._is_indexing = False
-        return Stack(self._agents_pane, self._users_pane, width=26, share=0.2), self._main
+        return Stack(self._agents_pane, self._users_rail, width=26, share=0.2), self._main
 
     def first_focus(self) -> Widget:
         return self._main.content
@@ -146,13 +144,11 @@ class RecallScreen(View):
         return Page([*page.items], page.total)
 
     def _show_users(self) -> None:
-        wanted = self._user_filter.casefold()
+        wanted = self._users_rail.filter.casefold()
         shown = [one for one in self._holders if wanted in f"{one.user or ''} {one.tenant or ''}".casefold()]
         self._users.empty = "No user matches."
         self._users.set_items(shown)
-        self._users_pane.set_title(
-            joined(f"Users {number(sum(bool(one.user) for one in shown))}", self._user_filter, style="")
-        )
+        self._users_rail.show_total(sum(bool(one.user) for one in shown))
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is not self._main.rows:
@@ -193,11 +189,17 @@ class RecallScreen(View):
 
     async def action_find(self) -> None:
         if self.active is self._users:
-            await self.ask("Filter", self._filter_users, self._user_filter, live=True)
+            await self.ask("Filter the users", self._filter_users, self._users_rail.filter, live=True)
         elif self.active is self._main.viewer:
             await super().action_find()
         else:
             self.action_tab("Query")
+
+    def action_back(self) -> None:
+        if self.active is self._users and self._users_rail.filter and not self.zoomed:
+            self._filter_users("")
+        else:
+            super().action_back()
 
     def viewer_in_use(self) -> Viewer | None:
         return self._main.viewer if self._main.viewer.display else None
@@ -207,13 +209,13 @@ class RecallScreen(View):
         return self._main.tab in tabs
 
     def _filter_users(self, text: str) -> None:
-        self._user_filter = text.strip()
+        self._users_rail.filter = text.strip()
         self._show_users()
         self._load(from_top=True, delay=DEBOUNCE)
 
     def _choose_user_of(self, chunk: Chunk | None) -> None:
         """These tabs are for one user: if none is chosen, the one whose chunk is under the cursor."""
-        if chunk and chunk.user and not self._user_filter and self._users.index == 0:
+        if chunk and chunk.user and not self._users_rail.filter and self._users.index == 0:
             owners = [(one.user, one.tenant) for one in self._holders]
             if (chunk.user, chunk.tenant) in owners:
                 self._users.set_items(self._holders, owners.index((chunk.user, chunk.tenant)))
@@ -263,10 +265,7 @@ class RecallScreen(View):
 
     def action_index(self) -> None:
         def progress(what: str, done: int, total: int) -> None:
-            words = line(f"{what}: {number(done)} of {number(total)}")
-            self._main.notes.set_notes(
-                Text.assemble((bar(done / total, 20).ljust(20, "·"), ACCENT), " ", words)
-            )
+            self._main.set_notes(gauge(done / total, f"{what}: {number(done)} of {number(total)}"))
 
         async def index() -> None:
             try:
@@ -277,13 +276,13 @@ class RecallScreen(View):
                 )
             finally:
                 self._is_indexing = False
-                self._main.notes.set_notes()
+                self._main.set_notes()
                 if self.is_attached and self.app.is_running:  # also after a failure, to show what was indexed
                     await self.reload()
 
         if not self._is_indexing:
             self._is_indexing = True
-            self._main.notes.set_notes(Text("Indexing…", ACCENT))
+            self._main.set_notes(Text("Indexing…", ACCENT))
             if not self.recall.index.exists:
                 self._main.content.say("The chunks appear when it is done. r shows those so far.")
             start(self, "index", index)

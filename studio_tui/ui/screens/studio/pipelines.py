@@ -10,7 +10,7 @@ from studio_tui.core.studio import Listing
 from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, list_runs, open_run
 from studio_tui.render.pieces import Line, Piece, section
 from studio_tui.render.studio import pipelines
-from studio_tui.render.studio.logs import log_row
+from studio_tui.render.studio.logs import log_row, logs_title
 from studio_tui.render.text import MUTED, joined, line
 from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen
 from studio_tui.ui.widgets.choices import Choice, Choices
@@ -60,7 +60,7 @@ class PipelinesScreen(StudioScreen[PipelineRun]):
             return
         logs = [log for log in self._open.logs if log.reaches(self.level)]
         head = pipelines.run_items(self._open, self.workspace.clock())
-        title = section("Logs" if self.level == "debug" else f"Logs ≥ {self.level}")
+        title = section(logs_title(self.level))
         head.append(title if logs else [*title, Line(Text("None.", MUTED))])
 
         def item(index: int) -> list[Piece]:

@@ -20,17 +20,16 @@ from studio_tui.core.studio.sessions import (
     session_logs,
     traces_of_runs,
 )
+from studio_tui.render.records import table_heading
 from studio_tui.render.studio import sessions
-from studio_tui.render.studio.logs import LOG_COLUMNS, log_row
-from studio_tui.render.table import Column as TableColumn
-from studio_tui.render.table import heading
+from studio_tui.render.studio.logs import LOG_COLUMNS, log_row, logs_title
 from studio_tui.render.text import count, joined, line
 from studio_tui.ui.screens.studio.base import LEVEL_KEY, FilteredScreen, agent_choices
-from studio_tui.ui.widgets.bars import Bar, choices
 from studio_tui.ui.widgets.choices import Choices
 from studio_tui.ui.widgets.items import Items
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.sheet import Spot
+from studio_tui.ui.widgets.tabs import Tabs, tab_bindings
 from studio_tui.ui.widgets.viewer import END, START
 from studio_tui.ui.work import start
 
@@ -47,14 +46,11 @@ class SessionsScreen(FilteredScreen[Conversation]):
         LEVEL_KEY,
         Binding("e", "next_fault(1)", tooltip="Next failed or cancelled run", show=False),
         Binding("E", "next_fault(-1)", tooltip="Previous failed or cancelled run", show=False),
-        *(
-            Binding(str(number), f"tab('{title}')", tooltip=f"{title} tab", show=False)
-            for number, title in enumerate(TABS, 1)
-        ),
+        *tab_bindings(TABS),
     ]
 
     def __init__(self) -> None:
-        self._tabs = Bar()
+        self._tabs = Tabs()
         super().__init__()
         self.agents = Choices("Agents")
         self.tab = TABS[0]
@@ -147,10 +143,12 @@ class SessionsScreen(FilteredScreen[Conversation]):
             "Runs": Items(
                 len(runs),
                 lambda index: [sessions.run_row(runs[index], index + 1, now)],
-                lambda width: _heading(sessions.RUN_COLUMNS, width),
+                lambda width: [table_heading(sessions.RUN_COLUMNS, width)],
             ),
             "Logs": Items(
-                len(logs), lambda index: [log_row(logs[index])], lambda width: _heading(LOG_COLUMNS, width)
+                len(logs),
+                lambda index: [log_row(logs[index])],
+                lambda width: [table_heading(LOG_COLUMNS, width)],
             ),
             "Info": Items(1, lambda _: sessions.session_facts(session, studio.db.label)),
         }
@@ -164,9 +162,8 @@ class SessionsScreen(FilteredScreen[Conversation]):
         await self.viewer.show(documents[self.tab], at, keep)
 
     def _show_tabs(self) -> None:
-        titles = {str(number): title for number, title in enumerate(TABS, 1)}
-        titles["3"] += "" if self.level == "debug" else f" ≥ {self.level}"
-        self._tabs.set_labels(*choices(titles, str(TABS.index(self.tab) + 1)))
+        logs = logs_title(self.level)
+        self._tabs.show((logs if title == "Logs" else title for title in TABS), TABS.index(self.tab))
 
     def action_tab(self, title: str) -> None:
         start(self, "tab", self._switch, title, self._run)
@@ -204,7 +201,3 @@ class SessionsScreen(FilteredScreen[Conversation]):
 
         if current := self.rail.rows.current:
             start(self, "go", go, *current)
-
-
-def _heading(columns: Sequence[TableColumn], width: int) -> list[Text]:
-    return [Text.assemble("  ", heading(columns, width - 2))]

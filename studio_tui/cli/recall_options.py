@@ -1,0 +1,50 @@
+"""What `recall` and `mcp` share."""
+
+import asyncio
+import signal
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from studio_tui.cli.command import Call
+
+if TYPE_CHECKING:
+    from studio_tui.recall.service import Recall
+
+IndexFile = Annotated[
+    str | None, typer.Option("--index", metavar="FILE", help="Default: recall.sqlite in your data folder.")
+]
+Semantic = Annotated[bool, typer.Option("--semantic", help="Rank by meaning too, with a local model.")]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="A Hugging Face name or a folder, for --semantic."),
+]
+AsAgent = Annotated[
+    str | None, typer.Option("--agent", metavar="AGENT", help="Use this agent's memory and settings.")
+]
+Whose = Annotated[str, typer.Option("--user", metavar="USER", help="Whose memory.")]
+Tenant = Annotated[
+    str | None, typer.Option("--tenant", metavar="TENANT", help="Default: conversations without one.")
+]
+Summarizer = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="A program that summarises its input.")
+]
+
+
+def open_recall(
+    call: Call,
+    index: str | None,
+    semantic: bool = False,
+    model: str | None = None,
+    summarizer: str | None = None,
+) -> "Recall":
+    from studio_tui.recall.service import Recall
+
+    return Recall(call.workspace, index, semantic=semantic, model=model, summarizer=summarizer)
+
+
+def end_at_once_on_signals() -> None:
+    """A wait for input cannot be cancelled, and the index is safe however the process ends."""
+    for number in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
+        asyncio.get_running_loop().remove_signal_handler(number)
+        signal.signal(number, signal.SIG_DFL)
