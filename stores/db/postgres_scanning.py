@@ -50,7 +50,7 @@ class PostgresScanning(Scanning):
 
     def gather_usage(self, rows: str) -> str:
         """Only what is plainly valid is summed here. The rest goes back as it is, for Python to judge."""
-        counters = ", ".join(f"""{_whole(f"usage -> '{name}'")} AS "{name}\"""" for name in COUNTERS)
+        counters = ", ".join(f"""{_number(f"usage -> '{name}'")} AS "{name}\"""" for name in COUNTERS)
         sums = ", ".join(f"""'{name}', sum("{name}")""" for name in COUNTERS)
         names = ", ".join(f'"{name}"' for name in COUNTERS)
         return f"""
@@ -60,7 +60,8 @@ class PostgresScanning(Scanning):
             CASE WHEN is_plain THEN count(*) ELSE 1 END
             FROM (
                 SELECT *, is_response AND jsonb_typeof(provider) = 'string' AND jsonb_typeof(model) = 'string'
-                    AND num_nulls({names}) = 0 AND CASE WHEN details IS NULL THEN TRUE
+                    AND num_nulls({names}) = 0 AND least({names}) >= 0 AND greatest({names}) <= 1e12
+                    AND CASE WHEN details IS NULL THEN TRUE
                     WHEN jsonb_typeof(details) = 'object' THEN (
                         SELECT count(*) = count(amount) AND sum(amount) = 2 * {_whole("details -> 'total'")}
                         FROM (SELECT {_whole("value")} AS amount FROM jsonb_each(details)) AS amounts
@@ -77,12 +78,14 @@ class PostgresScanning(Scanning):
             GROUP BY owner, day, is_response, is_plain, provider, model"""
 
 
+def _number(value: str) -> str:
+    return f"CASE WHEN jsonb_typeof({value}) = 'number' THEN ({value})::numeric END"
+
+
 def _whole(value: str) -> str:
     """A JSON value as a number, if it is a count that every kind of arithmetic adds exactly."""
-    number = f"({value})::numeric"
-    return f"""
-        CASE WHEN jsonb_typeof({value}) = 'number' THEN
-        CASE WHEN scale({number}) = 0 AND {number} BETWEEN 0 AND 1e12 THEN {number} END END"""
+    number = _number(value)
+    return f"CASE WHEN scale({number}) = 0 AND {number} BETWEEN 0 AND 1e12 THEN {number} END"
 
 
 def _pattern(characters: str) -> str:

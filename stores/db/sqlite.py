@@ -121,7 +121,7 @@ class SqliteDatabase(Database):
         async with aiosqlite.connect(uri, uri=True, timeout=0) as connection:
             try:
                 connection.text_factory = lockfree.decode_text
-                await connection.execute(lockfree.SETUP)
+                await connection.executescript(lockfree.prepare(query))
                 return list(await connection.execute_fetchall(query.sql, lockfree.bindings(query)))
             finally:
                 await connection.interrupt()  # cancelling the task does not stop the query

@@ -3,7 +3,11 @@
 import fcntl
 import os
 import stat
+import struct
+import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +27,15 @@ class State(NamedTuple):
     modified: int
     header: bytes
     wal: tuple[int, int] | None
+    """The size and time of a -wal file that may hold rows."""
 
     @property
     def needs_wal(self) -> bool:
-        return self.header[18:19] == b"\2" and self.wal is not None and self.wal[0] > 0
+        return self.wal is not None
+
+    @property
+    def is_wal_mode(self) -> bool:
+        return self.needs_wal or _says_wal(self.header)
 
     @property
     def numbering(self) -> tuple[int, bytes]:
@@ -42,6 +51,17 @@ class _Descriptor:
         weakref.finalize(self, os.close, self.fd)
         self.inode = os.fstat(self.fd).st_ino
         os.lseek(self.fd, _PENDING_BYTE, os.SEEK_SET)  # where F_TEST looks
+        self.pins = 0
+
+    def set_shared_lock(self, is_held: bool) -> None:
+        if sys.platform == "linux":
+            # This kind is the descriptor's, so it outlasts our other connections' unlocking and closing.
+            kind = fcntl.F_RDLCK if is_held else fcntl.F_UNLCK
+            flock = struct.pack("hhqqi4x", kind, os.SEEK_SET, _SHARED_FIRST, _SHARED_SIZE, 0)
+            fcntl.fcntl(self.fd, fcntl.F_OFD_SETLK, flock)
+        else:
+            kind = fcntl.LOCK_SH | fcntl.LOCK_NB if is_held else fcntl.LOCK_UN
+            fcntl.lockf(self.fd, kind, _SHARED_SIZE, _SHARED_FIRST)
 
 
 class SqliteFile:
@@ -67,7 +87,8 @@ class SqliteFile:
             raise StoreError(self.label, "permission denied", hint) from None
         except OSError as error:
             raise StoreError(self.label, str(error.strerror).lower(), "Check the path.") from None
-        wal = self._wal() if header[18:19] == b"\2" else None
+        # A writer adopts a stray -wal whatever the header says, and then there is a -shm as well.
+        wal = self._wal() if _says_wal(header) or self.has_shm() else None
         return State(info.st_ino, info.st_size, info.st_mtime_ns, header, wal)
 
     def is_being_written(self) -> bool:
@@ -85,28 +106,41 @@ class SqliteFile:
             live = True
         return live and not self._is_locked(2)
 
-    def pin_wal(self) -> bool:
-        """Take a WAL reader's shared lock early, and tell whether there is still a WAL to read.
+    @contextmanager
+    def pinned(self) -> Iterator[bool]:
+        """Holds a WAL reader's shared lock, which blocks no commit. False while a writer is closing.
 
-        Else a writer that closes just now deletes the -wal, and our open would create one that is ours.
-        In WAL mode this lock never blocks a commit, and SQLite releases it with its own.
+        A writer that closes meanwhile leaves its -wal in place. So a short visit cannot go unnoticed, and
+        our own open never creates a -wal that would be ours.
         """
-        assert self._open
+        descriptor = self._open
+        assert descriptor
+        is_free = True
         try:
-            fcntl.lockf(self._open.fd, fcntl.LOCK_SH | fcntl.LOCK_NB, _SHARED_SIZE, _SHARED_FIRST)
-        except OSError:
-            return False
-        if self.state().needs_wal:
-            return True
-        self.unpin_wal()
-        return False
+            descriptor.set_shared_lock(True)
+        except (PermissionError, BlockingIOError):
+            is_free = False
+        except OSError:  # a file system without locks
+            pass
+        descriptor.pins += 1
+        try:
+            yield is_free
+        finally:
+            descriptor.pins -= 1
+            if not descriptor.pins:
+                with suppress(OSError):
+                    descriptor.set_shared_lock(False)
 
-    def unpin_wal(self) -> None:
-        assert self._open
-        fcntl.lockf(self._open.fd, fcntl.LOCK_UN, _SHARED_SIZE, _SHARED_FIRST)
+    def has_shm(self) -> bool:
+        return os.access(f"{self._name}-shm", os.F_OK)
 
     def can_share_memory(self) -> bool:
-        return Path(f"{self._name}-shm").exists() or os.access(self.path.parent, os.W_OK)
+        return self.has_shm() or os.access(self.path.parent, os.W_OK)
+
+    def is_ours(self) -> bool:
+        """A side file that SQLite makes for us gets the database's owner."""
+        assert self._open
+        return os.geteuid() in (0, os.fstat(self._open.fd).st_uid)
 
     def _is_locked(self, length: int) -> bool:
         """Asks about other processes' locks, and takes none."""
@@ -125,4 +159,8 @@ class SqliteFile:
             info = os.stat(f"{self._name}-wal")  # noqa: PTH116
         except FileNotFoundError:
             return None
-        return info.st_size, info.st_mtime_ns
+        return (info.st_size, info.st_mtime_ns) if info.st_size else None
+
+
+def _says_wal(header: bytes) -> bool:
+    return header[18:19] == b"\2"
