@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stores.db.base import Database
-from stores.db.sqlite import SqliteDatabase
-from stores.db.sqlite_file import MAGIC, SqliteFile
+from stores.db.sqlite.database import SqliteDatabase
+from stores.db.sqlite.file import MAGIC, SqliteFile
 from stores.errors import StoreError
 from stores.protocols import MemoryInspector
 from stores.readers.layouts import find_layouts
@@ -53,7 +53,7 @@ def store_for(memory: object, base: Path | None = None) -> Store:
         if not isinstance(memory, UrlTarget):
             return CustomStore(memory)
         if memory.scheme in ("postgres", "postgresql"):
-            from stores.db.postgres import PostgresDatabase
+            from stores.db.postgres.database import PostgresDatabase
 
             return DatabaseStore(PostgresDatabase(memory), memory)
         return _plugged_in(memory)

@@ -16,3 +16,7 @@ class StoreError(Exception):
 
     def __str__(self) -> str:
         return f"{self.headline}. {self.hint}" if self.hint else self.headline
+
+
+class Overtaken(StoreError):
+    """A writer removed rows in the middle of a read. The same read may well succeed now."""

@@ -145,6 +145,10 @@ class Database(ABC):
     def recency(self, time: str, ref: str) -> str:
         """One value that sorts as (time, ref) does."""
 
+    def is_integer(self, column: str) -> str:
+        """For an integer column, where the database lets one hold anything."""
+        return "TRUE"
+
     def newest_first(self, table: Table) -> str:
         """The table, in the order that makes picking its newest rows cheapest."""
         return table.sql

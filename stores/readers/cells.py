@@ -5,7 +5,7 @@ from typing import Any
 
 from stores import jsontext
 from stores.models.dialects import decode_message
-from stores.models.memory import DEFAULT_USER, Checkpoint, Conversation, Record
+from stores.models.memory import DEFAULT_USER, Checkpoint, Conversation, Failure, Record
 from stores.times import iso, parse_time
 
 PREVIEW_CHARS = 200
@@ -85,6 +85,11 @@ def make_conversation(
         raw_metadata=raw_metadata,
         error="; ".join(problems) or None,
     )
+
+
+def make_failure(run_id: object, created_at: object, *cells: str | None) -> Failure:
+    error, messages = (cell and jsontext.loads_or_text(cell) for cell in cells)
+    return Failure(None if run_id is None else str(run_id), iso(created_at), error, messages)
 
 
 def make_checkpoint(stored: str | None) -> Checkpoint | None:

@@ -5,7 +5,10 @@ import inspect
 import json
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import cache
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from pydantic import ValidationError
@@ -22,7 +25,7 @@ from stores.times import iso
 NO_LIMIT = 2**31 - 1
 FRESH_FOR = 0.4
 """Seconds for which one listing serves: a screen asks several questions of it at once."""
-_ONE_THREAD = ThreadPoolExecutor(1)  # so that a custom store need not be thread-safe
+PATIENCE = 60.0
 
 
 class _Listed(Model):
@@ -110,15 +113,38 @@ class InspectorReader(ListedReader):
         """A plain method runs in a thread, so that a slow store never blocks the screen."""
         method = getattr(self._inspector, name)
         try:
-            if inspect.iscoroutinefunction(method):
-                return parse(await method(*arguments))
-            return await asyncio.wrap_future(_ONE_THREAD.submit(lambda: parse(method(*arguments))))
+            async with asyncio.timeout(PATIENCE) as waiting:
+                if inspect.iscoroutinefunction(method):
+                    return parse(await method(*arguments))
+                result: Future[Any] = Future()
+                _jobs().put((result, lambda: parse(method(*arguments))))
+                return await asyncio.wrap_future(result)
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{name} gave a wrong item ({'.'.join(map(str, first['loc']))}: {first['msg']})"
         except Exception as error:
             cause = f"{name} raised {type(error).__name__}: {mask(str(error))}"
+            if waiting.expired():
+                cause = f"{name} gave no answer in {PATIENCE:.0f} seconds"
         raise StoreError(self.kind, cause, "See the custom store's code.")
+
+
+@cache
+def _jobs() -> SimpleQueue[tuple[Future[Any], Callable[[], Any]]]:
+    """One thread, so that a custom store need not be thread-safe. Exit would wait for an executor's."""
+
+    def work() -> None:
+        while True:
+            result, job = jobs.get()
+            if result.set_running_or_notify_cancel():
+                try:
+                    result.set_result(job())
+                except BaseException as error:
+                    result.set_exception(error)
+
+    jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+    Thread(target=work, daemon=True).start()
+    return jobs
 
 
 def _unless_same(old: Conversation | None, new: Conversation) -> Conversation:

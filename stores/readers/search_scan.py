@@ -6,11 +6,10 @@ from datetime import datetime, timedelta
 from sys import intern
 from typing import Literal, NamedTuple
 
-from stores import jsontext
 from stores.db.base import Query, Row, as_text
 from stores.db.sieve import sieve_for
 from stores.models.memory import EVERYTHING, Checkpoint, Failure, Filter, Record
-from stores.readers.cells import make_checkpoint
+from stores.readers.cells import make_checkpoint, make_failure
 from stores.readers.layouts import NULL, FailureColumns, SessionColumns
 from stores.readers.sql import SqlReader
 from stores.readers.sweep import Sweep
@@ -93,7 +92,7 @@ class SearchScan:
             if part.kind == "sessions":
                 yield (one for row in rows for one in _session(row))
             elif part.kind == "failures":
-                yield map(_failure, rows)
+                yield ((_owner(row), make_failure(*row[_OWN:])) for row in rows)
             else:
                 light = [row for row in rows if row[_MESSAGE] is not None]
                 yield ((_owner(row), self._reader.record(row[_OWN:])) for row in light)
@@ -131,7 +130,7 @@ class SearchScan:
             terms.append(f"{m.role} = {q.bind(wanted.role)}")
         terms.append(self._holds(wanted.text, [m.message], [m.run_id], q))
         terms += [self._holds(text, [m.message], [], q) for text in wanted.also]
-        terms.append(f"{m.position} = CAST({m.position} AS BIGINT)")  # SQLite lets a column hold anything
+        terms.append(self._db.is_integer(m.position))
         return self._owned(self._reader.record_sql(_HEAVY_BYTES), m.source, m.owner, terms, q)
 
     def _failures(self, span: range) -> Query:
@@ -194,9 +193,3 @@ def _session(row: Row) -> Iterator[Candidate]:
     yield owner, None
     if checkpoint := make_checkpoint(row[_OWN]):
         yield owner, checkpoint
-
-
-def _failure(row: Row) -> Candidate:
-    run_id, created_at, *cells = row[_OWN:]
-    error, messages = (cell and jsontext.loads_or_text(cell) for cell in cells)
-    return _owner(row), Failure(str(run_id), iso(created_at), error, messages)

@@ -2,20 +2,20 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from stores import jsontext
 from stores.db.base import Query, Row, as_text
-from stores.models.memory import Failure, History, Outline, Record, Stamp
-from stores.readers.cells import make_checkpoint, make_record, oversized
+from stores.errors import Overtaken
+from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
+from stores.readers.cells import make_checkpoint, make_failure, make_record, oversized
 from stores.readers.layouts import NULL
 from stores.readers.memory import Size
 from stores.readers.sql_lists import SqlLists
 from stores.times import iso
 
-_POSITIONS = f"BETWEEN {-(2**53)} AND {2**53}"  # SQLite lets a column hold anything
 _GENERATION_SAMPLE = 25
 _CONVERSATIONS_A_READ = 500
 _ROWS_A_READ = 1000
@@ -24,6 +24,14 @@ _HEAVY_BYTES = 200_000
 
 Window = tuple[str, range]
 """A ref and some of its positions."""
+
+
+class Head(NamedTuple):
+    """A conversation as one read saw it, before its rows are fetched."""
+
+    conversation: Conversation
+    checkpoint: Checkpoint | None
+    span: range
 
 
 class SqlReader(SqlLists):
@@ -43,31 +51,43 @@ class SqlReader(SqlLists):
         return oversized(record, size) if stored is None and size else record
 
     async def stream(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
-        extra = self._count_sql, as_text(self.layout.sessions.checkpoint), *self._bounds_sql
         for start in range(0, len(refs), _CONVERSATIONS_A_READ):
             some = refs[start : start + _CONVERSATIONS_A_READ]
-            rows, failures = await asyncio.gather(self._session_rows(some, *extra), self._failures(some))
-            heads = {row[0]: (self._conversation(row, row[-4]), make_checkpoint(row[-3])) for row in rows}
-            for windows in _reads([(row[0], _span(row), row[-4]) for row in rows]):
-                async for ref, records in self._load(windows, media):
-                    conversation, checkpoint = heads[ref]
-                    yield History(conversation, records, failures[ref], checkpoint)
+            failures = await self._failures(some)  # first, so that no failure is newer than the rows
+            heads = {row[0]: self._head(row) for row in await self._session_rows(some, *self._head_sql)}
+            replaced = set()
+            for windows in _reads(heads.values()):
+                found = await self._rows([window for window in windows if window[0] not in replaced])
+                for ref, span in windows:
+                    head, rows = heads[ref], found.pop(ref, [])
+                    if ref in replaced:
+                        continue
+                    if _is_as_listed(rows, span, head) or await self._starts_at(ref, head.span.start):
+                        async for records in self._decode(ref, rows, media):
+                            yield History(head.conversation, records, failures[ref], head.checkpoint)
+                    elif span.start == head.span.start:  # compacted or cleared, but none of it is out yet
+                        replaced.add(ref)
+                        async for part in self.stream([ref], media=media):
+                            yield part
+                    else:
+                        raise _overtaken(ref)
 
     async def outline(self, ref: str) -> Outline | None:
-        extra = self._prompt_sql, as_text(self.layout.sessions.checkpoint), *self._bounds_sql
-        rows, failures = await asyncio.gather(self._session_rows([ref], *extra), self._failures([ref]))
+        rows, failures = await asyncio.gather(
+            self._session_rows([ref], self._prompt_sql, *self._head_sql), self._failures([ref])
+        )
         if not rows:
             return None
-        row, span = rows[0], _span(rows[0])
+        conversation, checkpoint, span = self._head(rows[0], rows[0][-len(self._head_sql) - 1])
         positions: Sequence[int] = span
-        if sum(count for (count,) in await self._in_window("count(*)", ref, span)) != len(span):
+        if conversation.error or conversation.message_count != len(span):
             listed = await self._in_window(self.layout.messages.position, ref, span)
             positions = sorted(position for (position,) in listed)
-        conversation = self._conversation(row, len(positions), row[-4])
-        return Outline(conversation, positions, failures[ref], make_checkpoint(row[-3]))
+        return Outline(conversation, positions, failures[ref], checkpoint)
 
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
-        return [record async for _, some in self._load([(ref, positions)], media) for record in some]
+        rows = (await self._rows([(ref, positions)]))[ref]
+        return [record async for some in self._decode(ref, rows, media) for record in some]
 
     async def stamps(self, ref: str, positions: range) -> list[Stamp]:
         m = self.layout.messages
@@ -98,8 +118,35 @@ class SqlReader(SqlLists):
         }
         return " and ".join(sorted(seen)) or "0.x or 1.0"
 
-    async def _load(self, windows: list[Window], media: bool) -> AsyncIterator[tuple[str, list[Record]]]:
-        """The records of each window. Heavy ones are fetched singly, so that few are in memory at once."""
+    @property
+    def _head_sql(self) -> tuple[str, ...]:
+        """What `_head` takes from the end of a session's row."""
+        m = self.layout.messages
+        own = f"FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref}"
+        placed = self.db.is_integer(m.position)
+        return (
+            self._count_sql,
+            f"(SELECT count(*) {own} AND NOT {placed})",
+            as_text(self.layout.sessions.checkpoint),
+            f"(SELECT min({m.position}) {own} AND {placed})",
+            f"(SELECT max({m.position}) {own} AND {placed})",
+        )
+
+    def _head(self, row: Row, prompt: str | None = None) -> Head:
+        count, unplaced, checkpoint, first, last = row[-5:]
+        conversation = self._conversation(row, count, prompt)
+        if unplaced:
+            problem = f"{unplaced:,} of its messages cannot be shown, as their position is no integer"
+            conversation.error = "; ".join(filter(None, (conversation.error, problem)))
+        span = range(0) if first is None else range(first, last + 1)
+        return Head(conversation, make_checkpoint(checkpoint), span)
+
+    async def _starts_at(self, ref: str, position: int) -> bool:
+        """Compaction and clearing both remove the first row."""
+        return any(row[-2] == position for row in await self._session_rows([ref], *self._head_sql[-2:]))
+
+    async def _rows(self, windows: list[Window]) -> dict[str, list[Row]]:
+        """Each window's rows in order, without the text of heavy messages."""
         m = self.layout.messages
         select = f"SELECT {self.record_sql(_HEAVY_BYTES)}, {as_text(m.owner)} FROM {m.source} WHERE"
 
@@ -109,45 +156,49 @@ class SqlReader(SqlLists):
             terms = [self._window(*window, q) for window in dict.fromkeys((inside[0], inside[-1]))]
             if between := [ref for ref, _ in inside[1:-1]]:
                 owned = self.db.among(m.owner, self.layout.sessions.ref_type, between, q)
-                terms.append(f"{owned} AND {m.position} {_POSITIONS}")
+                terms.append(f"{owned} AND {self.db.is_integer(m.position)}")
             return q.of(" UNION ALL ".join(f"{select} {term}" for term in terms))
 
-        rows: dict[str, list[Row]] = defaultdict(list)
-        for row in await self.db.fetch_range(query, range(sum(len(span) for _, span in windows))):
-            rows[row[7]].append(row)
-        for ref, _ in windows:
-            records: list[Record] = []
-            for row in sorted(rows.pop(ref, ()), key=itemgetter(0)):
-                is_heavy = row[5] is None and row[6] and row[6] <= jsontext.MAX_BYTES
-                if records and (is_heavy or len(records) >= _RECORDS_A_PART):
-                    yield ref, records
-                    records = []
-                records += await self._heavy(ref, row, media) if is_heavy else [self.record(row)]
-            yield ref, records
+        spans = dict(windows)
+        rows: dict[str, list[Row]] = {ref: [] for ref in spans}
+        for row in await self.db.fetch_range(query, range(sum(map(len, spans.values())))):
+            if row[0] in spans.get(row[7], ()):  # else it is newer than the conversation's head
+                rows[row[7]].append(row)
+        for some in rows.values():
+            some.sort(key=itemgetter(0))
+        return rows
 
-    async def _heavy(self, ref: str, light: Row, media: bool) -> list[Record]:
+    async def _decode(self, ref: str, rows: list[Row], media: bool) -> AsyncIterator[list[Record]]:
+        """Heavy messages are fetched singly, so that few are in memory at once."""
+        records: list[Record] = []
+        for row in rows:
+            is_heavy = row[5] is None and row[6] and row[6] <= jsontext.MAX_BYTES
+            if records and (is_heavy or len(records) >= _RECORDS_A_PART):
+                yield records
+                records = []
+            records.append(await self._heavy(ref, row, media) if is_heavy else self.record(row))
+        yield records
+
+    async def _heavy(self, ref: str, light: Row, media: bool) -> Record:
         """Its size is known by now, and SQLite would copy the cell to measure it again."""
-        cells = await self._in_window(as_text(self.layout.messages.message), ref, range(light[0], light[0] + 1))
-        records = [self.record((*light[:5], cell, light[6])) for (cell,) in cells]
-        for record in records:
-            if record.message and not media:
-                record.message.shed_media()
-        return records
+        m = self.layout.messages
+        columns = f"{m.role}, {m.run_id}, {as_text(m.message)}"
+        for role, run_id, cell in await self._in_window(columns, ref, range(light[0], light[0] + 1)):
+            if (role, run_id) == (light[1], light[2]):  # else a summary has taken its place
+                record = self.record((*light[:5], cell, light[6]))
+                if record.message and not media:
+                    record.message.shed_media()
+                return record
+        raise _overtaken(ref)
 
     async def _count(self) -> int:
         return await self.db.count(self.layout.messages.table)
-
-    @property
-    def _bounds_sql(self) -> tuple[str, str]:
-        m = self.layout.messages
-        own = f"FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref} AND {m.position} {_POSITIONS}"
-        return f"(SELECT min({m.position}) {own})", f"(SELECT max({m.position}) {own})"
 
     def _window(self, ref: str, positions: range, q: Query) -> str:
         m = self.layout.messages
         owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
         first, last = (f"CAST({q.bind(end)} AS BIGINT)" for end in (positions.start, positions.stop - 1))
-        return f"{owned} AND {m.position} BETWEEN {first} AND {last}"
+        return f"{owned} AND {m.position} BETWEEN {first} AND {last} AND {self.db.is_integer(m.position)}"
 
     async def _in_window(self, columns: str, ref: str, positions: range) -> list[Row]:
         def query(part: range) -> Query:
@@ -173,24 +224,29 @@ class SqlReader(SqlLists):
                 f" WHERE {self.db.within('f', part, q)} AND {wanted} AND {f.condition}"
             )
 
-        for ref, run_id, created_at, *cells in await self.db.scan(f.table, query):
-            error, messages = (cell and jsontext.loads_or_text(cell) for cell in cells)
-            found[ref].append(Failure(str(run_id), iso(created_at), error, messages))
+        for ref, *cells in await self.db.scan(f.table, query):
+            found[ref].append(make_failure(*cells))
         for failures in found.values():
             failures.sort(key=lambda failure: failure.created_at)
         return found
 
 
-def _span(row: Row) -> range:
-    first, last = row[-2:]
-    return range(0) if first is None else range(int(first), int(last) + 1)
+def _is_as_listed(rows: list[Row], span: range, head: Head) -> bool:
+    """No row is missing, and none can be the summary of a compaction that came between two reads."""
+    first = head.span.start
+    return len(rows) == len(span) and all(row[1] != "system" or row[0] == first for row in rows)
 
 
-def _reads(conversations: list[tuple[str, range, int]]) -> Iterator[list[Window]]:
+def _overtaken(ref: str) -> Overtaken:
+    return Overtaken(ref, "this conversation was compacted or cleared while it was being read", "Try again.")
+
+
+def _reads(heads: Iterable[Head]) -> Iterator[list[Window]]:
     """Group short conversations, and split long ones, into reads of about the same number of rows."""
     windows: list[Window] = []
     rows = 0
-    for ref, span, count in conversations:
+    for conversation, _, span in heads:
+        ref, count = conversation.ref, conversation.message_count
         if windows and rows + count > _ROWS_A_READ:
             yield windows
             windows, rows = [], 0

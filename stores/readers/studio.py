@@ -25,7 +25,8 @@ class StudioReader(SqlReader):
     async def stored_agents(self) -> list[str]:
         """Every agent that has a session, oldest first."""
         sessions = self.tables.sessions
-        query = Query(f"SELECT agent_id FROM {sessions.sql} GROUP BY agent_id ORDER BY min(rowid)")
+        named = "typeof(agent_id) = 'text'"
+        query = Query(f"SELECT agent_id FROM {sessions.sql} WHERE {named} GROUP BY 1 ORDER BY min(rowid)")
         return [agent for (agent,) in await self.db.fetch_whole(query, sessions, ["agent_id"])]
 
     async def is_empty(self) -> bool:

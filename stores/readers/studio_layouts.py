@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stores.db.base import Database, Table
+from stores.db.base import Database, Table, as_text
 from stores.readers.layouts import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
 
 _SESSION_COLUMNS = ("id", "agent_id", "title", "metadata_json", "updated_at", "created_at")
@@ -46,12 +46,12 @@ def studio_layout(db: Database, tables: StudioTables) -> Layout:
         ref_type="text",
         session_id="s.id",
         user=f"CASE WHEN trim({user}, {_BLANKS}) <> '' THEN {user} END",
-        agent="s.agent_id",
+        agent=as_text("s.agent_id"),
         metadata="s.metadata_json",
         created_at="s.created_at",
         updated_at="s.updated_at",
         listed=_SESSION_COLUMNS[:-1],
-        title="s.title",
+        title=as_text("s.title"),
     )
     runs = tables.session_runs
     return Layout(db.kind, sessions, _message_columns(tables), _failure_columns(runs) if runs else None)
@@ -75,13 +75,13 @@ def _message_columns(tables: StudioTables) -> MessageColumns:
     metadata = "m.metadata_json" if "metadata_json" in messages.columns else NULL
     # Joined as text, not by json_object(), so that a broken part spoils only its own message.
     message = f"""(
-        '{{"role":' || json_quote(m.role) || ',"content":[' || coalesce((
+        '{{"role":' || json_quote({as_text("m.role")}) || ',"content":[' || coalesce((
             SELECT group_concat(part_json) FROM (
                 SELECT part_json FROM {parts.sql} AS p
                 WHERE p.session_id = m.session_id AND p.message_index = m.message_index ORDER BY part_index)
         ), '') || ']'
         || CASE WHEN m.role = 'assistant' AND m.message_id IS NOT NULL
-                THEN ',"id":' || json_quote(m.message_id) ELSE '' END
+                THEN ',"id":' || json_quote({as_text("m.message_id")}) ELSE '' END
         || coalesce(',"metadata":' || {metadata}, '') || '}}')"""
     source = f"{messages.sql} AS m"
     return MessageColumns(

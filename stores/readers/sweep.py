@@ -7,7 +7,7 @@ from stores.db.base import Database, Query, Row, Table
 from stores.errors import StoreError
 
 MOST_PARTS = 2000
-REMOTE_ROWS = 64_000
+REMOTE_ROWS = 128_000
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,8 @@ def _query(reader: SqlReader, wanted: Wanted, span: range, with_responses: bool)
         counted.append(scanning.compare_time(time, ">=", wanted.since, q))
     if wanted.until:
         counted.append(scanning.compare_time(time, "<", wanted.until, q))
-    terms = [db.within("m", span, q), f"({' AND '.join(counted)} OR {m.role} = 'system')"]
+    terms = [db.within("m", span, q), f"{m.owner} IS NOT NULL"]
+    terms.append(f"({' AND '.join(counted)} OR {m.role} = 'system')")
     if (listed := reader.condition(wanted.where, q)) != "TRUE":
         terms.append(f"EXISTS (SELECT 1 FROM {s.table.sql} AS s WHERE {s.ref} = {m.owner} AND {listed})")
     owner = m.owner if wanted.with_owners else f"CASE WHEN NOT {is_response} THEN {m.owner} END"

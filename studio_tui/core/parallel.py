@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from stores import StoreError
 from stores.discovery import store_for
+from stores.errors import Overtaken
 from stores.readers.memory import MemoryReader
 from stores.readers.sql import SqlReader
 from studio_tui.core.sources import Source
@@ -25,7 +26,8 @@ R = TypeVar("R")
 
 MIN_ITEMS = 4
 """With fewer, starting a process costs more than it saves."""
-MAX_WORKERS = 3
+MAX_WORKERS = 2
+"""Each takes about 50 MB."""
 _LENGTH = struct.Struct("Q")
 
 
@@ -36,7 +38,7 @@ async def map_reader(
     reader = source.reader
     if len(items) < MIN_ITEMS or not isinstance(reader, SqlReader) or not source.store:
         for item in items:
-            yield await job(reader, item)
+            yield await _insist(job, reader, item)
         return
     workers: list[asyncio.subprocess.Process] = []
     try:
@@ -57,6 +59,13 @@ async def map_reader(
                 worker.kill()
         for worker in workers:
             await worker.communicate()
+
+
+async def _insist(job: Callable[[MemoryReader, T], Awaitable[R]], reader: MemoryReader, item: T) -> R:
+    for _ in range(3):
+        with suppress(Overtaken):
+            return await job(reader, item)
+    return await job(reader, item)
 
 
 async def _start() -> asyncio.subprocess.Process:
@@ -103,7 +112,7 @@ async def _work() -> None:
         while True:
             # Waiting happens in a thread: the loop must stay free to end a Postgres transaction.
             item = await asyncio.to_thread(pickle.load, sys.stdin.buffer)
-            await asyncio.to_thread(_reply, await job(reader, item))
+            await asyncio.to_thread(_reply, await _insist(job, reader, item))
     except StoreError as error:
         _reply(error)
 

@@ -225,7 +225,7 @@ async def test_a_run_of_queries_does_not_hold_up_a_migration(postgres, url):
 
 async def test_reads_take_few_round_trips(url, monkeypatch):
     for name in ("LINGER", "LONGEST_TRANSACTION"):  # so that a busy machine adds no transaction
-        monkeypatch.setattr(f"stores.db.postgres_link.{name}", 60)
+        monkeypatch.setattr(f"stores.db.postgres.link.{name}", 60)
     with delayed(url) as proxy:
         async with opened(f"{proxy.url}?connection_limit=1") as store:
             reader = await reader_of(store)
@@ -341,7 +341,7 @@ async def test_a_connection_is_replaced_between_the_servers_goodbye_and_its_clos
     postgres, url, in_transaction, monkeypatch
 ):
     for name in ("LINGER", "LONGEST_TRANSACTION") * in_transaction:
-        monkeypatch.setattr(f"stores.db.postgres_link.{name}", 60)
+        monkeypatch.setattr(f"stores.db.postgres.link.{name}", 60)
     with delayed(url) as proxy:
         proxy.closing_delay = 60
         async with opened(proxy.url) as store:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stores import StoreError
-from stores.db.postgres_url import parse_url
+from stores.db.postgres.url import parse_url
 from stores.discovery import store_for
 from stores.targets import UrlTarget, mask, parse_target
 

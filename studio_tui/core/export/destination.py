@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from stores import StoreError
-from stores.db.sqlite_file import MAGIC
+from stores.db.sqlite.file import MAGIC
 from stores.targets import FileTarget
 from studio_tui.core.workspace import Workspace
 

@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from operator import methodcaller
 
 from stores.db.base import Query, Row, Table, quote
-from stores.db.sqlite_file import SqliteFile, State
+from stores.db.sqlite.file import SqliteFile, State
 from stores.errors import StoreError
 
 PATIENCE = 10.0

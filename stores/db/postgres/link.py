@@ -14,7 +14,7 @@ import asyncpg
 from asyncpg.prepared_stmt import PreparedStatement
 
 from stores.db.base import Row
-from stores.db.postgres_url import Settings
+from stores.db.postgres.url import Settings
 
 LINGER = 0.005
 """Seconds that a transaction waits for a next query, which then saves two round trips."""

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from stores.db.base import Database, Query, Row, Table, like_literal
-from stores.db.postgres_catalog import TABLES, readable_tables
-from stores.db.postgres_errors import explain
-from stores.db.postgres_pool import Pool
-from stores.db.postgres_url import parse_url
+from stores.db.postgres.catalog import TABLES, readable_tables
+from stores.db.postgres.errors import explain
+from stores.db.postgres.pool import Pool
+from stores.db.postgres.url import parse_url
 from stores.errors import StoreError
 from stores.targets import UrlTarget
 
@@ -76,7 +76,7 @@ class PostgresDatabase(Database):
 
     @property
     def scanning(self) -> "Scanning":
-        from stores.db.postgres_scanning import PostgresScanning
+        from stores.db.postgres.scanning import PostgresScanning
 
         return PostgresScanning(self)
 

@@ -7,8 +7,8 @@ from typing import Any
 import asyncpg
 
 from stores.db.base import Row
-from stores.db.postgres_link import LOST, Link, connect
-from stores.db.postgres_url import Settings
+from stores.db.postgres.link import LOST, Link, connect
+from stores.db.postgres.url import Settings
 
 
 class Pool:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from stores.db import lockfree
 from stores.db.base import Database, Query, Row, Table, like_literal
-from stores.db.lockfree import LockFreeRead, WalInUse
-from stores.db.sqlite_file import SqliteFile
+from stores.db.sqlite import lockfree
+from stores.db.sqlite.file import SqliteFile
+from stores.db.sqlite.lockfree import LockFreeRead, WalInUse
 from stores.errors import StoreError
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class SqliteDatabase(Database):
 
     @property
     def scanning(self) -> "Scanning":
-        from stores.db.sqlite_scanning import SqliteScanning
+        from stores.db.sqlite.scanning import SqliteScanning
 
         return SqliteScanning(self, self.file)
 
@@ -170,6 +170,9 @@ class SqliteDatabase(Database):
 
     def recency(self, time: str, ref: str) -> str:
         return f"{time} || {ref}"
+
+    def is_integer(self, column: str) -> str:
+        return f"(typeof({column}) = 'integer' AND {column} BETWEEN {-(2**53)} AND {2**53})"
 
     def newest_first(self, table: Table) -> str:
         return f"(SELECT * FROM {table.sql} ORDER BY rowid DESC LIMIT -1)"

@@ -7,7 +7,7 @@ from typing import Literal
 from stores.db.base import Database, Query, Table
 from stores.db.scanning import Scanning
 from stores.db.sieve import Sieve
-from stores.db.sqlite_file import SqliteFile
+from stores.db.sqlite.file import SqliteFile
 
 _EPOCH_DAY = 2440587.5
 

@@ -1,0 +1,1 @@
+"""PostgreSQL, read in short read-only transactions."""

@@ -1,0 +1,1 @@
+"""SQLite, read so that no commit of the agent can fail."""
