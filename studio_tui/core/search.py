@@ -22,7 +22,9 @@ from studio_tui.core.sources import Source
 
 TURN = 0.0005
 """Seconds of decoding after which the event loop gets a turn."""
-OWN_WORK = 0.1
+FIRST_WORK = 0.015
+"""Seconds of decoding in which the first hits matter more than the next key."""
+OWN_WORK = 0.06
 """Seconds of decoding after which worker processes are worth starting."""
 
 
@@ -100,7 +102,7 @@ class _Hunt:
                 pass
         else:
             while self._work(candidates, hits, TURN):
-                await asyncio.sleep(0)
+                await (asyncio.sleep(0) if self.seconds < FIRST_WORK else give_way())
         return hits
 
     def _work(self, candidates: Iterator[Candidate], hits: list[Hit], seconds: float) -> bool:
