@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import Bench, Result, command, median_ms, peak_mb, process_ms
 from studio_tui.core.agents import Setup
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall.keys import DOCUMENT_BITS
+from studio_tui.recall.index.keys import DOCUMENT_BITS
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.service import Recall
 

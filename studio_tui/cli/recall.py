@@ -23,7 +23,7 @@ from studio_tui.cli.recall_options import (
 from studio_tui.recall.scope import Scope, source_for
 
 if TYPE_CHECKING:
-    from studio_tui.recall.catalog import Chunk
+    from studio_tui.recall.index.catalog import Chunk
     from studio_tui.recall.service import Recall
 
 app = typer.Typer()

@@ -6,17 +6,17 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.memory import Filter
 from stores.times import iso
 from studio_tui.core.agents import Agent
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall import documents, knowledge
+from studio_tui.recall import knowledge
 from studio_tui.recall.chunking import Document, read_documents
-from studio_tui.recall.documents import Changes
-from studio_tui.recall.index import Db, Index
+from studio_tui.recall.index import Db, Index, documents
+from studio_tui.recall.index.documents import Changes
 from studio_tui.recall.scope import Owners
 from studio_tui.recall.words import storable
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.times import iso
 from studio_tui.core.agents import Agent
 from studio_tui.recall.chunking import Document, cut

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.memory import Conversation
 from studio_tui.core.agents import Agent
 from studio_tui.core.scope import tenant_of

@@ -11,10 +11,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.base import Json
 from studio_tui.recall import quoting
-from studio_tui.recall.features import features_of
+from studio_tui.recall.briefing.features import features_of
 from studio_tui.recall.scope import Scope, agent_for, source_for
 from studio_tui.recall.searching import DEFAULT_MAX_CHARS
 from studio_tui.recall.service import Recall

@@ -9,27 +9,27 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.base import Json, Page
 from stores.models.memory import Filter
 from studio_tui.core.agents import Agent
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall import activity, catalog, documents, forgetting, keys, knowledge, searching
+from studio_tui.recall import activity, knowledge, searching
 from studio_tui.recall.activity import Activity
 from studio_tui.recall.briefing import Briefer, Briefing
-from studio_tui.recall.catalog import Chunk, Holder, Selection
-from studio_tui.recall.documents import Changes
-from studio_tui.recall.index import Db, Index, default_path
+from studio_tui.recall.briefing.summaries import Summarizer
+from studio_tui.recall.index import Db, Index, catalog, default_path, documents, forgetting, keys
+from studio_tui.recall.index.catalog import Chunk, Holder, Selection
+from studio_tui.recall.index.documents import Changes
 from studio_tui.recall.indexing import Indexer, Progress
-from studio_tui.recall.query import parse_query
 from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
 from studio_tui.recall.searching import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit
-from studio_tui.recall.summaries import Summarizer
+from studio_tui.recall.searching.query import parse_query
 from studio_tui.recall.words import storable
 
 if TYPE_CHECKING:
-    from studio_tui.recall.encoder import Encoder
+    from studio_tui.recall.searching.encoder import Encoder
 
 MAX_QUERY_CHARS = 10_000
 
@@ -282,7 +282,7 @@ class Recall:
         return bool(stale)
 
     async def _embed(self, scopes: Sequence[int], progress: Progress = lambda *_: None) -> None:
-        from studio_tui.recall.semantic import embed_missing
+        from studio_tui.recall.searching.semantic import embed_missing
 
         assert self._encoder
         await embed_missing(self.index, self._encoder, list(map(keys.of_scope, scopes)), progress)

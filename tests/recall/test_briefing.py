@@ -8,9 +8,9 @@ from sample_data.conversation import Failure, Row, moment
 from sample_data.messages import approval, assistant, call, checkpoint, result, summary, tool, user
 from stores import StoreError
 from studio_tui.core.agents import Agent, Setup
-from studio_tui.recall.features import Features, features_of
+from studio_tui.recall.briefing.features import Features, features_of
+from studio_tui.recall.briefing.summaries import SUMMARY_CHARS, extract
 from studio_tui.recall.scope import Scope
-from studio_tui.recall.summaries import SUMMARY_CHARS, extract
 from tests.recall.talk import filler, talk
 
 LONG = {"type": "LONG_TERM_MEMORY", "config": {}, "priority": 1}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sample_data.conversation import Row
 from sample_data.messages import checkpoint, summary, user
 from stores import StoreError
-from studio_tui.recall.fingerprints import Mask, fingerprint, phrases_of
+from studio_tui.recall.index.fingerprints import Mask, fingerprint, phrases_of
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import filler, talk
 

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from sample_data.conversation import moment
 from sample_data.messages import assistant, call, image, reasoning, result, system, tool, user
 from studio_tui.core.agents import Setup
-from studio_tui.recall import ranking, words
+from studio_tui.recall import words
 from studio_tui.recall.chunking import CHUNK_CHARS, cut
-from studio_tui.recall.query import parse_query
 from studio_tui.recall.scope import Scope
+from studio_tui.recall.searching import ranking
+from studio_tui.recall.searching.query import parse_query
 from tests.recall.talk import filler, talk
 
 FACTS = [

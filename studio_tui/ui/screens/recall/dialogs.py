@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from studio_tui.recall.catalog import Chunk
+from studio_tui.recall.index.catalog import Chunk
 from studio_tui.render.pieces import Line, Paragraph, Piece
 from studio_tui.render.recall import FORGETTING, chunk_pieces
 from studio_tui.render.text import ACCENT, line

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Clock
 from studio_tui.recall.activity import Activity, LoggedQuery
-from studio_tui.recall.catalog import Chunk, Holder
+from studio_tui.recall.index.catalog import Chunk, Holder
 from studio_tui.recall.searching import Hit
 from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.base import Page
-from studio_tui.recall.catalog import Chunk, Holder, Selection
+from studio_tui.recall.index.catalog import Chunk, Holder, Selection
 from studio_tui.recall.quoting import NOTHING
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching import DEFAULT_MODEL

@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from math import ceil
 from typing import NamedTuple
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.base import Json, Page, present
-from studio_tui.recall import keys
-from studio_tui.recall.forgetting import GRACE
-from studio_tui.recall.index import Db
+from studio_tui.recall.index import Db, keys
+from studio_tui.recall.index.forgetting import GRACE
 
 SELECTION = """identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR user = ?2)
     AND (tenant IS ?3 OR ?3 IS NULL AND ?5) AND coalesce(agent = ?4, TRUE)"""

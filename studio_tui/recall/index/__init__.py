@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from stores.errors import StoreError
-from studio_tui.recall.schema import APPLICATION_ID, MIGRATIONS
+from stores import StoreError
+from studio_tui.recall.index.schema import APPLICATION_ID, MIGRATIONS
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from studio_tui.recall import keys
-from studio_tui.recall.encoder import Encoder, Vectors, unit
-from studio_tui.recall.index import Db, Index
+from studio_tui.recall.index import Db, Index, keys
 from studio_tui.recall.indexing import Progress
-from studio_tui.recall.ranking import FLOOR, Candidate, WordRanking
+from studio_tui.recall.searching.encoder import Encoder, Vectors, unit
+from studio_tui.recall.searching.ranking import FLOOR, Candidate, WordRanking
 
 EMBED_AT_ONCE = 128
 RERANKED = 80

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stores.errors import StoreError
+from stores import StoreError
 from studio_tui.core.agents import Agent
 from studio_tui.recall.knowledge import read_text
 

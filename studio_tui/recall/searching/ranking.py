@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from math import log
 
-from studio_tui.recall import english, keys
-from studio_tui.recall.index import Db
-from studio_tui.recall.keys import ORDINAL_BITS
-from studio_tui.recall.query import Period, Query, Term
+from studio_tui.recall import english
+from studio_tui.recall.index import Db, keys
+from studio_tui.recall.index.keys import ORDINAL_BITS
+from studio_tui.recall.searching.query import Period, Query, Term
 
 CANDIDATES = 100
 NEAR = {0: 1.0, 1: 0.45, -1: 0.45, 2: 0.45, -2: 0.35}

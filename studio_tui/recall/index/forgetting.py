@@ -9,9 +9,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from stores.times import iso
-from studio_tui.recall import chunks, keys
-from studio_tui.recall.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, phrases_of
-from studio_tui.recall.index import Db, transaction, waiting
+from studio_tui.recall.index import Db, chunks, keys, transaction, waiting
+from studio_tui.recall.index.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, phrases_of
 
 GRACE = timedelta(days=45)
 

@@ -8,9 +8,8 @@ from datetime import datetime
 from operator import itemgetter
 
 from stores.times import iso
-from studio_tui.recall import chunks, forgetting, keys
 from studio_tui.recall.chunking import Document, Piece
-from studio_tui.recall.index import Db
+from studio_tui.recall.index import Db, chunks, forgetting, keys
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ So a scope is a range of row ids: FTS5 seeks to it without reading other users' 
 chunk's neighbours and conversation are known without a look-up.
 """
 
-from stores.errors import StoreError
+from stores import StoreError
 
 ORDINAL_BITS = 20
 DOCUMENT_BITS = 22

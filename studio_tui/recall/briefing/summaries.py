@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stores.errors import StoreError
+from stores import StoreError
 from studio_tui.recall import english, words
 
 SUMMARY_CHARS = 2000

@@ -10,7 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from stores.errors import StoreError
+from stores import StoreError
 
 Vectors: TypeAlias = NDArray[np.float32]
 

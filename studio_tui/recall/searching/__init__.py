@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.base import Json
-from studio_tui.recall import catalog
-from studio_tui.recall.catalog import Chunk
-from studio_tui.recall.index import Db
-from studio_tui.recall.query import Query
-from studio_tui.recall.ranking import Candidate, Corpus, WordRanking
+from studio_tui.recall.index import Db, catalog
+from studio_tui.recall.index.catalog import Chunk
+from studio_tui.recall.searching.query import Query
+from studio_tui.recall.searching.ranking import Candidate, Corpus, WordRanking
 
 if TYPE_CHECKING:
-    from studio_tui.recall.encoder import Encoder
+    from studio_tui.recall.searching.encoder import Encoder
 
 DEFAULT_MAX_CHARS = 4000
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -43,7 +42,7 @@ class Hit:
 
 def load_encoder(model: str) -> "Encoder":
     try:
-        from studio_tui.recall.encoder import Encoder
+        from studio_tui.recall.searching.encoder import Encoder
     except ImportError:
         hint = "Install the package again with the extra: pip install 'anvia-studio[semantic]'."
         raise StoreError("--semantic", "the extra `semantic` is not installed", hint) from None
@@ -56,7 +55,7 @@ def search(
     ranking = WordRanking(Corpus(db, scopes, agent), query)
     relevant, why = ranking.relevant, ranking.why
     if encoder and query.terms and _understands(encoder, query):
-        from studio_tui.recall.semantic import MeaningRanking
+        from studio_tui.recall.searching.semantic import MeaningRanking
 
         by_meaning = MeaningRanking(ranking, encoder)
         relevant, why = by_meaning.relevant, by_meaning.why

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from stores.errors import StoreError
+from stores import StoreError
 from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
@@ -13,14 +13,14 @@ from stores.times import iso
 from studio_tui.core.pairing import window_start
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall import documents, forgetting, keys, summaries
+from studio_tui.recall.briefing import summaries
+from studio_tui.recall.briefing.features import features_of
+from studio_tui.recall.briefing.headlines import Headline, headlines_of
+from studio_tui.recall.briefing.summaries import Said, Summarizer
 from studio_tui.recall.chunking import memorable_text
-from studio_tui.recall.features import features_of
-from studio_tui.recall.fingerprints import Mask
-from studio_tui.recall.headlines import Headline, headlines_of
-from studio_tui.recall.index import Db, Index
+from studio_tui.recall.index import Db, Index, documents, forgetting, keys
+from studio_tui.recall.index.fingerprints import Mask
 from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
-from studio_tui.recall.summaries import Said, Summarizer
 from studio_tui.recall.words import storable
 
 RECENT = timedelta(days=14)
