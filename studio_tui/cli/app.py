@@ -53,8 +53,9 @@ def run(arguments: list[str]) -> None:
         app = build(arguments[0] if arguments else None)
         sys.exit(app(arguments, prog_name="anvia-studio", standalone_mode=False))
     except typer.TyperException as error:
-        command = arguments[0] if any(arguments[0] in commands for commands in MODULES.values()) else None
-        warn(f"{error.format_message()} See `anvia-studio{f' {command}' if command else ''} --help`.")
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "anvia-studio"
+        warn(f"{error.format_message().rstrip('.')}. See `{command} --help`.".replace("?.", "?"))
         sys.exit(2)
     except typer.Abort:
         sys.exit(130)

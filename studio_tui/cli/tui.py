@@ -33,9 +33,11 @@ async def tui(
     if ref is not None:
         source, conversation = await workspace.locate(ref, call.source_ref)
         ref = conversation.ref
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):  # Textual draws on stderr
+    if not sys.stdin.isatty():
         hint = "Over SSH, use `ssh -t`. In a script, use a command such as `conversations --json`."
         raise StoreError("tui", "there is no terminal", hint)
+    if not sys.stderr.isatty():
+        raise StoreError("tui", "the screen is drawn on standard error", "Do not redirect it.")
 
     from studio_tui.ui.app import StudioApp
 

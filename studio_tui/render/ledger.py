@@ -8,7 +8,8 @@ from rich.text import Text
 from studio_tui.core.ledger import Response, Totals
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
 from studio_tui.render.printing import listing
-from studio_tui.render.table import Column, sparkline
+from studio_tui.render.records import TableRow
+from studio_tui.render.table import Column, fit, sparkline
 from studio_tui.render.text import ACCENT, MUTED, WARNING, count, joined, line, number, when
 
 COUNTER_LABELS = {
@@ -21,16 +22,29 @@ COUNTER_LABELS = {
 UNAVAILABLE = "Usage unavailable"
 COLUMNS = [
     Column("#", 5, right=True),
-    Column("Turn", 4, right=True, optional=2),
+    Column("Turn", 4, right=True, optional=3),
     Column("Model", 17, flexible=True),
     Column("Total", 7, right=True),
     Column("Input", 7, right=True, optional=1),
-    Column("Output", 6, right=True, optional=1),
-    Column("Cached", 7, right=True, optional=3),
-    Column("Create", 6, right=True, optional=3),
-    Column("Time (UTC)", 15, optional=5),
-    Column("Preview", 16, flexible=True, optional=4),
+    Column("Output", 6, right=True, optional=2),
+    Column("Cached", 7, right=True, optional=4),
+    Column("Create", 6, right=True, optional=4),
+    Column("Time (UTC)", 15, optional=6),
+    Column("Preview", 30, flexible=True, optional=5),
 ]
+ONE_LINE_WIDTH = 140
+
+
+def columns_for(width: int) -> Sequence[Column]:
+    """On a screen that is not very wide, the time and the preview get a line of their own."""
+    return COLUMNS if width >= ONE_LINE_WIDTH else COLUMNS[:-2]
+
+
+class ResponseRow(TableRow):
+    def draw(self, width: int) -> list[Text]:
+        self.columns = columns_for(width)
+        rest = self.cells[len(self.columns) :]
+        return [*super().draw(width), *([fit(Text.assemble(" " * 9, joined(*rest)), width)] if rest else ())]
 
 
 def response_cells(response: Response, now: datetime | None = None) -> list[Text]:

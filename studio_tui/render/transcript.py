@@ -63,7 +63,7 @@ def record_pieces(index: int, lookup: Lookup, now: datetime | None = None) -> li
 
 def invalid_pieces(record: Record) -> list[Piece]:
     raw, indent = record.raw or "", parts.INDENT
-    problem = Paragraph(line(f"✗ {record.error}", BAD), hang=2, indent=indent, mark=True)
+    problem = Paragraph(line(f"✗ {record.error}", BAD), hang=2, indent=indent)
     return [problem, *(folded_if_long("raw", raw, lambda: prose(raw, indent=indent), indent) if raw else ())]
 
 
@@ -90,14 +90,15 @@ def failure_pieces(failure: Failure, previous: Record | None, now: datetime | No
     ]
 
 
-def checkpoint_pieces(checkpoint: Checkpoint) -> list[Piece]:
+def checkpoint_pieces(checkpoint: Checkpoint, has_its_row: bool = True) -> list[Piece]:
     if checkpoint.summary is None:
         problem = line(f"✗ the checkpoint is invalid: {checkpoint.error}", BAD)
-        return [Line(), Fold(problem, body=lambda: json_value(checkpoint.raw, parts.INDENT), mark=True)]
+        return [Line(), Fold(problem, body=lambda: json_value(checkpoint.raw, parts.INDENT))]
     head = joined(
         Text("summary", ROLES["system"]),
         f"checkpoint {checkpoint.generation}",
-        f"the model gets this in place of #{checkpoint.through} and all before",
+        f"stands for #{checkpoint.through} and all before",
+        None if has_its_row else Text("that row is missing", BAD),
     )
     return [Line(), Paragraph(head, hang=2), *parts.text_pieces(checkpoint.summary.text, as_markdown=False)]
 
@@ -140,7 +141,7 @@ def entry_pieces(
     for failure in failures_after.get(index, ()):
         pieces += failure_pieces(failure, record, now)
     if checkpoint and _ends_summarised_rows(index, lookup, checkpoint):
-        pieces += checkpoint_pieces(checkpoint)
+        pieces += checkpoint_pieces(checkpoint, bool(record and record.position == checkpoint.through))
     return pieces if record else pieces[1:]
 
 

@@ -5,7 +5,6 @@ import os
 import traceback
 from collections.abc import Hashable
 from contextlib import suppress
-from datetime import datetime
 from importlib import import_module
 from typing import Any
 
@@ -20,11 +19,11 @@ from studio_tui.render.text import safe
 from studio_tui.ui import themes
 from studio_tui.ui.footprint import return_large_blocks
 from studio_tui.ui.navigation import SCREENS
+from studio_tui.ui.typeahead import Typeahead
 from studio_tui.ui.view import View
 from studio_tui.ui.work import Failed, start
 
 FIRST_PAINT_SECONDS = 0.2
-CATCH_UP_TURNS = 50
 
 
 class StudioApp(App[None], inherit_bindings=False):
@@ -59,11 +58,11 @@ class StudioApp(App[None], inherit_bindings=False):
         self.workspace = workspace
         self.opening = opening
         self.following = follow
-        self.read_at: datetime = workspace.clock()
         self.read_number = 0
         self.read_by_hand = False
         self.bugs: list[Exception] = []
         self._came_from: list[str] = []
+        self._typeahead = Typeahead(self)
         self.animation_level = "none"
         self._start_with_theme(theme or themes.default_theme(self.console.color_system))
 
@@ -97,27 +96,22 @@ class StudioApp(App[None], inherit_bindings=False):
         await self.workspace.close()
 
     async def on_event(self, event: events.Event) -> None:
-        if not (isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded):
+        is_new = isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded
+        if is_new:
+            self.view.keys.set_notice(None)
+        if not (is_new and isinstance(event, events.Key)):
             return await super().on_event(event)
-        self.view.keys.set_notice(None)
-        if isinstance(event, events.MouseDown):
-            return await super().on_event(event)
-        # Over SSH, keys come in bursts. Textual would route them all before the first has moved the focus,
-        # and the text typed after `/` would be lost. So each key takes effect before the next is looked at.
         self.app_focus = True
-        if not await self._check_bindings(event.key, priority=True) and not await self._check_bindings(
-            event.key
-        ):
-            await super().on_event(event)
-        return await self._catch_up()
-
-    async def _catch_up(self) -> None:
-        """Let the focused widget and those around it handle what they have been sent."""
-        for _ in range(CATCH_UP_TURNS):
-            await asyncio.sleep(0)
-            around = (self.focused or self.screen).ancestors_with_self if self.screen_stack else ()
-            if not any(node.message_queue_size for node in around if node is not self):
+        await self._typeahead.before(event)
+        for priority in (True, False):  # here, not once the key has bubbled up behind those after it
+            if await self._check_bindings(event.key, priority):
                 break
+        else:
+            await super().on_event(event)
+        return await self._typeahead.after()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "export" or type(self.view).subject is not View.subject
 
     def on_failed(self, failed: Failed) -> None:
         self.view.notice(failed.error)
@@ -145,9 +139,10 @@ class StudioApp(App[None], inherit_bindings=False):
             await self.switch_mode(name)
             self.view.start_reload(**place)
 
-        self.call_later(switch)
+        start(self, "go", switch)
 
     def go_back(self) -> bool:
+        """To the screen that `go` came from, if there is one."""
         if not self._came_from:
             return False
         self.switch_mode(self._came_from.pop())
@@ -175,7 +170,7 @@ class StudioApp(App[None], inherit_bindings=False):
         if subject := self.view.subject():
             await self.push_screen(ExportDialog(*subject))
         else:
-            self.view.notice("Open a conversation on the Memory screen to export it.")
+            self.view.notice("There is nothing here to export.")
 
     async def action_help(self) -> None:
         from studio_tui.ui.dialogs.help import HelpDialog
@@ -210,15 +205,16 @@ class StudioApp(App[None], inherit_bindings=False):
             if version != seen and not self.view.is_reloading:
                 seen = version
                 await self._read_again(False)
+            self.view.note_version(version)
             await asyncio.sleep(POLL_SECONDS)
 
     async def _read_again(self, asked: bool) -> None:
         notices = await self.workspace.refresh()
-        self.read_at, self.read_number = self.workspace.clock(), self.read_number + 1
+        self.read_number += 1
         self.read_by_hand = asked
         view = self.view
-        view.show_nav()
         if asked or view.FOLLOWS:
+            view.keys.clear_error()
             view.start_reload()
         if notices:
             view.notice(". ".join(notices) + ".")

@@ -1,7 +1,6 @@
 """What every screen shares: the bars, the panes and how they give way, find, copy and zoom."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
@@ -16,10 +15,11 @@ from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
-from studio_tui.render.text import BAD, GOOD, MUTED, count, safe, visible
+from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, safe, visible
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, keyed
 from studio_tui.ui.widgets.panes import Column, Columns, Pane
+from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.scroller import Scroller
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import start
@@ -27,10 +27,9 @@ from studio_tui.ui.work import start
 if TYPE_CHECKING:
     from studio_tui.ui.app import StudioApp
 
-ROOMY = 100
-"""On a narrower screen, the last pane has the screen to itself while it has the focus."""
 NAV_WITH_TIME = 100
 MAX_COPY = 100_000
+_LAST_WORDS = ("refresh", "follow", "copy", "export", "zoom", "commands")
 
 
 class View(Screen[None]):
@@ -42,10 +41,10 @@ class View(Screen[None]):
     FOLLOWS: ClassVar[bool] = True
     """Reload when a store changes under `F`. Off for screens that scan whole stores."""
     BINDINGS = [
-        Binding("l,tab,right", "pane(1)", tooltip="Next pane", show=False),
+        Binding("slash", "find", "find", tooltip="Filter the list, or find in the document"),
+        Binding("l,tab,right", "pane(1)", "panes", tooltip="Next pane", key_display="h l"),
         Binding("h,shift+tab,left", "pane(-1)", tooltip="Previous pane", show=False),
         Binding("escape", "back", tooltip="Clear, or go back", show=False),
-        Binding("slash", "find", "find", tooltip="Filter the list, or find in the document"),
         Binding("n", "next_match(1)", tooltip="Next match", show=False),
         Binding("N", "next_match(-1)", tooltip="Previous match", show=False),
         Binding("y", "copy", "copy", tooltip="Copy the item under the cursor"),
@@ -58,7 +57,9 @@ class View(Screen[None]):
         self.zoomed = False
         self.read_number = -1
         """Which of the app's reads of the sources this screen shows."""
-        self._columns: list[Column] = []
+        self._read_at = self.workspace.clock()
+        self._version: Hashable = None
+        self._is_stale = False
         self._panes: dict[Widget, Pane] = {}
         self._active: Widget | None = None
 
@@ -114,16 +115,26 @@ class View(Screen[None]):
     async def ask(
         self, question: str, accepted: Callable[[str], None], value: str = "", live: bool = False
     ) -> None:
-        """Prompt in the key bar. With `live`, `accepted` is called as the user types, and Esc undoes it."""
+        """Prompt in the key bar. With `live`, `accepted` is called as the user types, and Esc undoes it.
+
+        If `accepted` raises a StoreError, that is shown and the prompt stays open.
+        """
         from studio_tui.ui.widgets.prompt import Prompt
 
-        def done(text: str | None) -> None:
+        def done(text: str | None) -> bool:
+            try:
+                if text is not None or live:
+                    accepted(value if text is None else text)
+            except StoreError as error:
+                self.notice(error)
+                if self.focused is prompt.field:
+                    self.keys.display = True
+                    return False
             self.keys.display = True
             if self.focused is prompt.field:
                 self.activate(self.active)
             prompt.remove()
-            if text is not None or live:
-                accepted(value if text is None else text)
+            return True
 
         prompt = Prompt(question, value, accepted if live else None, done)
         self.keys.display = False
@@ -138,9 +149,9 @@ class View(Screen[None]):
     # The frame.
 
     def compose(self) -> ComposeResult:
-        self._columns = list(self.columns())
+        self._columns = Columns(*self.columns())
         yield self.nav
-        yield Columns(*self._columns)
+        yield self._columns
         yield self.keys
 
     def on_mount(self) -> None:
@@ -160,10 +171,14 @@ class View(Screen[None]):
         return any(one.group in ("reload", "open") and not one.is_finished for one in self.workers)
 
     def start_reload(self, **place: Any) -> None:
-        self.read_number = self.app.read_number
-        start(
-            self, "reload", partial(self.visit, **place) if place else self.reload, failed=self.reload_failed
-        )
+        async def read() -> None:
+            self._version = None if self.FOLLOWS else await self.workspace.version()
+            await (self.visit(**place) if place else self.reload())
+
+        self.read_number, self._read_at = self.app.read_number, self.workspace.clock()
+        self._version, self._is_stale = None, False
+        self.show_nav()
+        start(self, "reload", read, failed=self.reload_failed)
 
     def reload_failed(self, error: StoreError) -> None:
         self.notice(error)
@@ -180,48 +195,42 @@ class View(Screen[None]):
             self.activate(event.widget)
 
     def arrange_columns(self) -> None:
-        """Show the active column and as many neighbours as fit, those to the right first."""
-        pane, columns, width = self._panes.get(self.active), self._columns, self.app.size.width
-        if pane is None:
-            return
-        at = next(index for index, column in enumerate(columns) if column in (pane, pane.parent))
-        shown = [columns[at]]
-        alone = self.zoomed or (width < ROOMY and at == len(columns) - 1 > 0)
-        for side in () if alone else (columns[at + 1 :], columns[:at][::-1]):
-            for column in side:
-                if column.least_width + sum(one.least_width for one in shown) > width:
-                    break
-                shown.append(column)
-        last = max(shown, key=columns.index)
-        spare = width - sum(column.least_width for column in shown)
-        for column in columns:
-            column.display = column in shown
-            growth = max(0, min(int(column.share * width) - column.least_width, spare // len(shown)))
-            column.styles.width = "1fr" if column is last else column.least_width + growth
-        for other in self._panes.values():
-            if other.parent in columns:
-                other.display = other is pane or not (self.zoomed or self.app.size.height < 12)
+        if pane := self._panes.get(self.active):
+            self._columns.show_around(pane, self.app.size, self.zoomed)
+
+    def note_version(self, version: Hashable) -> None:
+        """A screen that does not follow says when what it shows is out of date."""
+        if not self.FOLLOWS and not self._is_stale and self._version not in (None, version):
+            self._is_stale = True
+            self.show_nav()
 
     def show_nav(self) -> None:
-        app = self.app
-        words = {screen.key: screen.title for screen in SCREENS.values()}
-        current = SCREENS[app.current_mode].key
+        app, current = self.app, SCREENS[self.app.current_mode]
+        keyed_words, words, _ = choices({one.key: one.title for one in SCREENS.values()}, current.key)
         brand = Label(Text("anvia-studio", "bold"))
-        keys_and_words, only_words, only_keys = choices(words, current)
-        read_at = Text(f"read at {app.read_at:%H:%M:%S} UTC", MUTED)
-        state = [Label(Text("● following", GOOD), "F")] if app.following else [Label(read_at, "r")]
-        forms = [brand, *keys_and_words], keys_and_words, only_words, only_keys
-        is_tight = app.size.width < NAV_WITH_TIME and not app.following  # the names matter more
-        self.nav.set_labels(*forms, right=[] if is_tight else state)
+        is_wide = app.size.width >= NAV_WITH_TIME  # else the names matter more
+        if self._is_stale:
+            state = Label(Text("changed · r reads again" if is_wide else "changed", WARNING), "r")
+        elif app.following:
+            state = Label(Text("● following" if is_wide else "● live", GOOD), "F")
+        else:
+            state = Label(Text(f"read at {self._read_at:%H:%M:%S} UTC" if is_wide else "", MUTED), "r")
+        only_current = [label for label in words if label.key == current.key]
+        forms = [brand, *keyed_words], keyed_words, words, only_current
+        self.nav.set_labels(*forms, right=[state] if state.text else [])
 
     def show_keys(self) -> None:
         labels: dict[str, Label] = {}
         for key, active in self.active_bindings.items():
-            if active.binding.show and active.binding.description and active.enabled:
-                label = keyed(self.app.get_key_display(active.binding), active.binding.description, key)
-                labels.setdefault(active.binding.description, label)
+            binding = active.binding
+            if binding.show and binding.description and active.enabled:
+                is_filter = binding.description == "find" and isinstance(self.active.parent, Rail)
+                word = "filter" if is_filter else binding.description
+                labels.setdefault(word, keyed(self.app.get_key_display(binding), word, key))
         always = [labels.pop(word) for word in ("help", "quit") if word in labels]
-        self.keys.set_labels(list(labels.values()), right=always)
+        # Where not all fit, the general ones that can wait are cut first.
+        ordered = sorted(labels, key=lambda word: _LAST_WORDS.index(word) if word in _LAST_WORDS else -1)
+        self.keys.set_labels([labels[word] for word in ordered], right=always)
 
     # The keys.
 
@@ -240,8 +249,10 @@ class View(Screen[None]):
         elif not self.app.go_back():
             if viewer and viewer.highlighted:
                 viewer.highlight("")
-            else:
+            elif self.active is not self.first_focus():
                 self.activate(self.first_focus())
+            else:
+                self.app.call_later(self.app.action_screen, self.app.DEFAULT_MODE)
 
     async def action_find(self) -> None:
         if viewer := self.viewer_in_use():
@@ -256,11 +267,16 @@ class View(Screen[None]):
 
     def find(self, viewer: Viewer, text: str, step: int) -> None:
         async def look() -> None:
+            is_new, before = text != viewer.highlighted, viewer.cursor
             found = await viewer.find(text, step)
             if remark := await viewer.document.remark(text):
                 self.notice(remark)
             elif not found:
                 self.notice(f"No match for “{text}”.")
+            elif not is_new and viewer.cursor == before:
+                self.notice("This is the only match.")
+            elif not is_new and (viewer.cursor < before) == (step > 0):
+                self.notice(f"Went on from the {'start' if step > 0 else 'end'}.")
 
         if text.strip():
             self.activate(viewer)

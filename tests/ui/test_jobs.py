@@ -41,8 +41,11 @@ async def test_whether_tenant_scoping_split_a_thread():
         assert "▌! split-scope" in screen.text
         await screen.press("enter", "6")
         assert '["standing-order","u_idris"]' in screen.text
-        await screen.press("G")
         assert '["standing-order","u_idris","northside-cafe"]' in screen.text
+        await screen.press("slash")
+        await screen.type("northside")
+        await screen.press("enter", "enter")
+        assert "standing-order · u_idris · 4 messages" in screen.text
 
 
 async def test_what_burned_the_most_tokens():
@@ -61,4 +64,4 @@ async def test_watch_a_conversation_as_it_happens(tmp_path):
         with closing(connect(path)) as db:
             append(db, screen.app.view.conversations.rows.current.ref, ["Slate, please.", "Slate it is."])
         await screen.until("Slate it is.")
-        assert "following" in screen.text
+        assert "● live" in screen.text

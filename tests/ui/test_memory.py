@@ -319,3 +319,43 @@ async def test_the_same_screen_on_every_kind_of_store(write_any_store):
         assert all(
             words in screen.text for words in ("Conversations 1", "ana · 3 messages", "track", "→ Porto")
         )
+
+
+async def test_giving_up_a_filter_goes_back_to_where_the_user_was(db):
+    async with running(db) as screen:
+        for typed in ("nothing", "chat-4"):
+            await screen.press("g", "j", "j", "slash")
+            await screen.type(typed)
+            await screen.press("escape")
+            assert "chat-2 · u2" in screen.text
+
+
+async def test_a_scan_that_does_not_follow_says_when_it_is_out_of_date(db):
+    async with running(db) as screen:
+        await screen.press("u", "F")
+        assert "● following" in screen.text
+        write(db, "long", "more", "and more")
+        await screen.until("changed · r reads again")
+        await screen.press("r")
+        assert "● following" in screen.text
+
+
+async def test_an_error_goes_when_following_sees_the_file_come_back(db):
+    async with running(db) as screen:
+        await screen.press("F")
+        away = db.rename(db.with_name("away"))
+        await screen.until("no such file")
+        write(away, "long", "back", "and back again")
+        away.rename(db)
+        await screen.until("and back again")
+        assert "no such file" not in screen.text
+
+
+async def test_find_says_when_it_starts_over():
+    async with running() as screen:
+        await screen.press("l", "slash")
+        await screen.type("slate")
+        await screen.press("enter", "n")
+        assert "Went on" not in screen.text
+        await screen.press("n")
+        assert "Went on from the start." in screen.text

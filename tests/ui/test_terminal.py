@@ -116,3 +116,19 @@ raise SystemExit(Studio([Agent(id="a", memory="redis://u:" + "hunter" + "2@host"
         assert terminal.is_restored
         assert b"RuntimeError" in terminal.output
         assert b"hunter2" not in terminal.output
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ("je", "▌  ✗ unanswered-call · error · #3"),
+        ("cG\r6", '["standing-order","u_idris","northside-cafe"]'),
+        ("fINV-2291\r\r", "charged-twice · u_sam · 7 messages"),
+        ("u3\r", "year-end-statement · u_lena · 16 messages"),
+        ("jlg", "▌user · #0"),
+    ],
+)
+def test_keys_in_one_burst_do_what_they_do_one_by_one(keys, shown):
+    with demo() as terminal:
+        terminal.send(keys)
+        terminal.until(shown)

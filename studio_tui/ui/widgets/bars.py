@@ -1,14 +1,14 @@
 """Single lines of labels that can be clicked: the screens, the tabs, the keys."""
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
 from textual.strip import Strip
 
 from studio_tui.render.pieces import wrap
-from studio_tui.render.text import ACCENT, MUTED
+from studio_tui.render.text import ACCENT, BAD, MUTED
 from studio_tui.ui.widgets.canvas import Canvas
 
 CURRENT = f"bold underline {ACCENT}"
@@ -22,9 +22,6 @@ class Label(NamedTuple):
 
 
 class Bar(Canvas):
-    GAPS: ClassVar[tuple[int, ...]] = (2, 1)
-    """The spaces between labels, from the best to the least that will do."""
-
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self._forms: Sequence[Sequence[Label]] = [[]]
@@ -39,7 +36,7 @@ class Bar(Canvas):
     def paint(self, width: int, height: int) -> list[Strip]:
         right = self._right if _length(self._right, 2) + 12 <= width else []
         room = width - _length(right, 2)
-        fitting = ((form, gap) for form in self._forms for gap in self.GAPS if _length(form, gap) <= room)
+        fitting = ((form, gap) for form, gap in self._layouts() if _length(form, gap) <= room)
         left, gap = next(fitting, (self._forms[-1], 2))
         while len(left) > 1 and _length(left, gap) > room:
             left = left[:-1]
@@ -53,6 +50,10 @@ class Bar(Canvas):
                 text.append_text(label.text)
                 start = text.cell_len + between
         return [self.strip(text)]
+
+    def _layouts(self) -> list[tuple[Sequence[Label], int]]:
+        """Each form with the space between its labels, the best first."""
+        return [(form, gap) for form in self._forms for gap in (2, 1)]
 
     def on_click(self, event: events.Click) -> None:
         for cells, key in self._targets:
@@ -71,13 +72,15 @@ class TabBar(Bar):
 
 
 class NavBar(Bar):
-    GAPS = (2,)
+    def _layouts(self) -> list[tuple[Sequence[Label], int]]:
+        """Only the last but one form, the bare names, is ever squeezed."""
+        *best, last = self._forms
+        return [*((form, 2) for form in best), *((form, 1) for form in best[-1:]), (last, 2)]
 
 
 class KeyBar(Bar):
     """The keys that work now. A notice takes their place until the next key: no timer, so nothing ticks."""
 
-    GAPS = (2,)
     _notice: Text | None = None
 
     def set_notice(self, notice: Text | None) -> None:
@@ -86,6 +89,14 @@ class KeyBar(Bar):
             lines = len(wrap(notice, self.size.width - 2)) if notice and self.size.width else 1
             self.styles.height = min(lines, MAX_NOTICE_LINES)
             self.redraw()
+
+    def clear_error(self) -> None:
+        """A new read is under way, and will say so again if the error still holds."""
+        if self._notice and self._notice.style == BAD:
+            self.set_notice(None)
+
+    def _layouts(self) -> list[tuple[Sequence[Label], int]]:
+        return [(self._forms[-1], 2)]
 
     def paint(self, width: int, height: int) -> list[Strip]:
         if self._notice is None:

@@ -23,6 +23,10 @@ class Document(ABC):
         """Identifies an item across reloads, so that its folds stay open."""
         return index
 
+    def link(self, index: int) -> str | None:
+        """Where Enter on this item leads, if it leads anywhere."""
+        return None
+
     def header(self, width: int) -> Sequence[Text]:
         """Lines that stay above the content."""
         return ()

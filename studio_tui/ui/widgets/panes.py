@@ -3,12 +3,17 @@
 from rich.box import HEAVY, ROUNDED
 from rich.style import Style
 from rich.text import Text
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 from studio_tui.render.text import line
 from studio_tui.ui.widgets.canvas import finished
+
+ROOMY = 100
+"""On a narrower screen, the last pane has the screen to itself while it has the focus."""
+LOW = 12
+"""On a lower screen, a stack shows only the pane that has the focus."""
 
 
 class Column(Widget):
@@ -28,7 +33,33 @@ class Stack(Column):
 
 
 class Columns(Widget):
+    """Side by side, as many as fit."""
+
     BLANK = True
+
+    def __init__(self, *columns: Column) -> None:
+        super().__init__(*columns)
+        self._columns = columns
+
+    def show_around(self, pane: "Pane", size: Size, zoomed: bool) -> None:
+        """This pane's column and its neighbours, those to the right first."""
+        columns, width = self._columns, size.width
+        at = next(index for index, column in enumerate(columns) if column in (pane, pane.parent))
+        shown = [columns[at]]
+        alone = zoomed or (width < ROOMY and at == len(columns) - 1 > 0)
+        for side in () if alone else (columns[at + 1 :], columns[:at][::-1]):
+            for column in side:
+                if column.least_width + sum(one.least_width for one in shown) > width:
+                    break
+                shown.append(column)
+        last = max(shown, key=columns.index)
+        spare = width - sum(column.least_width for column in shown)
+        for column in columns:
+            column.display = column in shown
+            growth = max(0, min(int(column.share * width) - column.least_width, spare // len(shown)))
+            column.styles.width = "1fr" if column is last else column.least_width + growth
+            for stacked in column.children if isinstance(column, Stack) else ():
+                stacked.display = stacked is pane or not (zoomed or size.height < LOW)
 
 
 class Pane(Column):

@@ -16,15 +16,15 @@ class Prompt(Widget):
         question: str,
         value: str,
         changed: Callable[[str], None] | None,
-        done: Callable[[str | None], None],
+        done: Callable[[str | None], bool],
     ) -> None:
-        """`done` gets the text, or None if the user gave up."""
+        """`done` gets the text, or None if the user gave up. It says whether the prompt may close."""
         label, self.field = Bar(), Field("Enter accepts, Esc cancels", value)
         label.set_labels([Label(Text(f"{question}:", f"bold {ACCENT}"))])
         label.styles.width = len(question) + 2
         super().__init__(label, self.field)
         self._changed = changed
-        self._done: Callable[[str | None], None] | None = done
+        self._done: Callable[[str | None], bool] | None = done
 
     def on_input_changed(self, event: Field.Changed) -> None:
         event.stop()
@@ -45,5 +45,5 @@ class Prompt(Widget):
 
     def _finish(self, text: str | None) -> None:
         done, self._done = self._done, None
-        if done:
-            done(text)
+        if done and not done(text):
+            self._done = done

@@ -46,6 +46,11 @@ class Scroller(Canvas, can_focus=True):
         """Nothing has been shown yet."""
         return self._message is _READING
 
+    @property
+    def is_blank(self) -> bool:
+        """A message stands in place of the content."""
+        return self._message is not None
+
     def say(self, message: str | Text | StoreError) -> None:
         """Show this in place of the content, until there is new content."""
         if isinstance(message, StoreError):

@@ -1,6 +1,7 @@
 """Tabs, numbered from 1, which is also their key."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from textual.binding import Binding
 
@@ -16,7 +17,11 @@ class Tabs(TabBar):
 
 def tab_bindings(names: Iterable[str], tooltip: str = "{} tab") -> list[Binding]:
     """Each calls the screen's `action_tab(name)`."""
+    names = list(names)
+    first = Binding("1", "", "tabs", key_display=f"1-{len(names)}")  # the key bar names them all at once
     return [
-        Binding(str(number), f"tab({name!r})", tooltip=tooltip.format(name), show=False)
+        replace(
+            first, key=str(number), action=f"tab({name!r})", tooltip=tooltip.format(name), show=number == 1
+        )
         for number, name in enumerate(names, 1)
     ]

@@ -1,9 +1,11 @@
 """The one document viewer. Its whole state is the cursor's line, and the row of the screen that it is on."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 from rich.text import Text
+from textual.message import Message
 from textual.strip import Strip
 
 from studio_tui.render.pieces import Line, Piece
@@ -19,6 +21,12 @@ LOOKAHEAD = 24
 
 
 class Viewer(Scroller):
+    @dataclass
+    class Followed(Message):
+        """Enter on an item that has a link."""
+
+        link: str
+
     def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
         super().__init__(empty, id)
         self.highlighted = ""
@@ -101,7 +109,9 @@ class Viewer(Scroller):
         self._go(END if edge else START)
 
     def action_open(self) -> None:
-        if cursor := self._sheet.nearest(self._cursor):
+        if link := self._spots and self.document.link(self.item):
+            self.post_message(self.Followed(link))
+        elif cursor := self._sheet.nearest(self._cursor):
             self._cursor = self._sheet.toggle(cursor)
             self._row = min(self._row, max(0, len(self._spots) - 8)) if self._hides_next() else self._row
             self.redraw()

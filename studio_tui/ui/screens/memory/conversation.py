@@ -1,5 +1,6 @@
 """The pane of the open conversation: its tabs, and the place in it."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from importlib import import_module
 
@@ -14,9 +15,9 @@ from studio_tui.core.workspace import Workspace
 from studio_tui.render.lists import user_name
 from studio_tui.render.text import count, joined, line
 from studio_tui.ui.screens.memory.tab import Reading, Tab
-from studio_tui.ui.widgets.bars import TabBar, choices
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.sheet import Spot
+from studio_tui.ui.widgets.tabs import Tabs
 from studio_tui.ui.widgets.viewer import END, START, Viewer
 from studio_tui.ui.work import start
 
@@ -40,15 +41,14 @@ class ConversationPane(Pane):
         reading: Reading
 
     def __init__(self, workspace: Workspace) -> None:
-        self.viewer, self._tabs = Viewer(id="conversation"), TabBar()
+        self.viewer, self._tabs = Viewer(id="conversation"), Tabs()
         super().__init__("Conversation", self._tabs, self.viewer, width=50)
         self.reading: Reading | None = None
-        self.tab_title = "Transcript"
         self._workspace = workspace
         self._position: int | None = None
         """The message that the user is at; None at the end."""
         self._left_at: Spot | None = None
-        self._show_tabs()
+        self._set_tab("Transcript")
 
     @property
     def tab(self) -> Tab | None:
@@ -59,10 +59,17 @@ class ConversationPane(Pane):
         thread = self.reading.thread if self.reading else None
         return thread is not None and (thread.source.ref, thread.conversation.ref) == (source.ref, ref)
 
-    def open(
-        self, source: Source, ref: str, position: int | None = None, find: str = "", delay: float = 0
-    ) -> None:
+    def open(self, source: Source, ref: str, delay: float = 0) -> None:
         """The one that is open already is read again in place; another opens at its end."""
+        self._start_opening(source, ref, None, "", delay)
+
+    def open_at(self, source: Source, ref: str, position: int | None, find: str) -> None:
+        """In the transcript, at a message or else at the end, with `find` highlighted."""
+        self.reading = None
+        self._set_tab("Transcript")
+        self._start_opening(source, ref, position, find, 0)
+
+    def _start_opening(self, source: Source, ref: str, position: int | None, find: str, delay: float) -> None:
         self.workers.cancel_group(self, "survey")
         start(self, "open", self._open, source, ref, position, find, delay=delay, failed=self.close)
 
@@ -73,22 +80,20 @@ class ConversationPane(Pane):
         self.viewer.say(reason)
 
     def switch_tab(self, title: str) -> None:
-        self._note_place()
-        self.tab_title = title
-        self._show_tabs()
+        self._set_tab(title)
         start(self, "tab", self._show)
 
     async def next_mark(self, step: int) -> bool:
         """Step through the findings and failed runs, which the transcript shows."""
+        while any(one.node is self and one.group == "open" and not one.is_finished for one in self.workers):
+            await asyncio.sleep(0.005)  # else the answer would be about the conversation just left
         if self.reading is None:
             return False
         if self.reading.survey is None:
             await self._survey(self.reading)
         marked = {*self.reading.findings_at, *(max(0, index) for index in self.reading.thread.failures_after)}
         if marked and self.tab_title != "Transcript":
-            self._note_place()
-            self.tab_title = "Transcript"
-            self._show_tabs()
+            self._set_tab("Transcript")
             await self._show()
         return bool(marked) and await self.viewer.next_mark(sorted(marked), step)
 
@@ -97,13 +102,10 @@ class ConversationPane(Pane):
         again = self.shows(source, ref)
         # Until the new survey arrives the old one stays, so that nothing flickers.
         reading = Reading(self._workspace, thread, self.reading.survey if self.reading and again else None)
-        if again and position is None and not find:
+        if again:
             await self._reshow(reading)
         else:
             self.reading, self._position, self._left_at = reading, position, None
-            if position is not None or find:
-                self.tab_title = "Transcript"
-                self._show_tabs()
             await self._show()
         self._show_title()
         if find:
@@ -168,9 +170,10 @@ class ConversationPane(Pane):
     def _is_current(self, tab: Tab) -> bool:
         return tab.reading is self.reading and type(tab).__name__ == f"{self.tab_title}Tab"
 
-    def _show_tabs(self) -> None:
-        titles = {str(number): title for number, title in enumerate(TABS, 1)}
-        self._tabs.set_labels(*choices(titles, str(list(TABS).index(self.tab_title) + 1)))
+    def _set_tab(self, title: str) -> None:
+        self._note_place()
+        self.tab_title = title
+        self._tabs.show(TABS, list(TABS).index(title))
 
     def _show_title(self) -> None:
         if self.reading:

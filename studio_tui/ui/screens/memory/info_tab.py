@@ -21,13 +21,17 @@ class InfoTab(Tab):
         facts_shown = [(name, value) for name, value in self._facts() if value]
         values = [value.plain if isinstance(value, Text) else value for _, value in facts_shown]
         rows = [([piece], value) for piece, value in zip(facts(facts_shown), values, strict=True)]
-        self._items = [*rows, self._metadata(), *self._findings(), *self._siblings()]
+        self._items = [*rows, *self._siblings(), *self._findings(), self._metadata()]
 
     def __len__(self) -> int:
         return len(self._items)
 
     def pieces(self, index: int) -> Sequence[Piece]:
         return self._items[index][0]
+
+    def link(self, index: int) -> str | None:
+        survey, copied = self.reading.survey, self._items[index][1]
+        return copied if survey and any(one.ref == copied for one in survey.siblings) else None
 
     async def copy(self, index: int) -> str:
         return self._items[index][1]
@@ -80,7 +84,13 @@ class InfoTab(Tab):
         for one in survey.siblings if survey else ():
             text = joined(line(one.scope_key or one.user_id), count(one.message_count, "message"), one.ref)
             rows.append(([Paragraph(text, hang=2, indent=2)], one.ref))
-        note = "the same session id under another scope key:" if rows else "none" if survey else "checking…"
+        note = (
+            "the same session id under another scope key; Enter opens one"
+            if rows
+            else "none"
+            if survey
+            else "checking…"
+        )
         return [([*section("Sibling scopes"), _note(note)], ""), *rows]
 
 

@@ -98,7 +98,7 @@ class UsersRail(Rail[User | Everyone]):
 class ConversationsRail(Rail[Conversation]):
     def __init__(self, workspace: Workspace) -> None:
         rows = Rows(self._draw, lambda one: one.ref, lines=2, id="conversations")
-        super().__init__("Conversations", rows, 30, 0.26)
+        super().__init__("Conversations", rows, 30, 0.23)
         self._workspace = workspace
         self._marks: dict[tuple[str, str], Text] = {}
 
@@ -119,7 +119,9 @@ class ConversationsRail(Rail[Conversation]):
         from studio_tui.core.checks import check_conversations
 
         new = [one for one in self.rows.in_view if _version(one) not in self._marks]
-        short = [one for one in new if one.message_count <= CHECKED_IN_PASSING and one is not self.rows.current]
+        short = [
+            one for one in new if one.message_count <= CHECKED_IN_PASSING and one is not self.rows.current
+        ]
         if short:
             self.mark(short, await check_conversations(self._workspace, source, [one.ref for one in short]))
 

@@ -16,6 +16,8 @@ from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.tabs import tab_bindings
+from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import DEBOUNCE, start
 
 MARKS_DELAY = 0.15
@@ -25,10 +27,7 @@ class MemoryScreen(View):
     BINDINGS = [
         Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
         Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
-        *(
-            Binding(str(number), f"tab('{title}')", tooltip=f"{title} tab", show=False)
-            for number, title in enumerate(TABS, 1)
-        ),
+        *tab_bindings(TABS),
         Binding("o", "studio('sessions')", tooltip="Open its session in Studio's store", show=False),
         Binding("O", "studio('traces')", tooltip="Open its traces", show=False),
     ]
@@ -52,7 +51,7 @@ class MemoryScreen(View):
         return max(sources, key=lambda one: (one.store is chosen.store, one.ref == chosen.ref))
 
     def columns(self) -> Iterable[Column]:
-        return Stack(self.sources, self.users, width=26, share=0.2), self.conversations, self.pane
+        return Stack(self.sources, self.users, width=26, share=0.17), self.conversations, self.pane
 
     def first_focus(self) -> Widget:
         return self.conversations.rows
@@ -95,7 +94,7 @@ class MemoryScreen(View):
         if focus:
             self.activate(self.pane.viewer if ref else self.conversations.rows)
         if ref:
-            self.pane.open(self.source, ref, position, find)
+            self.pane.open_at(self.source, ref, position, find)
         await self._load(ref, opened=ref)
         if user is not None and self.user is None:
             self.notice(f"{user} has no conversations in this source, so all users are shown.")
@@ -132,7 +131,8 @@ class MemoryScreen(View):
     ) -> None:
         await self.conversations.load(source.reader, self.user, ref)
         current, reading = self.conversations.rows.current, self.pane.reading
-        self._selected = current
+        if current or not self.conversations.filter:  # a filter that matches nothing does not lose the place
+            self._selected = current
         if current is None:
             self.pane.close("Nothing to show.")
         elif current.ref != opened:
@@ -177,34 +177,40 @@ class MemoryScreen(View):
         if survey := event.reading.survey:
             self.conversations.mark([event.reading.thread.conversation], survey.findings)
 
+    def on_viewer_followed(self, event: Viewer.Followed) -> None:
+        self.start_reload(source=self.source.ref, ref=event.link)
+
     async def action_find(self) -> None:
         rail = next((one for one in self._rails if one.rows is self.active), None)
         if rail is None:
-            await super().action_find()
-        else:
-            await self.ask(
-                f"Filter the {rail.heading.lower()}", lambda text: self._filter(rail, text), rail.filter, True
-            )
+            return await super().action_find()
+        before, selected, user = rail.filter, self._selected, self.user
+
+        def typed(text: str) -> None:
+            if text == before:  # given up, or rubbed out again
+                self._selected, self.user = selected, user
+            self._filter(rail, text, keep_place=text == before)
+
+        return await self.ask(f"Filter the {rail.heading.lower()}", typed, before, live=True)
 
     def action_back(self) -> None:
         rail = next((one for one in self._rails if one.rows is self.active and one.filter), None)
         if rail and not self.zoomed:
-            self._filter(rail, "")
+            self._filter(rail, "", keep_place=True)
         else:
             super().action_back()
 
-    def _filter(self, rail: Rail[Any], text: str) -> None:
+    def _filter(self, rail: Rail[Any], text: str, keep_place: bool) -> None:
         if rail.filter == text.strip():
             return
         rail.filter = text.strip()
-        current = self.conversations.rows.current
         if rail is self.sources:
             self.sources.load(self.source)
             if self.sources.rows.current not in (None, self.source):
                 self.on_rows_moved(Rows.Moved(self.sources.rows, self.sources.rows.current))
         else:
             self._users_are_stale |= rail is self.users
-            self._reload_soon(current.ref if current and not text else None)
+            self._reload_soon(self._selected.ref if self._selected and keep_place else None)
 
     def action_tab(self, title: str) -> None:
         self.pane.switch_tab(title)

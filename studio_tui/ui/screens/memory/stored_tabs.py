@@ -9,7 +9,6 @@ from stores.models.memory import Record
 from studio_tui.core.ledger import response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Line, Piece, json_value, wrap
-from studio_tui.render.table import heading
 from studio_tui.render.text import MUTED
 from studio_tui.render.transcript import invalid_pieces, record_heading
 from studio_tui.ui.screens.memory.tab import RecordTab
@@ -36,7 +35,7 @@ class MessagesTab(RecordTab):
 
 class RecordsTab(RecordTab):
     def header(self, width: int) -> Sequence[Text]:
-        return [Text.assemble("  ", heading(records.COLUMNS, width - 2))] if self.thread else []
+        return [records.table_heading(records.COLUMNS, width)] if self.thread else []
 
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
         cells = records.record_cells(record, self.now)
@@ -59,9 +58,7 @@ class LedgerTab(RecordTab):
             return []
         response = response_of(record)
         cells = ledger.response_cells(response, self.now)
-        return [
-            records.TableRow(columns=ledger.COLUMNS, cells=cells, body=lambda: json_value(response.body(), 4))
-        ]
+        return [ledger.ResponseRow(cells=cells, body=lambda: json_value(response.body(), 4))]
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         return [piece.plain for piece in self.record_pieces(index, record)]
@@ -76,4 +73,4 @@ class LedgerTab(RecordTab):
             for one in ledger.input_sparkline(survey.inputs if survey else ())
             for text in one.lines(width)
         ]
-        return [*totals, *sparks, Text(), Text.assemble("  ", heading(ledger.COLUMNS, width - 2))]
+        return [*totals, *sparks, Text(), records.table_heading(ledger.columns_for(width), width)]

@@ -58,9 +58,8 @@ class TranscriptTab(RecordTab):
             index, self._lookup, self.thread.failures_after, self.thread.checkpoint, self.now
         )
         for finding in self.reading.findings_at.get(index, ()):
-            if finding.rule != "invalid-row":  # the row says so itself
-                is_of_row = finding.position is not None
-                pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
+            is_of_row = finding.position is not None
+            pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
         return pieces
 
     def _lookup(self, index: int) -> Record | None:
