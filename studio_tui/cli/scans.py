@@ -11,6 +11,7 @@ from studio_tui.core.scans import Scan
 
 S = TypeVar("S", bound=Scan)
 
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
 Since = Annotated[
     str | None,
     typer.Option(

@@ -7,11 +7,11 @@ import typer
 
 from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command, user_filter
-from studio_tui.cli.scans import Since, Until, exit_status, finished
+from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
 from studio_tui.core.dates import parse_bounds
 from studio_tui.core.search import Results
 from studio_tui.core.search import search as find
-from studio_tui.core.search_query import Search
+from studio_tui.core.search.query import Search
 
 app = typer.Typer()
 
@@ -20,7 +20,6 @@ MANY_HITS = 1000
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="Found literally, in any case.")]
 Role = Annotated[str | None, typer.Option("--role", metavar="ROLE", help="user, assistant, tool or system.")]
 Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool's calls and results.")]
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
 Regex = Annotated[bool, typer.Option("--regex", help="TEXT is a regular expression.")]
 
 

@@ -6,15 +6,14 @@ import typer
 
 from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command, user_filter
-from studio_tui.cli.scans import Since, Until, exit_status, finished
+from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
 from studio_tui.core.dates import parse_bounds
 from studio_tui.core.usage import usage as sum_usage
-from studio_tui.core.usage_tally import By, Question
+from studio_tui.core.usage.tally import By, Question
 
 app = typer.Typer()
 
 Grouping = Annotated[By, typer.Option(case_sensitive=False, help="What a row stands for.")]
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
 
 
 @command(app)

@@ -1,20 +1,17 @@
-"""What search and usage share: their filters, how a scan is run, and how far it has come."""
+"""What search, usage and checks share: how a scan of every source is run, and how far it has come."""
 
 import asyncio
-import re
-import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, TypeVar
 
 from stores import StoreError
 from stores.models.memory import EVERYTHING, Filter
 from stores.readers.memory import MemoryReader
 from stores.readers.sql import SqlReader
-from studio_tui.core.dates import check_order, parse_since, parse_until
+from studio_tui.core.pacing import Pace
 from studio_tui.core.sources import Source
 
 T = TypeVar("T")
@@ -65,33 +62,12 @@ async def overlapped(job: Callable[[T], Coroutine[Any, Any, R]], items: Iterable
         await asyncio.gather(*running, return_exceptions=True)
 
 
-def parse_filters(typed: str, names: Sequence[str], now: datetime) -> dict[str, Any]:
-    """`user:u_maya since:3 days ago`, as arguments for a search or a question about usage."""
-    stray, *pairs = re.split(r"(?:^|\s)([A-Za-z]+)[:=]", typed)
-    hint = f"Write name:value, with {', '.join(names)}."
-    if stray.strip():
-        raise StoreError(repr(stray.strip()), "this is not a filter", hint)
-    filters: dict[str, Any] = {}
-    for name, value in zip(map(str.lower, pairs[::2]), pairs[1::2], strict=True):
-        if name not in names:
-            raise StoreError(f"{name}:", "no such filter", hint)
-        if name in filters or not value.strip():
-            raise StoreError(f"{name}:", "it needs exactly one value", hint)
-        filters[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
-    for name, parse in (("since", parse_since), ("until", parse_until)):
-        if name in filters:
-            filters[name] = parse(filters[name], now, name)
-    check_order(filters.get("since"), filters.get("until"))
-    return filters
-
-
 async def paced(
     steps: AsyncGenerator[S], is_news: Callable[[S], bool] = lambda _: False
 ) -> AsyncGenerator[S]:
     """No more of a scan's steps than are worth painting."""
-    shown_at = time.monotonic()
+    pace = Pace(PAINT_SECONDS)
     async with aclosing(steps):
         async for scan in steps:
-            if scan.is_done or is_news(scan) or time.monotonic() - shown_at > PAINT_SECONDS:
-                shown_at = time.monotonic()
+            if pace.is_due(at_once=scan.is_done or is_news(scan)):
                 yield scan

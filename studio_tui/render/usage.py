@@ -5,8 +5,8 @@ from rich.text import Text
 from stores.models.base import Page
 from studio_tui.core.ledger import Totals
 from studio_tui.core.usage import Group, Usage
-from studio_tui.core.usage_tally import UNKNOWN
-from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE
+from studio_tui.core.usage.tally import UNKNOWN
+from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counter_text
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Line, Piece, wrap
 from studio_tui.render.printing import listing
@@ -41,15 +41,14 @@ def columns(report: Usage, width: int) -> list[Column]:
 
 def cells(report: Usage, group: Group, width: int) -> list[Text]:
     totals, counters, about = group.totals, group.totals.counters, group.conversation
-    has_usage = totals.responses > totals.without_usage
 
     def counter(name: str) -> Text:
-        return Text(number(counters[name]) if has_usage else "")
+        return Text(number(counters[name]) if totals.has_usage else "")
 
     return [
         _name(report, group),
         *([line(about.user_id if about else "", MUTED)] if group.source else []),
-        _total(totals, totals.incomplete) if has_usage else Text("–", MUTED),
+        _total(totals, totals.incomplete) if totals.has_usage else Text("–", MUTED),
         Text(bar(counters["totalTokens"] / (report.peak or 1), _bar_width(width)), ACCENT),
         counter("inputTokens"),
         counter("outputTokens"),
@@ -72,17 +71,17 @@ def summary(report: Usage, width: int) -> list[Text]:
         return [Text("No responses.", MUTED)]
     share = cache_share(totals)
     counters = [
-        Text.assemble(number(totals.counters[name]), (f" {label}".replace(" ", "\xa0"), MUTED))
-        for name, label in COUNTER_LABELS.items()
+        counter_text(totals.counters, name, style="")
+        for name in COUNTER_LABELS
         if name != "totalTokens" and (totals.counters[name] or name != "cacheCreationInputTokens")
     ]
     headline = joined(
-        Text.assemble(_total(totals, totals.incomplete), " tokens") if _has_usage(totals) else UNAVAILABLE,
+        Text.assemble(_total(totals, totals.incomplete), " tokens") if totals.has_usage else UNAVAILABLE,
         Text(count(totals.responses, "response")),
         Text(f"{number(totals.without_usage)} without usage", WARNING) if totals.without_usage else None,
         share and Text(f"{share} of input cached"),
     )
-    texts = [headline, *([joined(*counters)] if _has_usage(totals) else [])]
+    texts = [headline, *([joined(*counters)] if totals.has_usage else [])]
     if report.compacted:
         where = count(report.compacted, "conversation")
         texts.append(Text(f"Incomplete (≥): compaction deleted rows, and their usage, in {where}", WARNING))
@@ -101,7 +100,7 @@ def usage_report(report: Usage, page: Page[Group]) -> list[Piece]:
 
 def _daily(report: Usage, width: int) -> list[Text]:
     days = report.daily
-    if len(days) < 2 or not _has_usage(report.totals):
+    if len(days) < 2 or not report.totals.has_usage:
         return []
     first, last = f"{days[0][0]} ", f" {days[-1][0]}"
     peak = f" · peak {number(max(tokens for _, tokens in days))} a day"
@@ -114,17 +113,13 @@ def _daily(report: Usage, width: int) -> list[Text]:
 def _name(report: Usage, group: Group) -> Text:
     if group.source:
         return line(group.conversation.name) if group.conversation else line(f"gone: {group.key}", MUTED)
-    if report.question.by == "model" and group.key == UNKNOWN and not _has_usage(group.totals):
+    if report.question.by == "model" and group.key == UNKNOWN and not group.totals.has_usage:
         return Text(UNAVAILABLE, WARNING)
     return user_name(group.key)
 
 
 def _total(totals: Totals, marked: bool) -> Text:
     return Text.assemble(("≥ " * marked, WARNING), (number(totals.counters["totalTokens"]), "bold"))
-
-
-def _has_usage(totals: Totals) -> bool:
-    return totals.responses > totals.without_usage
 
 
 def _bar_width(width: int) -> int:

@@ -12,9 +12,9 @@ from sample_data.writing import write_memory
 from stores.readers import search_scan, sweep, usage_scan
 from studio_tui.core import parallel
 from studio_tui.core.search import search
-from studio_tui.core.search_query import Search
+from studio_tui.core.search.query import Search
 from studio_tui.core.usage import usage
-from studio_tui.core.usage_tally import Question
+from studio_tui.core.usage.tally import Question
 from tests.support.commands import answer, run
 from tests.support.scans import opened, searched, summed
 from tests.support.writer import live_writer

@@ -33,10 +33,11 @@ from stores import StoreError
 from stores.db.base import Query
 from stores.db.sieve import LAST_CASED, sieve_for
 from stores.readers import search_scan, sweep
-from studio_tui.core import scans, search_pattern
+from studio_tui.core import scans
 from studio_tui.core import search as search_module
-from studio_tui.core.search_pattern import required_text
-from studio_tui.core.search_query import Search
+from studio_tui.core.search import pattern as search_pattern
+from studio_tui.core.search.pattern import required_text
+from studio_tui.core.search.query import Search
 from studio_tui.core.searchable import Matcher
 from tests.support.commands import answer as json_of
 from tests.support.commands import run

@@ -2,9 +2,9 @@
 
 from studio_tui.core.agents import Agent, Setup
 from studio_tui.core.search import search
-from studio_tui.core.search_query import Search
+from studio_tui.core.search.query import Search
 from studio_tui.core.usage import usage
-from studio_tui.core.usage_tally import Question
+from studio_tui.core.usage.tally import Question
 from studio_tui.core.workspace import Workspace
 
 

@@ -9,13 +9,14 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from stores import StoreError
-from studio_tui.core.scans import paced, parse_filters
+from studio_tui.core.filters import parse_filters
+from studio_tui.core.scans import paced
 from studio_tui.core.search import Results, search
-from studio_tui.core.search_query import FILTERS, Hit, Search
+from studio_tui.core.search.query import FILTERS, Hit, Search
 from studio_tui.render.pieces import wrap
-from studio_tui.render.scans import progress_text, skipped_lines
+from studio_tui.render.progress import cancelled, percent, running, skipped_lines
 from studio_tui.render.search import hit_count, hit_rows
-from studio_tui.render.text import MUTED, WARNING, joined, number
+from studio_tui.render.text import MUTED, joined, number
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.bars import Bar, Label
 from studio_tui.ui.widgets.field import Field
@@ -132,12 +133,9 @@ class SearchScreen(View):
     def _status(self) -> list[Text]:
         results = self._results
         if self._is_scanning:
-            status = joined(
-                progress_text(results), Text(self._count) if results.hits else None, "Esc cancels"
-            )
+            status = running(results, Text(self._count) if results.hits else None)
         elif not results.is_done:
-            stopped = Text(f"Cancelled at {int(results.progress * 100)}%", WARNING)
-            status = joined(stopped, f"{number(len(results.hits))} found so far", "r starts again")
+            status = cancelled(f"at {percent(results)}", f"{number(len(results.hits))} found so far")
         else:
             more = "+ shows more" if self._limit < LAST_LIMIT else "filters lead to older ones"
             status = joined(Text(self._count), more if results.has_more else None)

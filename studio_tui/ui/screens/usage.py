@@ -3,32 +3,32 @@
 from collections.abc import Iterable
 from contextlib import aclosing
 from dataclasses import replace
+from typing import get_args
 
 from rich.text import Text
 from textual.binding import Binding
-from textual.strip import Strip
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
-from studio_tui.core.scans import paced, parse_filters
+from studio_tui.core.filters import parse_filters
+from studio_tui.core.scans import paced
 from studio_tui.core.sources import Source
 from studio_tui.core.usage import Group, Usage, usage
-from studio_tui.core.usage_tally import FILTERS, By, Question
-from studio_tui.render.pieces import wrap
-from studio_tui.render.scans import progress_text, skipped_lines
+from studio_tui.core.usage.tally import FILTERS, By, Question
+from studio_tui.render.pieces import Drawn, Paragraph
+from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading, row
-from studio_tui.render.text import WARNING, joined, line, number
+from studio_tui.render.text import joined, line, number
 from studio_tui.render.usage import cells, columns, summary
 from studio_tui.ui.view import View
-from studio_tui.ui.widgets.bars import Bar, choices
-from studio_tui.ui.widgets.canvas import Canvas
+from studio_tui.ui.widgets.note import Note
 from studio_tui.ui.widgets.panes import Column, Pane, Stack
 from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.widgets.tabs import Tabs, tab_bindings
 from studio_tui.ui.work import start
 
-TABS: dict[str, By] = {"1": "model", "2": "user", "3": "conversation", "4": "day"}
+TABS: tuple[By, ...] = get_args(By)
 REPORTS_KEPT = 6
-USUAL_LINES = 4
 HEIGHT_WITH_TOTALS = 12
 
 
@@ -37,45 +37,20 @@ class GroupRows(Rows[Group]):
         return self.current.key if self.current else None
 
 
-class Overview(Canvas):
-    """The totals. It grows where they need more lines than usual."""
-
-    report: Usage | None = None
-
-    def show(self, report: Usage | None) -> None:
-        self.report = report
-        self.on_resize()
-        self.redraw()
-
-    def on_resize(self) -> None:
-        if self.report:
-            self.styles.height = max(USUAL_LINES, len(self._texts(self.size.width)))
-
-    def paint(self, width: int, height: int) -> list[Strip]:
-        return [self.strip(Text.assemble(" ", text)) for text in self._texts(width)]
-
-    def _texts(self, width: int) -> list[Text]:
-        if self.report is None:
-            return []
-        width = max(20, width - 2)
-        skipped = (part for text in skipped_lines(self.report) for part in wrap(text, width, 2))
-        return [*skipped, *summary(self.report, width)]
-
-
 class UsageScreen(View):
     FOLLOWS = False
+    DEFAULT_CSS = "UsageScreen Note { min-height: 4; }"
     BINDINGS = [
-        *(Binding(key, f"by('{by}')", tooltip=f"Tokens by {by}", show=False) for key, by in TABS.items()),
+        *tab_bindings(TABS, "Tokens by {}"),
         Binding("slash", "find", "filter", tooltip="Filter by user, model or time"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self.overview, self.tabs = Overview(id="totals"), Bar()
+        self.overview, self.tabs = Note(id="totals"), Tabs()
         self.rows = GroupRows(self._draw, _identity, header=self._header, empty="No responses.", id="groups")
         self._totals_pane = Pane("Usage", self.overview)
         self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "45%"
-        self.overview.styles.height = USUAL_LINES
         self._groups_pane = Pane("", self.tabs, self.rows)
         self._question = Question()
         self._typed = ""
@@ -102,8 +77,7 @@ class UsageScreen(View):
 
     def _ask(self, question: Question, index: int | None) -> None:
         self._question = question
-        current = next(key for key, by in TABS.items() if by == question.by)
-        self.tabs.set_labels(*choices({key: by.title() for key, by in TABS.items()}, current))
+        self.tabs.show(map(str.title, TABS), TABS.index(question.by))
         self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(question), style=""))
         self._groups_pane.set_title(f"By {question.by}")
         # In a group of its own: following waits for every `reload`, and this can take a while.
@@ -117,7 +91,8 @@ class UsageScreen(View):
         self._is_scanning = False
         self.rows.say("")  # the old rows do not fit the new columns
         self._report = report
-        self.overview.show(report)
+        skipped = (Paragraph(text, hang=2) for text in skipped_lines(report))
+        self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))
         await self.rows.show(report.groups, index)
         self._groups_pane.set_title(f"By {question.by} {number(self.rows.total)}")
 
@@ -125,11 +100,11 @@ class UsageScreen(View):
         """Partial sums are never shown: they would pass for totals."""
         self._is_scanning = True
         if replace(self._report.question, by=question.by) != question:
-            self.overview.show(None)
-        self.rows.say(joined(progress_text(Usage()), "Esc cancels"))
+            self.overview.set_pieces()
+        self.rows.say(running(Usage()))
         async with aclosing(paced(usage(self.workspace.sources, question))) as steps:
             async for report in steps:
-                self.rows.say(joined(progress_text(report), "Esc cancels"))
+                self.rows.say(running(report))
         return report
 
     def _draw(self, group: Group, width: int) -> list[Text]:
@@ -146,7 +121,7 @@ class UsageScreen(View):
             self._trail.append((self._question, self.rows.index))
             self._ask(self._question.behind(group.key), 0)
 
-    def action_by(self, by: By) -> None:
+    def action_tab(self, by: By) -> None:
         if by != self._question.by:
             self._ask(replace(self._question, by=by), 0)
 
@@ -168,7 +143,7 @@ class UsageScreen(View):
         elif self._is_scanning:
             self.workers.cancel_group(self, "usage")
             self._is_scanning = False
-            self.rows.say(joined(Text("Cancelled", WARNING), "r starts again"))
+            self.rows.say(cancelled())
         elif self._typed and not self.zoomed:
             self._filter("")
         else:

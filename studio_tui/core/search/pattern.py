@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import regex
 
 from stores import StoreError
-from studio_tui.core.search_query import RunawayPattern
+from studio_tui.core.search.query import RunawayPattern
 from studio_tui.core.searchable import Matcher, Span
 
 SECONDS_A_TEXT = 1.0

@@ -21,7 +21,7 @@ from studio_tui.core.pacing import give_way
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.scans import Scan, overlapped, refs_to_read
 from studio_tui.core.sources import Source
-from studio_tui.core.usage_tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums, summed
+from studio_tui.core.usage.tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums, summed
 
 MOST_DAYS = 3660
 _TOTAL = 2 + COUNTERS.index("totalTokens")

@@ -12,6 +12,7 @@ from stores.models.memory import Checkpoint, Failure, Record
 from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
 from stores.readers.search_scan import Candidate
 from stores.times import parse_time
+from studio_tui.core.filters import is_within
 from studio_tui.core.searchable import Matcher, failure_texts, message_texts, part_texts, record_texts
 
 ROLES = ("user", "assistant", "tool", "system")
@@ -87,7 +88,7 @@ class Search:
     def matcher(self) -> Matcher:
         if not self.regex:
             return Matcher(self.text)
-        from studio_tui.core.search_pattern import PatternMatcher
+        from studio_tui.core.search.pattern import PatternMatcher
 
         return PatternMatcher(self.text)
 
@@ -119,9 +120,7 @@ class Search:
             return None
         time = time or owner.updated_at
         moment = parse_time(time)
-        if (self.since and not (moment and moment >= self.since)) or (
-            self.until and not (moment and moment < self.until)
-        ):
+        if not is_within(moment, self.since, self.until):
             return None
         place = source, owner.ref, owner.session_id, owner.title, owner.user_id, kind, position
         start, end = next(self.matcher.spans(text), (0, 0))

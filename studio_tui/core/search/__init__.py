@@ -17,7 +17,7 @@ from stores.readers.sql import SqlReader
 from stores.times import parse_time
 from studio_tui.core.pacing import give_way
 from studio_tui.core.scans import Scan, overlapped, refs_to_read
-from studio_tui.core.search_query import Hit, RunawayPattern, Search
+from studio_tui.core.search.query import Hit, RunawayPattern, Search
 from studio_tui.core.sources import Source
 
 TURN = 0.0005

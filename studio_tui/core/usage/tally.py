@@ -13,6 +13,7 @@ from stores.models.memory import History
 from stores.models.messages import Message
 from stores.readers.usage_scan import GENERATION, Responses
 from stores.times import parse_time
+from studio_tui.core.filters import is_within
 
 By = Literal["model", "user", "conversation", "day"]
 FILTERS = ("user", "model", "since", "until")
@@ -44,11 +45,6 @@ class Question:
         """The conversations behind one group of the answer."""
         narrowed: dict[str, Any] = {self.by: key}
         return replace(self, by="conversation", **narrowed)
-
-    def covers(self, moment: datetime | None) -> bool:
-        if moment is None:
-            return not (self.since or self.until)
-        return (not self.since or moment >= self.since) and (not self.until or moment < self.until)
 
 
 @dataclass
@@ -83,7 +79,7 @@ class Tally:
             if record.message and record.message.compacted_count:
                 self.compacted[about.ref] = about.user_id
             moment = parse_time(record.created_at or about.updated_at)
-            if record.role == "assistant" and question.covers(moment):
+            if record.role == "assistant" and is_within(moment, question.since, question.until):
                 # What was spent stays true when some other part of the message is invalid.
                 raw = record.message.raw if record.message else jsontext.loads_or_text(record.raw or "")
                 by_day[moment.date().isoformat() if moment else None].append(_generation_in(raw))
