@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from stores import StoreError
 from studio_tui.core.agents import DEFAULT_TENANT_KEY, Agent, Setup
+from studio_tui.core.files import expanded
 
 _Name = Annotated[str, Field(min_length=1)]
 _EXPECTED = {
@@ -62,13 +63,13 @@ def read_config(path: Path) -> Setup:
         studio_db=parsed.studio.db,
         capabilities=parsed.capabilities,
         tenant_key=parsed.recall.tenant_key,
-        base=path.expanduser().parent,
+        base=expanded(path).parent,
     )
 
 
 def _parse(path: Path) -> _File:
     try:
-        return _File.model_validate(tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig")))
+        return _File.model_validate(tomllib.loads(expanded(path).read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise StoreError(str(path), str(error.strerror).lower(), "Check the path.") from None
     except UnicodeDecodeError:

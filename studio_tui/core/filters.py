@@ -18,10 +18,12 @@ def parse_filters(typed: str, names: Sequence[str], now: datetime) -> dict[str, 
     filters: dict[str, Any] = {}
     for name, value in zip(map(str.lower, pairs[::2]), pairs[1::2], strict=True):
         if name not in names:
-            raise StoreError(f"{name}:", "no such filter", hint)
+            raise StoreError(name, "no such filter", hint)
         if name in filters or not value.strip():
-            raise StoreError(f"{name}:", "it needs exactly one value", hint)
+            raise StoreError(name, "it needs exactly one value", hint)
         filters[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
+    if "role" in filters:
+        filters["role"] = filters["role"].lower()
     for name, parse in (("since", parse_since), ("until", parse_until)):
         if name in filters:
             filters[name] = parse(filters[name], now, name)

@@ -29,9 +29,10 @@ PLACES: dict[Where, str] = {
 def overview(context: Context) -> list[Text]:
     """A few lines, not yet wrapped."""
     rows = count(len(context.thread) - context.start, "message")
+    gets = "Runs fail. Without the checkpoint, the model gets" if context.problem else "The model gets"
     lines = [
         joined(
-            Text(f"The model gets {f'a summary and {rows}' if context.summary else rows}", "bold"),
+            Text(f"{gets} {f'a summary and {rows}' if context.summary else rows}", "bold"),
             Text(f"{number(context.left_out)} left out by the window", WARNING) if context.left_out else None,
             Text(f"{number(context.summarised)} summarised", WARNING) if context.summarised else None,
             Text(f"{number(context.deleted)} deleted", WARNING) if context.deleted else None,
@@ -39,9 +40,7 @@ def overview(context: Context) -> list[Text]:
         _window(context.use),
     ]
     if context.problem:
-        lines.append(
-            line(f"✗ {context.problem} Runs fail until it is removed, and then get these rows.", BAD)
-        )
+        lines.append(line(f"✗ {context.problem} Remove it, and runs get these rows.", BAD))
     return lines
 
 

@@ -32,7 +32,8 @@ def status_items(status: Status) -> list[list[Piece]]:
     taken = Text.assemble(("snapshot of ", MUTED), when(status.generated_at), (" UTC", MUTED))
     return [
         [Paragraph(joined(Text(f"Runner {RUNNER}", "bold"), taken)), Paragraph(Text(NOTE, MUTED))],
-        [*section("Counts and storage"), *_counts(status)],
+        [*section("Counts"), *_counts(status)],
+        _storage(status),
         [*section("Capabilities"), *_capabilities(status)],
         section("Sources"),
         *map(_source, status.sources),
@@ -47,12 +48,14 @@ def raw_summary(status: Status) -> list[Piece]:
 def _counts(status: Status) -> list[Piece]:
     counts = {name: number(amount) for name, amount in status.counts.items()}
     width = max(map(len, counts.values()))
-    pairs = [
-        (title, Text.assemble(counts.get(name, "").rjust(width), "  ", (status.storage.get(name, ""), MUTED)))
-        for name, title in (_COUNTS | _STORAGE).items()
-        if name in counts or name in status.storage
-    ]
-    return facts(pairs, INDENT)
+    return facts(
+        ((title, counts[name].rjust(width)) for name, title in _COUNTS.items() if name in counts), INDENT
+    )
+
+
+def _storage(status: Status) -> list[Piece]:
+    kinds = facts(((title, status.storage.get(name)) for name, title in _STORAGE.items()), INDENT)
+    return [*section("Storage"), *kinds] if kinds else []
 
 
 def _capabilities(status: Status) -> list[Piece]:

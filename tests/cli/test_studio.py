@@ -211,6 +211,11 @@ def test_a_bad_cell_marks_its_own_row_and_hides_nothing(store):
         assert "! " in text and "\x1b" not in text and "\u202e" not in text, words
 
 
+def test_status_prints_counts_and_storage_apart():
+    words = " ".join(commands.run("status", "--demo").stdout.split())
+    assert "Counts Agents 3 Sessions 5 Traces 8 Pipelines 2 Pipeline runs 4 Storage Sessions sqlite" in words
+
+
 def test_status_counts_exactly_and_lists_what_is_unavailable(store, tmp_path):
     db = store([session(f"s{n}", agent=f"a{n % 2}") for n in range(130)], [pipeline_run("r", "p")])
     status = answer("status", "--db", db, "--db", tmp_path / "missing.sqlite")

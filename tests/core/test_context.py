@@ -13,6 +13,7 @@ from studio_tui.core.context.find import find_fact
 from studio_tui.core.thread import Thread
 from studio_tui.core.workspace import Workspace
 from tests.core.checks.cases import HI, asks, base64, gives
+from tests.support import commands
 from tests.support.commands import answer, run
 
 TALK = [
@@ -64,6 +65,8 @@ async def test_a_broken_checkpoint_is_named_and_hides_no_row(tmp_path, state):
     body = await ask(write_memory(tmp_path / "m.sqlite", [talk]), talk)
     assert body["messages"] == TALK
     assert "checkpoint" in body["problem"]
+    printed = commands.run("context", "talk", "--db", tmp_path / "m.sqlite").stdout
+    assert "Runs fail. Without the checkpoint, the model gets" in printed and "The model gets" not in printed
 
 
 async def test_media_is_given_whole_and_an_invalid_row_apart(tmp_path):

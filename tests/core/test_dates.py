@@ -24,7 +24,14 @@ def utc(text):
         ("2025-12-19", ["19 Dec"]),
         ("2026-08-03", ["2026-08-03", "2026/8/3", "20260803", "3 Aug 2026", "August 3, 2026", "03-Aug-2026"]),
         ("2026-08-25", ["25.08.2026", "8/25/2026"]),
-        ("2026-08-01", ["2026-08"]),
+        ("2026-08-01", ["2026-08", "Aug 2026", "August, 2026"]),
+        ("2026-12-18 15:45", ["an hour ago", "last hour"]),
+        ("2026-12-11 16:45", ["last week", "a week ago"]),
+        ("2026-12-14", ["monday", "Mon", "last Monday"]),
+        ("2026-12-18", ["friday"]),
+        ("2026-12-11", ["last friday"]),
+        ("2026-12-14 09:00", ["monday 9am"]),
+        ("2026-08-03 09:15:02", ["Mon, 03 Aug 2026 09:15:02 GMT", "Mon Aug 03 2026 11:15:02 GMT+0200"]),
         ("2026-12-18 09:15", ["09:15", "9:15 am", "today 9:15", "Dec 18 09:15:00"]),
         ("2026-12-17 21:00", ["yesterday at 9pm"]),
         ("2026-12-18 15:30", ["00:30+09:00"]),
@@ -43,6 +50,7 @@ def test_times_as_people_type_them(moment, spellings):
     [
         ("2026-08-03", "2026-08-04"),
         ("2026-12", "2027-01-01"),
+        ("Aug 2026", "2026-09-01"),
         ("2026-08-03 09:15", "2026-08-03 09:16"),
         ("2026-08-03 09:15:02", "2026-08-03 09:15:03"),
         ("2h", "2026-12-18 14:45"),
@@ -73,6 +81,11 @@ def test_what_is_unclear_is_refused_with_the_cause(typed, cause):
         parse_since(typed, NOW)
 
 
+@pytest.mark.parametrize("typed", ["9999-12-31", "9999-12", "9999-12-31T23:59:59-05:00"])
+def test_the_end_of_time_is_later_than_anything_stored(typed):
+    assert parse_until(typed, NOW).year >= 9000
+
+
 def test_bounds_in_the_wrong_order_are_refused():
     assert parse_bounds("today", "today", NOW) == (utc("2026-12-18"), utc("2026-12-19"))
     with pytest.raises(StoreError, match="Swap them"):
@@ -94,6 +107,7 @@ def test_filters_typed_on_a_screen():
     names = ("user", "since")
     typed = ' User:"Maya K"  since:2026-08-03 09:15 '
     assert parse_filters(typed, names, NOW) == {"user": "Maya K", "since": utc("2026-08-03 09:15")}
+    assert parse_filters("role:Tool", ["role"], NOW) == {"role": "tool"}
     for wrong, cause in {
         "maya": "not a filter",
         "user:a rol:x": "no such filter",

@@ -1,5 +1,7 @@
 """Which sources there are, from options, a configuration file and Python."""
 
+from pathlib import Path
+
 import pytest
 
 from sample_data.conversation import Conversation
@@ -143,6 +145,11 @@ async def test_a_mistake_names_the_key_and_what_was_expected(config, message):
         await opened(config)
     assert message in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_configuration_in_the_home_of_an_unknown_user_is_a_missing_file():
+    with pytest.raises(StoreError, match="no such file"):
+        choose_setup(config=Path("~nobody-of-this-name/anvia-studio.toml"))
 
 
 async def test_a_ref_beats_a_session_id_which_beats_a_prefix(project):

@@ -205,5 +205,13 @@ async def test_esc_cancels_a_running_export_and_leaves_no_file(slow_store, tmp_p
         assert list(tmp_path.iterdir()) == []
 
 
+async def test_the_dialog_does_not_call_a_redacted_export_lossless():
+    async with running() as screen:
+        await screen.press("x", "tab")
+        assert "Loses nothing" in screen.text
+        await screen.press("ctrl+r")
+        assert "Loses only what is masked" in screen.text
+
+
 def test_snapshot_of_the_dialog(picture):
     assert picture("x", "tab", "ctrl+r", size=SMALL)

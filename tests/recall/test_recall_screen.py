@@ -80,6 +80,17 @@ async def test_esc_clears_the_filter_of_the_users_as_in_every_rail(world):
         assert "/keiko" not in screen.text and "u_maya" in screen.text_of("#users")
 
 
+async def test_indexing_says_what_it_counts_and_a_query_says_how_to_choose_a_user(world):
+    world.write(talk("a", "The code is amber."))
+    async with running(world.store) as screen:
+        await screen.press("R", "i")
+        assert "All sources and knowledge files: 1 conversation read" in screen.text
+        await screen.press("3", "2")
+        assert "h (after Esc, while typing) leads to the Users rail" in screen.text
+        await screen.press("escape", "h", "j")
+        assert "always for one user" not in screen.text
+
+
 async def test_a_trial_query_keeps_to_the_scope_says_why_and_is_not_activity(world):
     recall = await world.indexed(
         talk("a", "The code is amber."),

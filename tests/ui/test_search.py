@@ -30,6 +30,15 @@ async def test_find_the_conversation_that_mentions_an_invoice():
         assert screen.app.screen.text.value == "no such words" and "No hits" in screen.text
 
 
+async def test_esc_leads_from_the_field_to_the_hits_and_then_to_memory():
+    async with running() as screen:
+        await search(screen, "INV-2291")
+        await screen.press("slash", "escape")
+        assert screen.app.current_mode == "search"
+        await screen.press("escape")
+        assert screen.app.current_mode == "memory"
+
+
 async def test_filters_and_regular_expressions():
     async with running() as screen:
         await screen.press("f", "ctrl+r")

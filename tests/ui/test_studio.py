@@ -82,6 +82,28 @@ async def test_a_session_leads_to_the_memory_of_its_agent(store, tmp_path):
         assert "no source of memory has a conversation" in screen.text
 
 
+@pytest.mark.parametrize(("key", "noun", "screen_key"), [("o", "session", "S"), ("O", "traces", "t")])
+async def test_a_conversation_that_studio_never_saw_stays_on_show(key, noun, screen_key):
+    async with running() as screen:
+        await screen.press(key)
+        assert screen.app.current_mode == "memory"
+        assert f"Studio has no {noun} for gift-before-christmas." in screen.text
+        await screen.press(screen_key)
+        assert "Colombian" in screen.text
+
+
+async def test_a_trace_without_a_prompt_is_named_by_its_reply_and_says_so():
+    async with running() as screen:
+        await screen.press("t", "j")
+        assert "(reply) I ordered" in screen.cursor_line("#traces")
+
+
+async def test_logs_say_their_day():
+    async with running() as screen:
+        await screen.press("S", "3")
+        assert screen.text_of("#session").count("2026-12-18") == 1
+
+
 async def test_traces_narrow_by_status_and_an_observation_unfolds(store):
     async with running(store) as screen:
         await screen.press("t", "j", "enter", "j", "j", "j", "enter")

@@ -1,6 +1,6 @@
 import pytest
 
-from sample_data.conversation import Conversation
+from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import assistant
 from sample_data.writing import write_memory
 from tests.support.screens import SMALL, running
@@ -48,6 +48,27 @@ async def test_a_filter_and_a_refresh(tmp_path):
         assert " 100 tokens" in screen.text and screen.cursor_line("#groups").startswith("[/b]")
         await screen.press("escape")
         assert "3,120 tokens" in screen.text
+
+
+async def test_a_bad_filter_can_be_corrected():
+    async with running() as screen:
+        await screen.press("u", "slash")
+        await screen.type("bogus:x")
+        await screen.press("enter")
+        assert "bogus: no such filter" in screen.text
+        await screen.press("ctrl+u")
+        await screen.type("user:u_lena")
+        await screen.press("enter")
+        assert "user u_lena" in screen.text
+
+
+async def test_the_sparkline_tells_an_idle_day_from_a_quiet_one(tmp_path):
+    rows = [
+        Row(assistant("x", tokens=(tokens, 0)), at=moment(days=day)) for day, tokens in ((0, 1), (2, 900))
+    ]
+    async with running(write_memory(tmp_path / "m.sqlite", [Conversation("c", rows)])) as screen:
+        await screen.press("u")
+        assert "▁▁▁▁····████" in screen.text
 
 
 @pytest.mark.parametrize(("size", "tab"), [(SMALL, "1"), ((160, 48), "3")], ids=["models", "conversations"])

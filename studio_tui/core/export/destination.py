@@ -12,6 +12,7 @@ from typing import IO
 from stores import StoreError
 from stores.db.sqlite.file import MAGIC
 from stores.targets import FileTarget
+from studio_tui.core.files import expanded
 from studio_tui.core.workspace import Workspace
 
 _SIDE_FILE = re.compile(r"-(?:wal|shm|journal)$")
@@ -27,7 +28,7 @@ def new_file(typed: str, workspace: Workspace, overwrite: bool = False) -> Itera
     """It gets its name only when the block ends well. Until then an older file of that name stays."""
     if not typed.strip() or "\0" in typed:
         raise StoreError(repr(typed), "this is no file name", "Give the path of a file.")
-    path = Path(os.path.realpath(os.path.expanduser(typed)))  # noqa: PTH111 (pathlib raises on ~nobody)
+    path = Path(os.path.realpath(expanded(typed)))
     try:
         _check(path, typed, workspace, overwrite)
         descriptor, unfinished = tempfile.mkstemp(".part", ".anvia-export-", path.parent)  # mode 0600

@@ -169,7 +169,7 @@ async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenera
     _, later_version = await asyncio.gather(sweep.check(db), db.version())
     if later_version != version:  # a compaction may have deleted rows ahead of us, and put its mark behind
         marks = await usage_scan.compaction_marks(reader, _wanted(question))
-        tally.note_marks(marks, await _users(reader, question, marks))
+        tally.note_marks(question, marks, await _users(reader, question, marks))
 
 
 async def _count_part(reader: MemoryReader, task: tuple[Question, Sweep]) -> Tally:
@@ -178,7 +178,7 @@ async def _count_part(reader: MemoryReader, task: tuple[Question, Sweep]) -> Tal
     responses, marks = await usage_scan.responses(reader, _wanted(question), part)
     tally, users = Tally(), await _users(reader, question, [*responses, *marks])
     tally.count(question, responses, users)
-    tally.note_marks(marks, users)
+    tally.note_marks(question, marks, users)
     return tally
 
 

@@ -46,6 +46,11 @@ class Question:
         narrowed: dict[str, Any] = {self.by: key}
         return replace(self, by="conversation", **narrowed)
 
+    def reaches_back_to(self, day: str | None) -> bool:
+        """Whether rows that a compaction deleted on this day could count. They are older than it."""
+        starts = (self.since and self.since.date().isoformat(), None if self.day == UNKNOWN else self.day)
+        return not day or all(start <= day for start in starts if start)
+
 
 @dataclass
 class Tally:
@@ -76,19 +81,23 @@ class Tally:
         about = history.conversation
         by_day: dict[str | None, list[Any]] = defaultdict(list)
         for record in history.records:
-            if record.message and record.message.compacted_count:
-                self.compacted[about.ref] = about.user_id
             moment = parse_time(record.created_at or about.updated_at)
+            day = moment.date().isoformat() if moment else None
+            if record.message and record.message.compacted_count and question.reaches_back_to(day):
+                self.compacted[about.ref] = about.user_id
             if record.role == "assistant" and is_within(moment, question.since, question.until):
                 # What was spent stays true when some other part of the message is invalid.
                 raw = record.message.raw if record.message else jsontext.loads_or_text(record.raw or "")
-                by_day[moment.date().isoformat() if moment else None].append(_generation_in(raw))
+                by_day[day].append(_generation_in(raw))
         responses = [(about.ref, day, generations, 1) for day, generations in by_day.items()]
         self.count(question, responses, {about.ref: about.user_id})
 
-    def note_marks(self, marks: Iterable[tuple[str, object]], users: Mapping[str, str]) -> None:
-        for ref, mark in marks:
-            if Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}}).compacted_count:
+    def note_marks(
+        self, question: Question, marks: Iterable[Sequence[Any]], users: Mapping[str, str]
+    ) -> None:
+        for ref, mark, *day in marks:
+            summary = Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}})
+            if summary.compacted_count and question.reaches_back_to(day[0] if day else None):
                 self.compacted[ref] = users.get(ref, UNKNOWN)
 
     def merge(self, other: "Tally") -> None:

@@ -1,12 +1,13 @@
 """The log lines of sessions and pipelines."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from rich.text import Text
 
 from stores.models.studio import LEVELS, Log
 from stores.times import parse_time
-from studio_tui.render.pieces import Piece, json_value
+from studio_tui.render.pieces import Line, Piece, json_value
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
 from studio_tui.render.table import Column
@@ -38,6 +39,18 @@ def log_cells(log: Log) -> list[Text]:
 
 def log_row(log: Log) -> Piece:
     return TableRow(columns=LOG_COLUMNS, cells=log_cells(log), body=lambda: json_value(log.body(), 4))
+
+
+def log_pieces(logs: Sequence[Log], index: int) -> list[Piece]:
+    """A row has room only for the time, so the first of each day comes under its date."""
+    day = _day(logs[index])
+    is_first = day and (index == 0 or day != _day(logs[index - 1]))
+    return [*([Line(Text(str(day), "bold"), indent=2)] if is_first else []), log_row(logs[index])]
+
+
+def _day(log: Log) -> date | None:
+    moment = parse_time(log.text("timestamp"))
+    return moment.date() if moment else None
 
 
 def logs_table(logs: Sequence[Log]) -> list[Piece]:

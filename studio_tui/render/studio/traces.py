@@ -26,7 +26,9 @@ from studio_tui.render.text import MUTED, WARNING, age, count, joined, line, num
 
 
 def trace_name(trace: Trace) -> str:
-    return trace.text("promptPreview") or trace.text("name") or trace.text("output")[:200] or trace.id
+    """A resumed run has no prompt of its own."""
+    reply = trace.text("output")[:200]
+    return trace.text("promptPreview") or trace.text("name") or (f"(reply) {reply}" if reply else trace.id)
 
 
 def traces_table(traces: Sequence[Trace], total: int) -> list[Piece]:
@@ -37,7 +39,7 @@ def traces_table(traces: Sequence[Trace], total: int) -> list[Piece]:
         Column("Started (UTC)", optional=4),
         Column("Took", right=True, optional=2),
         Column("Tokens", right=True, optional=3),
-        Column("Prompt, or else output", flexible=True),
+        Column("Prompt", flexible=True),
     ]
     rows = [
         [

@@ -33,6 +33,7 @@ _FORMATS = {
     "jsonl": ("JSON Lines", "A line for each message, for scripts."),
     "csv": ("CSV", "The token ledger, for a spreadsheet."),
 }
+_REDACTED_JSON = "Loses only what is masked, and --db opens it again: for a bug report."
 
 
 class ExportDialog(Dialog[None]):
@@ -73,7 +74,8 @@ class ExportDialog(Dialog[None]):
         self._keys.set_labels(
             [keyed(*key) for key in (*keys * (not self._busy), ("Esc", "cancel", "escape"))]
         )
-        self._say(note or Text(_FORMATS[self._format][1], MUTED))
+        about = _REDACTED_JSON if self._redact and self._format == "json" else _FORMATS[self._format][1]
+        self._say(note or Text(about, MUTED))
 
     def _say(self, note: Text) -> None:
         self._note.set_pieces(Line(), Paragraph(note))

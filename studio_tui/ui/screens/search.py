@@ -74,6 +74,10 @@ class SearchScreen(View):
         query.styles.height = len(lines) + 2
         return [Stack(query, Pane("Hits", self.rows))]
 
+    def first_focus(self) -> Widget:
+        """Where Esc leads before it leaves the screen."""
+        return self.rows
+
     async def reload(self) -> None:
         if self._query:
             self._start(self._query, self._limit)

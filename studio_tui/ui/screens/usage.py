@@ -8,7 +8,6 @@ from typing import get_args
 from rich.text import Text
 from textual.binding import Binding
 
-from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.filters import parse_filters
 from studio_tui.core.scans import paced
@@ -129,13 +128,10 @@ class UsageScreen(View):
         await self.ask(f"Filter ({' '.join(f'{name}:' for name in FILTERS)})", self._filter, self._typed)
 
     def _filter(self, typed: str) -> None:
+        filters = parse_filters(typed, FILTERS, self.workspace.clock())
         self._typed = typed
-        try:
-            filters = parse_filters(typed, FILTERS, self.workspace.clock())
-        except StoreError as error:
-            return self.notice(error)
         self._trail.clear()
-        return self._ask(Question(self._question.by, **filters), 0)
+        self._ask(Question(self._question.by, **filters), 0)
 
     def action_back(self) -> None:
         if self._trail and not self.zoomed:

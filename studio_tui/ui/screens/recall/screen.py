@@ -41,7 +41,7 @@ EMPTY = {
     "Forgotten": "Nothing is forgotten. d forgets a chunk, and for 45 days it can be restored here.",
     "Activity": "No queries in the last 45 days. Agents ask through `anvia-studio mcp`.",
 }
-NEEDS_USER = "Recall is always for one user. Choose one in the Users rail (h)."
+NEEDS_USER = "Recall is always for one user. {} leads to the Users rail: choose one there."
 
 
 class RecallScreen(View):
@@ -127,7 +127,7 @@ class RecallScreen(View):
         elif main.tab == "Activity":
             main.rows.set_items(activity.queries, top)
         elif scope is None:
-            main.content.say(NEEDS_USER)
+            main.content.say(NEEDS_USER.format("h (after Esc, while typing)" if main.tab == "Query" else "h"))
         elif main.tab == "Briefing":
             newest = await self.recall.chunks(selection, limit=1)
             briefing = await self.recall.briefing(
@@ -271,9 +271,8 @@ class RecallScreen(View):
             try:
                 await self.workspace.refresh()
                 report = await self.recall.update(progress=progress)
-                self.notice(
-                    " ".join([render.report_words(report), *(f"Skipped {one}" for one in report.skipped)])
-                )
+                done = f"All sources and knowledge files: {render.report_words(report)}"
+                self.notice(" ".join([done, *(f"Skipped {one}" for one in report.skipped)]))
             finally:
                 self._is_indexing = False
                 self._main.set_notes()

@@ -98,6 +98,11 @@ class StudioScreen(View, Generic[T]):
 
         start(self, "go", go)
 
+    def turn_back(self, reason: str) -> None:
+        """What `visit` was asked for is not here, and another record must not pass for it."""
+        self.app.go_back()
+        self.app.view.notice(reason)
+
     def first_focus(self) -> Widget:
         return self.rail.rows
 

@@ -22,7 +22,7 @@ from studio_tui.core.studio.sessions import (
 )
 from studio_tui.render.records import table_heading
 from studio_tui.render.studio import sessions
-from studio_tui.render.studio.logs import LOG_COLUMNS, log_row, logs_title
+from studio_tui.render.studio.logs import LOG_COLUMNS, log_pieces, logs_title
 from studio_tui.render.text import count, joined, line
 from studio_tui.ui.screens.studio.base import LEVEL_KEY, FilteredScreen, agent_choices
 from studio_tui.ui.widgets.choices import Choices
@@ -104,10 +104,10 @@ class SessionsScreen(FilteredScreen[Conversation]):
         """Open a session, at the run that left this trace."""
         await self.read_choices(reset=True)
         found = await session_of(self.studios, session_id)
-        await self.load_list(found)
         if found is None:
-            self.notice(f"Studio has no session for {session_id}. Esc goes back.")
-        elif trace_id and self._open:
+            self.turn_back(f"Studio has no session for {session_id}.")
+        await self.load_list(found)
+        if found and trace_id and self._open:
             studio, session = self._open
             traces = traces_of_runs(session.runs, await studio.trace_stamps(session.head.ref))
             runs = (index for index, run in enumerate(session.runs) if traces.get(run.id) == trace_id)
@@ -147,7 +147,7 @@ class SessionsScreen(FilteredScreen[Conversation]):
             ),
             "Logs": Items(
                 len(logs),
-                lambda index: [log_row(logs[index])],
+                lambda index: log_pieces(logs, index),
                 lambda width: [table_heading(LOG_COLUMNS, width)],
             ),
             "Info": Items(1, lambda _: sessions.session_facts(session, studio.db.label)),

@@ -73,10 +73,10 @@ class TracesScreen(FilteredScreen[Trace]):
         """List a session's traces, and open this one or else the newest."""
         await self.read_choices(reset=True)
         page = await list_traces(self.studios, TraceFilter(session_id=session_id)).page(limit=1)
+        if not page.items:
+            self.turn_back(f"Studio has no traces for {session_id}.")
         self._session_id = session_id if page.items else None
         await self.load_list((page.items[0][0], trace_id) if page.items and trace_id else 0)
-        if not page.items:
-            self.notice(f"Studio has no traces for {session_id}. Esc goes back.")
 
     def action_back(self) -> None:
         if self._session_id is not None and not (self.zoomed or self.rail.filter):
