@@ -91,6 +91,13 @@ async def test_indexing_says_what_it_counts_and_a_query_says_how_to_choose_a_use
         assert "always for one user" not in screen.text
 
 
+async def test_the_query_tab_shows_no_chunk_before_a_query(world):
+    await world.indexed(talk("a", "The code is amber."))
+    async with running(world.store, now=world.now) as screen:
+        await screen.press("R", "2")
+        assert "This tries recall for" in screen.text and "amber" not in screen.text
+
+
 async def test_a_trial_query_keeps_to_the_scope_says_why_and_is_not_activity(world):
     recall = await world.indexed(
         talk("a", "The code is amber."),

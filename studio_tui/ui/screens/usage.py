@@ -88,7 +88,7 @@ class UsageScreen(View):
         if len(self._reports) > REPORTS_KEPT:
             del self._reports[next(iter(self._reports))]
         self._is_scanning = False
-        self.rows.say("")  # the old rows do not fit the new columns
+        self.rows.say("Reading…")  # the old rows do not fit the new columns
         self._report = report
         skipped = (Paragraph(text, hang=2) for text in skipped_lines(report))
         self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))

@@ -99,7 +99,7 @@ class RecallScreen(View):
                 self._holders = await self.recall.holders(agent=memory.agent, source=memory.source)
             except StoreError:
                 self._holders = []
-                self._users.say("")
+                self._users.say("Not read.")
                 raise
             self._holders_of = memory
             self._show_users()
@@ -137,7 +137,7 @@ class RecallScreen(View):
         elif self._asked.strip():
             main.rows.set_items(await self.recall.search(self._asked, scope, log=False), top)
         else:
-            main.rows.say("")
+            main.rows.say(f"This tries recall for {scope.user}. Esc and then h lead to the other users.")
 
     async def _page(self, selection: Selection, forgotten: bool, offset: int, limit: int) -> Page[Item]:
         page = await self.recall.chunks(selection, offset, limit, forgotten=forgotten)
