@@ -3,12 +3,15 @@
 import asyncio
 import signal
 import sys
+from importlib import import_module
 from typing import Annotated, Literal
 
 import typer
 
 from stores import StoreError
+from stores.models.memory import Filter
 from studio_tui.cli.command import Call, User, command, user_filter
+from studio_tui.core.head_start import PAGE
 
 app = typer.Typer()
 
@@ -29,7 +32,7 @@ async def tui(
     wanted = workspace.covered(call.source_ref)
     # With nothing to show, an error on the command line is clearer than one on a screen.
     source = next((one for one in wanted if one.available), call.source)
-    source.reader  # noqa: B018 (raises the reason)
+    reader = source.reader
     if ref is not None:
         source, conversation = await workspace.locate(ref, call.source_ref)
         ref = conversation.ref
@@ -39,6 +42,11 @@ async def tui(
     if not sys.stderr.isatty():
         raise StoreError("tui", "the screen is drawn on standard error", "Do not redirect it.")
 
+    # The database and the imports each take a tenth of a second, so they run side by side.
+    workspace.head_start.start(reader.users, "", 0, PAGE - 1)
+    if ref is None:
+        workspace.head_start.start(reader.page, Filter(user=user_filter(user)), 0, PAGE)
+    await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
 
     studio = StudioApp(

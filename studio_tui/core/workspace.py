@@ -10,6 +10,7 @@ from stores.discovery import Contents, store_for
 from stores.models.memory import Conversation
 from stores.readers.studio import StudioReader
 from studio_tui.core.agents import Setup
+from studio_tui.core.head_start import HeadStart
 from studio_tui.core.sources import Claim, Source, list_sources
 
 Clock = Callable[[], datetime]
@@ -28,6 +29,7 @@ class Workspace:
         self.setup = setup
         self.clock = clock
         self.sources: list[Source] = []
+        self.head_start = HeadStart()
         self._claims = _claims(setup)
         self._incarnations: dict[str, Hashable] = {}
 

@@ -5,7 +5,6 @@ import os
 import traceback
 from collections.abc import Hashable
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 from textual import events
@@ -191,12 +190,9 @@ class StudioApp(App[None], inherit_bindings=False):
         """One paint of a filled screen is sooner done, and calmer, than five of a filling one."""
         with self.batch_update(), suppress(TimeoutError):
             async with asyncio.timeout(FIRST_PAINT_SECONDS):
-                while self.view.read_number < 0:
-                    await asyncio.sleep(0)
-                await asyncio.sleep(0.001)
-                import_module("studio_tui.render.markdown")  # while the database works
-                while self.view.is_reloading:
+                while self.view.read_number < 0 or self.view.is_reloading:
                     await asyncio.sleep(0.001)
+        self.view.refresh()  # the end of a batch wakes nobody
 
     async def _follow(self) -> None:
         seen: Hashable = None

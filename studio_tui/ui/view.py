@@ -38,6 +38,7 @@ class View(Screen[None]):
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's repaints the whole screen
 
     AUTO_FOCUS = ""
+    BLANK = True  # the panes cover it
     FOLLOWS: ClassVar[bool] = True
     """Reload when a store changes under `F`. Off for screens that scan whole stores."""
     BINDINGS = [

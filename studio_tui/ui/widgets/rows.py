@@ -9,6 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from stores.models.base import Page
+from studio_tui.core.head_start import PAGE
 from studio_tui.render.text import MUTED
 from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
 from studio_tui.ui.work import start
@@ -17,7 +18,6 @@ T = TypeVar("T")
 Loader = Callable[[int, int], Awaitable[Page[T]]]
 """From an offset and a limit to a page."""
 
-PAGE = 100
 PAGES_KEPT = 12
 LOOKAHEAD = 30
 

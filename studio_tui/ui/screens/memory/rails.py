@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -10,13 +11,14 @@ from stores.models.base import Page
 from stores.models.memory import Conversation, Filter, User
 from stores.readers.memory import MemoryReader
 from studio_tui import render
+from studio_tui.core.head_start import PAGE
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
 from studio_tui.render.text import MUTED, number
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import PAGE, Rows
+from studio_tui.ui.widgets.rows import Rows
 
 if TYPE_CHECKING:
     from studio_tui.core.checks import Finding
@@ -61,7 +63,9 @@ class UsersRail(Rail[User | Everyone]):
         text = self.filter
 
         async def page(offset: int, limit: int) -> Page[User | Everyone]:
-            users = await reader.users(text, max(0, offset - 1), limit - (not offset))
+            users = await self._workspace.head_start.ask(
+                reader.users, text, max(0, offset - 1), limit - (not offset)
+            )
             if not offset:  # a second line, where there are agents to name
                 self.rows.row_lines = 1 + any(user.agent_ids for user in users.items)
             first = [] if offset else [Everyone((await reader.page(limit=0)).total)]
@@ -111,7 +115,7 @@ class ConversationsRail(Rail[Conversation]):
             else "No conversations yet. Run the agent, then press r, or F to follow."
         )
         index = await reader.rank(selected, where) if selected else 0
-        await self.rows.show(lambda offset, limit: reader.page(where, offset, limit), index)
+        await self.rows.show(partial(self._workspace.head_start.ask, reader.page, where), index)
         self.show_total(self.rows.total)
 
     async def check_rows_in_view(self, source: Source) -> None:
