@@ -34,6 +34,9 @@ KEY = "sk-" + "proj-" + BODY
         ("用户@例子.测试", "[email-1]"),
         ("?to=a%40example.org", "?to=[email-1]"),
         ("![](data:image/png;base64,QUJD)", f"![](data:image/png;base64,{MEDIA})"),
+        ("see data:text/plain,hello%20you now", f"see data:text/plain,{MEDIA} now"),
+        ('Cookie: a=one; b="two"; c=three\nHost: x', "Cookie: [secret-1]\nHost: x"),
+        ('sent "tokens": ["one", "two"] ok', 'sent "tokens": [[secret-1]] ok'),
         (f"blob {BODY * 9}== end", f"blob {MEDIA} end"),
         ('{"to":"\\u0061@example.org","password":1234}', '{"to":"[email-1]","password":"[secret-1]"}'),
     ],
@@ -43,11 +46,32 @@ def test_secrets_are_masked_and_the_words_around_them_stay(text, masked):
 
 
 @pytest.mark.parametrize(
+    "shape",
+    [
+        *('password => "@@"', 'password := "@@"', "'password'=>'@@',", 'token == "@@"', 'secret: str = "@@"'),
+        *("DB_PASS=@@", "SECRET_KEY_BASE=@@", "STRIPE_KEY=@@", "DB_PASSWORD_PROD=@@", "password2: @@"),
+        *("password:\n  @@", "password: |\r\n  @@", "password:\ntoken: @@", "PASSWORD=\nAPI_KEY=@@"),
+        *("run --password @@ -v", "run --api-key '@@'", "run --pass @@", "curl -u bob:@@ url"),
+        *("curl --user 'bob:@@' url", "<password>@@</password>", '<a:apiKey id="1">@@</a:apiKey>'),
+        *("postgres://u:@@@db/x", "mysql://u@server:@@@db/x", '<add key="password" value="@@"/>'),
+        *('{"name":"Authorization","value":"@@"}', 'sent {"name": "Authorization", "value": "@@"}'),
+        *('[["x-api-key","@@"]]', 'sent [["x-api-key","@@"]]', "set('X-Api-Key', '@@')"),
+        *('{"tokens":["@@"],"inputTokens":5}', "- name: DB_PASSWORD\n  value: @@"),
+    ],
+)
+def test_a_named_secret_is_masked_however_it_is_given(shape):
+    assert Redactor().value(shape.replace("@@", "hun/ter2", 1)) == shape.replace("@@", "[secret-1]", 1)
+
+
+@pytest.mark.parametrize(
     "value",
     [
         "A risk-assessment-checklist, the basic understanding, and the bearer of bad news.",
         "Order INV-2291 at 12:30, react@18.2.0, @maya, 745647fb-adac-5a55-9cd5-c15e9bdc1787",
         "max_tokens=100 in https://shop.example:8080/a@b",
+        '["reset-password","u_7"]',
+        "login --password --verbose <password> and a bypass: no, metadata:a/b,c",
+        {"tokens": [1, 2], "outputTokens": {"text": 3}, "name": "colour", "value": "red"},
         {"inputTokens": 5, "key": "colour", "data": "plain", "token": None, "json": '{ "kept": "as is" }'},
     ],
 )
@@ -56,11 +80,15 @@ def test_ordinary_text_stays(value):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "a.", "a@", "a'", "eyJ-", "://a:", "token=", "\\", "\\n", "data:", " ", "SG."]
+    "unit",
+    [
+        *("a", "a.", "a@", "a'", "eyJ-", "://a:", "token=", "\\", "\\n", "data:", " ", "SG.", "://a:/"),
+        *("--", "-u ", "<token>", "</<a", 'cookie:a="', "token:\n", 'token:["', '["token",', "SECRET_"),
+    ],
 )
 def test_long_repetitive_text_is_no_trouble(unit):
     """With a pattern that backtracks, this would run for hours."""
-    assert Redactor().value(unit * 100_000 + " token x@example.org").endswith("[email-1]")
+    assert Redactor().value(unit * 100_000 + " end, token x@example.org").endswith("[email-1]")
 
 
 @pytest.mark.parametrize("form", ["json", "jsonl", "markdown", "csv"])

@@ -15,10 +15,23 @@ MEDIA = "[redacted media]"
 
 _SHORT = 64
 _SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie"
-    r"|(?:api|access|account|secret|private|signing|encryption|subscription)[ _-]?key)"
+    r"(?:(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|[_.-]pass"
+    r"|(?:api|access|account|secret|private|signing|encryption|subscription|master|license)[ _-]?key)"
+    r"(?:[_-]?(?:base|hash|value|confirmation|\d\d?))?"
+    r"|(?-i:_KEY|(?:SECRET|PASSWORD)_[A-Z0-9_]{1,40}+))"
 )
 _SECRET_KEY = re.compile(rf"{_SECRET_NAME}$|^(?:auth|pass|passwords|secrets|api[_-]?keys)$", re.IGNORECASE)
+_SECRETS_KEY = re.compile(rf"{_SECRET_NAME}s$", re.IGNORECASE)
+"""Such as `tokens`, which are secret unless they are counts."""
+_NAME_HINTS = "pass pwd secret token credential authorization cookie key"
+_QUOTE = r"""(?:\\*+["'`])"""
+_ASSIGN = r"(?::[ \t]*+(?i:str|string)[ \t]*+=|[:=：][:=>]{0,2}+)"
+# A line that names something else is no value, and its own value must be left for its own match.
+_NEXT_LINE = r"""(?:(?:[|>][+-]?)?(?:\r?\n|\\n)\s*+(?:- )?+(?![\w"'-]{1,64}+(?::[\s"']|\s?=[^=\n])))"""
+_VALUE = (
+    rf"(?:(?:bearer|basic|token)[ \t]++)?+{_QUOTE}?+(?!\[[a-z]+-\d+\])"
+    r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)"""
+)
 # In text that is itself JSON, a word may follow an escape such as \n.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _PREFIXES = (
@@ -49,13 +62,26 @@ def _any_of(words: str) -> str:
 # Every pattern runs in linear time: stored text may be megabytes of anything.
 _RULES = [
     _rule("media", "data:", r"(?i:data):[\w/+.=;-]{0,200};base64,([A-Za-z0-9+/=_%\\-]++)"),
+    _rule("media", "data:", r'\b(?i:data):(?:\w{1,20}/[\w+.=;-]{1,200}+)?(?<!;base64),([^\s")]++)'),
     _rule("media", '"data', r'"data\\*+"\s*+:\s*+\\*+"([A-Za-z0-9+/=]{16,}+)'),
     _rule(
         "secret",
         "-----begin",
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|\Z))",
     ),
-    _rule("secret", "://", r"://[^\s:/@\"]*+:([^\s/\"]{1,256})@"),
+    _rule("secret", "://", r"://[^\s:/\[\"]*+:(?!\d{1,5}/)([^\s\"]{1,256})@"),
+    _rule(
+        "secret",
+        "-u",
+        r"""(?<![\w-])(?:-u ?|--(?:proxy-)?user[ =])\\?["']?[^\s:"']{0,128}+:"""
+        r"""([^"'\n]{1,256}+(?=["'](?!\S))|[^\s"']++)""",
+    ),
+    _rule(
+        "secret",
+        "cookie",
+        rf"(?i)cookie{_QUOTE}?+[ \t]*+{_ASSIGN}[ \t]*+{_QUOTE}?+"
+        r"""((?:(?:;[ \t]*+)?+[^\s=;"'\\]{1,128}+=(?:"[^"\n]*+"|[^\s;"'\\]*+))++)""",
+    ),
     _rule("secret", "hooks", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]++)"),
     _rule("secret", "bearer basic", r"(?i:bearer|basic)[ \t]++(?![A-Z]?[a-z-]++\b)([\w.~+/=-]{8,}+)"),
     _rule("secret", "eyj", r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)"),
@@ -63,13 +89,28 @@ _RULES = [
     _rule("secret", _COMMON_PREFIXES, rf"{_WORD_START}((?:{_any_of(_COMMON_PREFIXES)})[A-Za-z0-9]{{20,}}+)"),
     _rule("secret", "sg.", r"(SG\.[\w-]{16,64}\.[\w-]{16,}+)"),
     _rule("secret", "akia asia", r"((?:AKIA|ASIA)[A-Z0-9]{16})"),
+    _rule(  # name = value
+        "secret",
+        f"{_NAME_HINTS} sig= signature=",
+        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))\\*+[\"'`*]{{0,2}}"
+        rf"(?:,?\s*+{_QUOTE}?+value{_QUOTE}?+)?[ \t]*+{_ASSIGN}[ \t*]*+{_NEXT_LINE}?+{_VALUE}",
+    ),
+    _rule(  # names = ["value", "value"]
+        "secret",
+        _NAME_HINTS,
+        rf"(?i){_SECRET_NAME}s?{_QUOTE}?+[ \t]*+{_ASSIGN}\s*+\[\s*+"
+        rf"""((?:[,\s]*+{_QUOTE}[^"'\n]*+["'])++)""",
+    ),
+    _rule(  # ["name", "value"]
+        "secret",
+        "\", ',",
+        rf"""(?i)[\[(]{_QUOTE}[\w-]{{0,40}}?{_SECRET_NAME}{_QUOTE},\s*+{_QUOTE}([^"'\\\n]++){_QUOTE}[\])]""",
+    ),
+    _rule("secret", "--", rf"(?i)(?<![\w-])-(?=-)[\w-]{{0,40}}?{_SECRET_NAME}[ \t]++(?!-){_VALUE}"),
     _rule(
         "secret",
-        "pass pwd secret token credential authorization cookie key sig= signature=",
-        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))"
-        r"\\*+[\"'`*]{0,2}[ \t]*+[:=：][ \t*]*+"
-        r"""(?:(?:bearer|basic|token)[ \t]++)?+(?:\\*+["'`])?+(?!\[[a-z]+-\d+\])"""
-        r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)""",
+        "</",
+        rf"(?i)<[\w:.-]{{0,40}}?{_SECRET_NAME}(?:\s[^<>]{{0,200}}+)?>\s*+((?:<!\[CDATA\[)?+[^<]++)</",
     ),
     _rule(
         "email",
@@ -116,13 +157,24 @@ class Redactor:
         if type(value) is str:
             return self._short_text(value) if len(value) <= _SHORT else self._text(value)
         if type(value) is list:
-            return [self.value(item) for item in value]
+            return [self._item(item) for item in value]
         if type(value) is not dict:
             return value
+        name = value.get("name", value.get("key"))  # as in {"name": "Authorization", "value": …}
         return {
-            self.value(key): self._secret(item) if _names_a_secret(key) else self.value(item)
+            self.value(key): self._named(name if key == "value" and type(name) is str else key, item)
             for key, item in _without_media(value).items()
         }
+
+    def _item(self, item: Any) -> Any:
+        """Headers are often a list of pairs."""
+        if type(item) is list and len(item) == 2 and type(item[0]) is str and _names_a_secret(item[0]):
+            return [self.value(item[0]), self._secret(item[1])]
+        return self.value(item)
+
+    def _named(self, name: str, value: Any) -> Any:
+        is_secret = _names_a_secret(name) or (_names_secrets(name) and _has_text(value))
+        return self._secret(value) if is_secret else self.value(value)
 
     def _secret(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -161,6 +213,17 @@ class Redactor:
 @lru_cache(maxsize=4096)
 def _names_a_secret(key: str) -> bool:
     return bool(_SECRET_KEY.search(key))
+
+
+@lru_cache(maxsize=4096)
+def _names_secrets(key: str) -> bool:
+    return bool(_SECRETS_KEY.search(key))
+
+
+def _has_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str)
 
 
 def _without_media(part: dict[str, Any]) -> dict[str, Any]:
