@@ -14,6 +14,9 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
+"""Stands for any later time, such as 9999-12-31, and leaves room to count on from it."""
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
@@ -62,7 +65,7 @@ def _period(typed: str, now: datetime, subject: str) -> Period:
     try:
         period = _read(" ".join(typed.split()), now.astimezone(UTC))
         start, end = (moment.astimezone(UTC) for moment in period)
-        if start.year < 1000 or end.year > 9000:
+        if start.year < 1000:
             raise OverflowError
         return start, end
     except _Unclear as unclear:
@@ -83,18 +86,32 @@ def _read(typed: str, now: datetime) -> Period:
     if re.fullmatch(r"\d{10}|\d{13}", text):  # as `date +%s` and Date.now() give them
         moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(text.ljust(13, "0")))
         return moment, moment + timedelta(milliseconds=1)
-    if len(text) < 60 and re.fullmatch(rf"-?(?:last )?(?:{_AMOUNT})+", text.removesuffix(" ago")):
-        amounts = re.findall(_AMOUNT, text)
+    counted = re.sub(r"^(?:an?|last) (?=[a-z])", "1 ", text.removesuffix(" ago"))
+    if len(text) < 60 and re.fullmatch(rf"-?(?:last )?(?:{_AMOUNT})+", counted):
+        amounts = re.findall(_AMOUNT, counted)
         if all(unit in _UNITS for _, unit in amounts):
             moment = now - timedelta(seconds=sum(float(amount) * _UNITS[unit] for amount, unit in amounts))
             return moment, moment
     if clock := re.fullmatch(_CLOCK, text[:200]):
         return _on_the_clock(clock, now)
-    if month := re.fullmatch(r"(\d{4})[-/](\d\d?)", text):
-        start = datetime(int(month[1]), int(month[2]), 1, tzinfo=UTC)
+    if month := _month(text):
+        start = min(month, _NEVER)
         return start, (start + 31 * _DAY).replace(day=1)
-    start = _day(text, now)
+    start = min(_day(text, now), _NEVER)
     return start, start + _DAY
+
+
+def _month(text: str) -> datetime | None:
+    if found := re.fullmatch(r"(\d{4})[-/](\d\d?)", text):
+        return datetime(int(found[1]), int(found[2]), 1, tzinfo=UTC)
+    found = re.fullmatch(r"([a-z]+)[.,]?[ -](\d{4})", text)
+    month = found and _number_in(_MONTHS, found[1])
+    return datetime(int(found[2]), month, 1, tzinfo=UTC) if found and month else None
+
+
+def _number_in(names: tuple[str, ...], word: str) -> int | None:
+    """From 1. Three letters are enough."""
+    return next((n for n, name in enumerate(names, 1) if len(word) >= 3 and name.startswith(word)), None)
 
 
 def _on_the_clock(clock: re.Match[str], now: datetime) -> Period:
@@ -116,6 +133,7 @@ def _on_the_clock(clock: re.Match[str], now: datetime) -> Period:
         microsecond=int(fraction[:3].ljust(3, "0")) * 1000,
         tzinfo=here,
     )
+    start = min(start, _NEVER)
     return start, start + timedelta(seconds=0.001 if fraction else 1 if clock["second"] else 60)
 
 
@@ -123,6 +141,11 @@ def _day(text: str, now: datetime) -> datetime:
     today = datetime(now.year, now.month, now.day, tzinfo=UTC)
     if text in ("today", "yesterday"):
         return today - _DAY * (text == "yesterday")
+    named = re.fullmatch(r"(last )?([a-z]+)(?:,? (.*\d.*))?", text[:200])
+    if named and (weekday := _number_in(_WEEKDAYS, named[2])):
+        if named[3]:  # as in `Mon, 03 Aug 2026`
+            return _day(named[3], now)
+        return today - _DAY * ((today.isoweekday() - weekday) % 7 or (7 if named[1] else 0))
     if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(20\d\d)(\d\d)(\d\d)", text):
         year, month, day = map(int, filter(None, found.groups()))
         return datetime(year, month, day, tzinfo=UTC)
@@ -144,12 +167,11 @@ def _day_in_words(text: str, today: datetime) -> datetime:
     number, name = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})\.?"
     for order in (f"{number}[ -]?{name}", f"{name}[ -]?{number}"):
         found = re.fullmatch(rf"{order}(?:,?[ -](?P<year>\d{{4}}))?", text)
-        for month, spelled in enumerate(_MONTHS, 1):
-            if found and spelled.startswith(found["month"]):
-                if found["year"]:
-                    return datetime(int(found["year"]), month, int(found["day"]), tzinfo=UTC)
-                with suppress(ValueError):  # 29 February
-                    if (day := today.replace(month=month, day=int(found["day"]))) <= today:
-                        return day
-                return datetime(today.year - 1, month, int(found["day"]), tzinfo=UTC)
+        if found and (month := _number_in(_MONTHS, found["month"])):
+            if found["year"]:
+                return datetime(int(found["year"]), month, int(found["day"]), tzinfo=UTC)
+            with suppress(ValueError):  # 29 February
+                if (day := today.replace(month=month, day=int(found["day"]))) <= today:
+                    return day
+            return datetime(today.year - 1, month, int(found["day"]), tzinfo=UTC)
     raise _Unclear("this is not a time that can be read", _EXAMPLES)
