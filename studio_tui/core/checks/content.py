@@ -35,8 +35,8 @@ class InvalidRow(Rule):
             if not is_too_large(record):
                 yield self._invalid(record, str(record.error))
         for record, message, _ in rows.messages:
-            if key := _unknown_key(message):
-                yield self._invalid(record, f"only Anvia 1.x has this shape, and it rejects the key {key}")
+            if rejected := _rejected_by_1_0(message):
+                yield self._invalid(record, f"only Anvia 1.x has this shape, and it rejects {rejected}")
 
     def _invalid(self, record: Record, cause: str) -> Finding:
         return self.found(
@@ -70,22 +70,15 @@ class CharacterRule(Rule):
     pattern: ClassVar[re.Pattern[str]]
     problem: ClassVar[str]
 
-    def may_be_in(self, text: str) -> bool:
-        """A quick test on text in which JSON values are still encoded."""
-        raise NotImplementedError
-
-    def read(self, rows: Rows) -> Iterator[Finding]:
-        if self.may_be_in(rows.text):
-            for record, message, text in rows.messages:
-                if self.may_be_in(text):
-                    yield from self._look(record.position, "The text", message)
+    def scanned(self, message: Message) -> Any:
+        return message.raw["content"]
 
     def finish(self) -> Iterator[Finding]:
         if self.subject.summary:
             yield from self._look(None, "The checkpoint's summary", self.subject.summary)
 
     def _look(self, position: int | None, what: str, message: Message) -> Iterator[Finding]:
-        for text in _strings(message.raw["content"]):
+        for text in _strings(self.scanned(message)):
             if found := self.pattern.search(text):
                 before = text[max(0, found.start() - 20) : found.start()]
                 place = f" after {quoted(before)}" if before.strip() else ""
@@ -100,7 +93,13 @@ class LoneSurrogate(CharacterRule):
     pattern = re.compile("[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]")
     problem = ": half of a surrogate pair. Anthropic is reported to refuse every request as invalid JSON."
 
-    def may_be_in(self, text: str) -> bool:
+    def read(self, rows: Rows) -> Iterator[Finding]:
+        if self._may_be_in(rows.text):
+            for record, message, text in rows.messages:
+                if self._may_be_in(text):
+                    yield from self._look(record.position, "The text", message)
+
+    def _may_be_in(self, text: str) -> bool:
         try:
             for start in () if text.isascii() else range(0, len(text), 1 << 20):  # a block at a time
                 text[start : start + (1 << 20)].encode("utf-16")
@@ -116,8 +115,15 @@ class NulCharacter(CharacterRule):
     pattern = re.compile("\x00")
     problem = ". Postgres jsonb refuses that character, so this message cannot be saved or moved there."
 
-    def may_be_in(self, text: str) -> bool:
-        return "\x00" in text or ("\\" in text and "\\u0000" in text)
+    def scanned(self, message: Message) -> Any:
+        """Postgres is given the metadata too, unlike the model."""
+        return message.raw
+
+    def read(self, rows: Rows) -> Iterator[Finding]:
+        metadata = jsontext.dumps([message.raw.get("metadata") for _, message, _ in rows.messages])
+        if "\x00" in rows.text or "\\u0000" in rows.text or "\\u0000" in metadata:
+            for record, message, _ in rows.messages:
+                yield from self._look(record.position, "The message", message)
 
 
 class OversizedMedia(Rule):
@@ -168,8 +174,8 @@ def _inline_size(media: Media) -> int:
     return len(media.url) * 3 // 4 if media.url and media.url.startswith("data:") else media.size
 
 
-def _unknown_key(message: Message) -> str | None:
-    """Anvia 0.x lets unknown keys pass, so they are a fault only in what it could not read anyway."""
+def _rejected_by_1_0(message: Message) -> str | None:
+    """Anvia 0.x lets these pass, so they are a fault only in what it could not read anyway."""
     raw = message.raw
     is_1_0 = type(raw["content"]) is str
     if is_1_0 and message.role == "system":
@@ -178,8 +184,10 @@ def _unknown_key(message: Message) -> str | None:
         if known := _KEYS_OF_1_0_PARTS.get(part["type"]):
             is_1_0 = True
             if not known.issuperset(part):
-                return quoted(min(part.keys() - known))
-    return quoted(min(raw.keys() - _MESSAGE_KEYS)) if is_1_0 and not _MESSAGE_KEYS.issuperset(raw) else None
+                return f"the key {quoted(min(part.keys() - known))}"
+    if is_1_0 and not _MESSAGE_KEYS.issuperset(raw):
+        return f"the key {quoted(min(raw.keys() - _MESSAGE_KEYS))}"
+    return "metadata that is no object" if is_1_0 and type(raw.get("metadata", {})) is not dict else None
 
 
 def _strings(value: Any) -> Iterator[str]:

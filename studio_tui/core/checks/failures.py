@@ -17,8 +17,13 @@ _STATUS = re.compile(
     r"""(?:^\W*|(?:error|status|code|http[/\d.]*)\W{1,4}|[(\[])([45]\d\d)(?![\w.,]\w)\b""", re.I
 )
 _PASSING = re.compile(
-    r"rate.?limit|too.?many.?requests|throttl|resource.?exhausted|overloaded|internal.?server|server.?error"
-    r"|(?:service|temporarily).?unavailable|bad.?gateway|gateway.?time.?out|\b(?:429|50[234]|529)(?![\w.]\w)\b",
+    r"rate.?(?:limit|exceeded)|too.?many.?(?:requests|connections)|throttl|resource.{0,10}exhausted"
+    r"|(?:requests|tokens) per min|too many tokens, please wait|overloaded|high demand"
+    r"|(?:at|over|insufficient).?capacity|capacity.?exceeded|internal.?(?:server|error|failure)"
+    r"|server.?(?:error|(?:had|encountered) an error|is busy)|error occurred while processing \w+ request"
+    r"|(?:service|temporarily|currently).?unavailable|(?-i:\bUNAVAILABLE\b)|model.?not.?ready|bad.?gateway"
+    r"|gateway.?time.?out|deadline.?exceeded|upstream connect error|no healthy upstream"
+    r"|(?:try again|retry) (?:later|shortly|(?:in|after) (?:\d|a ))|\b(?:429|50[234]|529)(?![\w.]\w)\b",
     re.I,
 )
 _VARYING = re.compile(r"\breq[_-]\w+|[\da-f]{8}-[\da-f-]{27}|\b[\da-f]{16,}|\d\d:\d\d:[\d.]+|\b\d[\d,]{3,}\b")
