@@ -36,6 +36,9 @@ ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `re
 @command(group, "index")
 async def build(
     call: Call,
+    full: Annotated[
+        bool, typer.Option("--full", help="Read everything again. What was forgotten stays so.")
+    ] = False,
     index: IndexFile = None,
     semantic: Semantic = False,
     model: Model = None,
@@ -44,7 +47,7 @@ async def build(
     """Index what is new in every source, and the agents' knowledge."""
     async with open_recall(call, index, semantic, model) as recall:
         try:
-            report = await recall.update(agent=agent, source=call.source_ref, progress=_progress)
+            report = await recall.update(agent=agent, source=call.source_ref, full=full, progress=_progress)
         finally:
             _status("")
     for error in report.skipped:

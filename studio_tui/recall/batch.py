@@ -21,7 +21,10 @@ def parse_line(line: bytes) -> tuple[str, str, str | None]:
     if near := [key for key in asked if key != "tenant" and key.strip().lower().startswith("tenant")]:
         raise ValueError(f"the key {near[0]!r} should be 'tenant'")
     tenant = None if asked.get("tenant") is None else _text(asked, "tenant")
-    return _text(asked, "query"), _text(asked, "userId"), tenant
+    query, user = _text(asked, "query"), _text(asked, "userId")
+    if not user.strip():
+        raise ValueError("userId is blank")
+    return query, user, tenant
 
 
 def _text(asked: dict[str, object], key: str) -> str:

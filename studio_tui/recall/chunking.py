@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from math import inf
 from typing import Any
 
 from stores import jsontext
@@ -20,6 +19,7 @@ TOOL_RESULT_CHARS = 4000
 QUOTE_TAG = "quoted-history"
 
 _OUR_QUOTES = re.compile(f"<{QUOTE_TAG}[ >].*?</{QUOTE_TAG}>", re.DOTALL)
+_COLOURS = re.compile(r"\x1b\[[\d;:]*+[mK]")
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。", "？", "！"), (" ",))
 
 Piece = tuple[int, str, str, int, str, str]
@@ -38,7 +38,8 @@ class Document:
     user: str | None = None
     tenant: str | None = None
     agent: str | None = None
-    compacted_below: float = 0
+    messages: int = 0
+    compacted_below: int = 0
     """Rows that are missing before this position were deleted by compaction, and stay recallable."""
 
 
@@ -48,24 +49,26 @@ async def read_documents(owners: Owners, reader: MemoryReader, refs: Sequence[st
         part = _document(history, owners)
         if (whole := documents.setdefault(part.ref, part)) is not part:
             whole.pieces += part.pieces
-            whole.compacted_below = inf if part.compacted_below == inf else whole.compacted_below
+            whole.compacted_below = max(whole.compacted_below, part.compacted_below)
     return list(documents.values())
 
 
 def _document(history: History, owners: Owners) -> Document:
     conversation, checkpoint = history.conversation, history.checkpoint
     pieces: list[Piece] = []
-    compacted_below: float = history.records[0].position if history.records else 0
+    ref, compacted_below = conversation.ref, 0
     for record in history.records:
         at = record.created_at or conversation.created_at
         if message := record.message:
             role = message.role
             if role == "system" and message.compacted_count:
-                role, compacted_below = "summary", inf
+                # It takes the place of the last row that it replaces, unless the store numbers rows anew.
+                role = "summary"
+                compacted_below = record.position + 1 if record.position else message.compacted_count
             if role != "system":
-                pieces += cut(memorable_text(message), record.position, role, at)
+                pieces += cut(memorable_text(message), record.position, role, at, ref)
         if checkpoint and checkpoint.summary and checkpoint.through == record.position:
-            pieces += cut(checkpoint.summary.text, record.position, "summary", at)
+            pieces += cut(checkpoint.summary.text, record.position, "summary", at, ref)
     return Document(
         conversation.ref,
         storable(conversation.session_id),
@@ -74,14 +77,15 @@ def _document(history: History, owners: Owners) -> Document:
         pieces,
         *owners.owner(conversation),
         owners.agent(conversation),
+        conversation.message_count,
         compacted_below,
     )
 
 
-def cut(text: str, position: int, role: str, at: str) -> list[Piece]:
-    pieces = []
+def cut(text: str, position: int, role: str, at: str, ref: str = "") -> list[Piece]:
+    pieces, origin = [], storable(f"{ref}{role}{'' if role == 'knowledge' else at}")
     for chunk in _split(storable(text)):
-        digest = blake2b(f"{role}{'' if role == 'knowledge' else at}{chunk}".encode(), digest_size=8).digest()
+        digest = blake2b(f"{origin}{chunk}".encode(), digest_size=8).digest()
         pieces.append((position, role, at, int.from_bytes(digest, signed=True), chunk, searchable(chunk)))
     return pieces
 
@@ -98,8 +102,13 @@ def memorable_text(message: Message) -> str:
                 texts.append(f"{part.name or 'tool'}: {result[:TOOL_RESULT_CHARS]}")
         elif type(part) is Answers:
             texts += [f"{one.get('questionId')}: {_plain(one.get('value'))}" for one in part.answers]
-    text = "\n".join(texts)
+    text = without_colours("\n".join(texts))
     return _OUR_QUOTES.sub("", text) if f"</{QUOTE_TAG}>" in text else text
+
+
+def without_colours(text: str) -> str:
+    """A terminal's colour code would stick to the word after it."""
+    return _COLOURS.sub("", text) if "\x1b" in text else text
 
 
 def _result_text(item: Text | JsonValue | Media) -> str:

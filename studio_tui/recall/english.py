@@ -26,6 +26,12 @@ VAGUE_WORDS = _words("""
 """)
 """They add to a score, but sharing one does not make a chunk relevant."""
 
+REPLIES = _words("""
+    alright always bye cannot cool correct done exactly fine goodbye maybe never none nope noted nothing
+    perfect sorry sounds sure welcome wrong yeah yep
+""")
+"""They mean something only after a question."""
+
 _FAMILIES = """
     allergy allergic, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, child children, choose chose chosen, color colour, come came, draw drew drawn,

@@ -36,6 +36,8 @@ class Indexer:
     workspace: Workspace
     index: Index
     progress: Progress = lambda *_: None
+    full: bool = False
+    """Read again what seems unchanged, too."""
     changes: Changes = field(default_factory=Changes)
     skipped: list[StoreError] = field(default_factory=list)
     failed: bool = False
@@ -47,13 +49,15 @@ class Indexer:
         source_id = await self._source_id(reader.identity)
         # Taken first, so that whatever is written from here on is seen by the next run.
         version = repr((await reader.version(), owners, reader.agents))
-        is_current = version == await self.index.read(_indexed_version, source_id)
+        is_current = not self.full and version == await self.index.read(_indexed_version, source_id)
         if not is_current:
             # Studio's reader hides other agents' sessions, which is not the same as their being cleared.
             visible = reader.agents if owners.is_studio else ()
             known = await self.index.read(documents.stamps, source_id, user, visible)
             listed = await reader.updates(Filter(user))
-            changed = [ref for ref, updated in listed.items() if known.get(ref) != owners.stamp(updated)]
+            changed = [
+                ref for ref, updated in listed.items() if self.full or known.get(ref) != owners.stamp(updated)
+            ]
             await self.reread(source, [*(known.keys() - listed.keys()), *reversed(changed)])
         await self.index.write(
             _finish, source_id, version if is_current or not user else None, iso(self.workspace.clock())
@@ -96,7 +100,7 @@ class Indexer:
         self.skipped += shelf.unreachable.values()
         self.failed |= bool(shelf.unreachable)
         gone = set(filter(shelf.has_dropped, known))
-        for ref in (ref for ref, stamp in shelf.stamps.items() if known.get(ref) != stamp):
+        for ref in (ref for ref, stamp in shelf.stamps.items() if self.full or known.get(ref) != stamp):
             try:
                 await self._write(
                     source_id, [await asyncio.to_thread(knowledge.read_file, shelf, ref)], set()

@@ -9,7 +9,7 @@ from pathlib import Path
 from stores import StoreError
 from stores.times import iso
 from studio_tui.core.agents import Agent
-from studio_tui.recall.chunking import Document, cut
+from studio_tui.recall.chunking import Document, cut, without_colours
 from studio_tui.recall.words import storable
 
 MAX_BYTES = 16_000_000
@@ -48,7 +48,7 @@ def list_files(agent: Agent, base: Path) -> Shelf:
 
 def read_file(shelf: Shelf, ref: str) -> Document:
     path = shelf.files[ref]
-    text = read_text(path)
+    text = without_colours(read_text(path))
     modified = iso(int(shelf.stamps[ref].split()[0]) // 1_000_000)
     return Document(
         ref, storable(path.name), modified, shelf.stamps[ref], cut(text, 0, "knowledge", modified)

@@ -25,7 +25,7 @@ class Scope:
 
     def __post_init__(self) -> None:
         if not isinstance(self.user, str) or not self.user.strip():
-            raise StoreError("the user", "it is blank", "Recall is always for one user: give their id.")
+            raise StoreError("recall", "the user id is blank", "It is always for one user: give their id.")
 
     @property
     def owner(self) -> tuple[str, str | None]:
@@ -46,7 +46,10 @@ class Owners:
     def owner(self, conversation: Conversation) -> Owner:
         tenant = tenant_of(conversation, self.tenant_key)
         # Metadata that cannot be read may name a tenant.
-        unknown = conversation.anonymous or (tenant is None and conversation.raw_metadata is not None)
+        unreadable = conversation.raw_metadata is not None or not isinstance(
+            conversation.metadata, dict | None
+        )
+        unknown = conversation.anonymous or (tenant is None and unreadable)
         return None if unknown else storable(conversation.user_id), tenant and storable(tenant)
 
     def agent(self, conversation: Conversation) -> str | None:
@@ -60,14 +63,17 @@ class Owners:
 
 
 def source_for(workspace: Workspace, agent: str | None, ref: str | None) -> Source:
-    if agent and not ref:
-        for source in workspace.sources:
-            if agent in source.agent_ids:
-                return source
-        if workspace.setup.agents and not workspace.setup.targets:
-            known = ", ".join(one.id for one in workspace.setup.agents)
-            raise StoreError(agent, "no such agent", f"There are: {known}.")
-    return workspace.source(ref)
+    chosen = workspace.source(ref) if ref else None
+    own = [source for source in workspace.sources if agent in source.agent_ids]
+    if not agent or (chosen and agent in chosen.agent_ids):
+        return workspace.source(ref)
+    if own and chosen:
+        hint = f"Leave out --source, or give {' or '.join(source.ref for source in own)}."
+        raise StoreError(chosen.ref, f"this source does not hold the memory of agent {agent}", hint)
+    if not own and workspace.setup.agents and not workspace.setup.targets:
+        known = ", ".join(one.id for one in workspace.setup.agents)
+        raise StoreError(agent, "no such agent", f"There are: {known}.")
+    return own[0] if own else workspace.source(ref)
 
 
 def agent_for(workspace: Workspace, agent: str | None, source: Source) -> Agent | None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -26,6 +26,7 @@ from studio_tui.recall.indexing import Indexer, Progress
 from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
 from studio_tui.recall.searching import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit
 from studio_tui.recall.searching.query import parse_query
+from studio_tui.recall.verifying import stale_refs
 from studio_tui.recall.words import storable
 
 if TYPE_CHECKING:
@@ -94,9 +95,14 @@ class Recall:
         await self.index.outside_transaction(forgetting.tidy, self.workspace.clock())
 
     async def update(
-        self, *, agent: str | None = None, source: str | None = None, progress: Progress = lambda *_: None
+        self,
+        *,
+        agent: str | None = None,
+        source: str | None = None,
+        full: bool = False,
+        progress: Progress = lambda *_: None,
     ) -> Report:
-        """Index what is new in one source or else in all, and their agents' knowledge."""
+        """Index what is new (with `full`, everything) in one source or else all, and their knowledge."""
         workspace = self.workspace
         first = source_for(workspace, agent, source)
         sources = [first] if agent or source else workspace.sources
@@ -104,7 +110,7 @@ class Recall:
         agents = [one for one in agents if one.knowledge and agent in (None, one.id)]
         if not (agents or any(one.available for one in sources)):
             _ = first.reader  # raises the reason, before any file is made
-        indexer = Indexer(workspace, self.index, progress)
+        indexer = Indexer(workspace, self.index, progress, full)
         async with self._updating:
             for one in sources:
                 if isinstance(one.state, StoreError):
@@ -162,7 +168,7 @@ class Recall:
         def scopes(db: Db) -> list[int]:
             return [found for owner in owners if (found := documents.find_scope(db, *owner))]
 
-        checked: set[str] = set()
+        checked: set[int] = set()
         while True:
             if self._encoder:
                 await self._embed(await self.index.read(scopes))
@@ -228,6 +234,8 @@ class Recall:
                 raise StoreError(chunk.id, "this chunk has been erased", "Restoring is possible for 45 days.")
             if chunk.state == "forgotten":
                 forgetting.restore(db, chunk.key)
+            if chunk.gone:
+                return replace(chunk, state="restored", forgotten_at=None)
             return catalog.find(db, chunk_id)
 
         await self.open()
@@ -260,23 +268,14 @@ class Recall:
     def _agents(self, agent: str | None) -> list[Agent]:
         return [one for one in self.workspace.setup.agents if one.id == agent and one.knowledge]
 
-    async def _mend(self, source: Source, hits: Sequence[Hit], checked: set[str]) -> bool:
+    async def _mend(self, source: Source, hits: Sequence[Hit], checked: set[int]) -> bool:
         """Ask the source about the hits, and index anew those that were cleared or changed since."""
-        chunks = {
-            hit.chunk.ref: hit.chunk
-            for hit in hits
-            if hit.chunk.role != "knowledge" and hit.chunk.ref not in checked
-        }
-        checked.update(chunks)
-        owners = Owners.of(self.workspace, source)
+        chunks = [hit.chunk for hit in hits if hit.chunk.role != "knowledge" and hit.chunk.key not in checked]
+        checked.update(chunk.key for chunk in chunks)
         try:
-            listed = await source.reader.conversations(list(chunks))
+            stale = await stale_refs(source.reader, Owners.of(self.workspace, source), chunks)
         except StoreError:
             return False
-        now = {one.ref: (owners.stamp(one.updated_at), *owners.owner(one)) for one in listed}
-        stale = [
-            ref for ref, chunk in chunks.items() if now.get(ref) != (chunk.stamp, chunk.user, chunk.tenant)
-        ]
         if stale:
             await Indexer(self.workspace, self.index).reread(source, stale)
         return bool(stale)

@@ -20,11 +20,13 @@ from studio_tui.render.table import Cell, Column
 from studio_tui.render.text import ACCENT, BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
 
 FORGETTING = (
-    "Recall and long-term summaries stop giving this text at once, also where other chunks repeat it."
-    " You can restore it for 45 days; then it is erased.\n"
+    "Recall and long-term summaries stop giving this text at once, also where this user's other chunks repeat"
+    " it, a sentence of it, or an e-mail address, code or long number in it. A reply such as “No” or “2” is"
+    " hidden only here. You can restore it for 45 days; then it is erased.\n"
     "Not affected: the agent's database, that conversation's own history and short-term memory, the headlines"
-    " under Recent and Team, and chunks that say the same in other words."
+    " under Recent and Team, and chunks that only share a name or a short number, or say it in other words."
 )
+GONE = "Its text was deleted at the source. Restoring brings back only what other chunks repeat of it."
 QUIET = "Conversations go on, but no agent has recalled anything for three days."
 
 QUERY_COLUMNS = [
@@ -83,7 +85,7 @@ def chunk_cells(chunk: Chunk, now: datetime) -> list[Cell]:
         chunk.session_id,
         _owner(chunk),
         *([] if days is None else [Text(str(days), WARNING)]),
-        line(chunk.text[:120]),
+        Text("deleted at its source", MUTED) if chunk.gone else line(chunk.text[:120]),
     ]
 
 
@@ -114,7 +116,8 @@ def chunk_pieces(chunk: Chunk, now: datetime) -> list[Piece]:
         ("Tenant", chunk.tenant),
         ("Agent", chunk.agent),
     ]
-    return [*prose(chunk.text), *([Line()] if chunk.text else []), *facts(pairs)]
+    text = prose(GONE, MUTED) if chunk.gone else prose(chunk.text)
+    return [*text, *([Line()] if chunk.text or chunk.gone else []), *facts(pairs)]
 
 
 def hit_heading(hit: Hit) -> Text:

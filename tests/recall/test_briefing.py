@@ -6,6 +6,9 @@ import pytest
 
 from sample_data.conversation import Failure, Row, moment
 from sample_data.messages import approval, assistant, call, checkpoint, result, summary, tool, user
+from sample_data.shop.playground import CANCELLED, Playground
+from sample_data.shop.script import MINI
+from sample_data.studio_writing import write_studio
 from stores import StoreError
 from studio_tui.core.agents import Agent, Setup
 from studio_tui.recall.briefing.features import Features, features_of
@@ -93,6 +96,20 @@ def test_an_extract_keeps_what_matters_among_much_chatter():
     text = extract([*(("user", one) for one in kept), *chatter])
     assert len(text) <= SUMMARY_CHARS
     assert text.splitlines()[:3] == [f"user: {one}" for one in kept]
+
+
+async def test_a_cancelled_studio_run_says_so(world):
+    session = Playground("Lists", moment(), "ana", MINI)
+    session.ask("List them all.")
+    session.fail(CANCELLED, said="1. Bra")
+    session.ask("Only one, then.")
+    session.finish("Brazil.")
+    write_studio(world.store, [session.conversation], rows=session.rows)
+    recent = (await (await world.open()).briefing(Scope("ana"))).recent
+    assert [(run.request, run.outcome) for run in recent] == [
+        ("Only one, then.", "Brazil."),
+        ("List them all.", "The run was cancelled."),
+    ]
 
 
 def python(code):
@@ -198,6 +215,9 @@ def test_features_from_a_file(tmp_path, saved):
     [
         (b"[{},]", "not valid JSON.*line 1"),
         ("[]".encode("utf-16"), "not UTF-8"),
+        (b" \n", "the file is empty"),
+        (b"```json\n[]\n```", "Markdown code fence"),
+        (json.dumps([short(None)]).encode(), "max_messages is null"),
         (b"3", "list of objects"),
         (b'[{"type": "SHORT_MEMORY"}]', "'SHORT_MEMORY' is neither"),
         (json.dumps([short("8")]).encode(), "max_messages is '8'"),

@@ -104,6 +104,7 @@ def test_a_batch_as_people_save_it_keeps_answers_beside_their_questions(options)
         (1, ""), (0, "line 3"), (0, "line 4"), (0, "line 5"), (1, ""),
     ]  # fmt: skip
     assert (done.returncode, done.stderr.count("\n")) == (2, 3)
+    assert answers[3]["error"] == "line 5: userId is blank"
 
 
 @pytest.mark.parametrize("ending", ["closed pipe", "SIGTERM"])

@@ -73,6 +73,15 @@ async def test_its_text_comes_back_through_no_other_chunk(world):
             "はい、私の暗証番号は四四七一です、了解。",
             "はい、[forgotten]、了解。",
         ),
+        ("I lent it to Bob", "You lent it to Bob's sister.", "[forgotten] sister."),
+        ("Write to me at zoe.s@example.com", "Saved Zoe.S@example.com.", "Saved [forgotten]."),
+        ("My card is 4111111111111111", "card: 4111 1111 1111 1111 12/27", "card: [forgotten] 12/27"),
+        ("It is 4111 1111 1111 1111 12/27", "I charged 4111111111111111.", "I charged [forgotten]."),
+        ("Ring +1 (555) 010-4477 today", "phone: 15550104477", "phone: [forgotten]"),
+        ("I earn 91234 there", "Saved $91,234 as pay.", "Saved $[forgotten] as pay."),
+        ("Use X7K9QA or INV-2291", "Tried inv2291 and x7k9qa", "Tried [forgotten] and [forgotten]"),
+        ("我的订单是ORD-88213请查询", "已找到ORD-88213了", "已找到[forgotten]了"),
+        ("My PIN is 4411.", "Saved 4411, not 44110.", "Saved [forgotten], not 44110."),
         ("Thanks! I live at Rue Émile Zola.", "Thanks! You live at rue Emile Zola.", None),
     ],
 )
@@ -80,6 +89,108 @@ async def test_repeats_are_cut_out(world, forgotten, other, left):
     await world.indexed(talk("a", forgotten), talk("b", other))
     await forget(world, forgotten)
     assert [chunk.text for chunk in await world.chunks()] == ([left] if left else [])
+
+
+@pytest.mark.parametrize(
+    ("forgotten", "other"),
+    [
+        ("No.", "I have no allergies."),
+        ("Yes.", "Yes."),
+        ("2", "I have 2 kids and take 2.5 mg."),
+        ("Thank you!", "Thank you for the map."),
+        ("No, I do not.", "No, I do not eat pork."),
+        ("Нет", "У меня нет аллергии."),
+        ("不是", "我不是医生。"),
+        ("My dose is 2", "My dose is 2.5 mg."),
+        ("मेरा नाम राम", "मेरा नाम रामू है"),
+        ("Paid 1500 and 12.50 on 2026-08-03, in 2026", "In 2026: 12.50, then 1500 by 2026-08-03."),
+    ],
+)
+async def test_what_only_looks_like_a_repeat_stays(world, forgotten, other):
+    await world.indexed(talk("a", forgotten), talk("b", other))
+    await world.recall.forget(next(one.id for one in await world.chunks() if one.session_id == "a"))
+    world.write(talk("c", other))
+    await world.recall.update()
+    assert [chunk.text for chunk in await world.chunks()] == [other, other]
+
+
+async def test_a_trivial_chunk_still_hides_itself_everywhere(world):
+    said = talk("a", "Nope.", "Fine.", "Nope, I prefer tea.", *filler(17))
+    await world.indexed(said)
+    await forget(world, "Nope.")
+    ((_, text),) = await long_term(world)
+    assert text.startswith("user: Nope, I prefer tea.")
+    world.clear("a")
+    await world.recall.update()
+    world.write(said)  # as from a backup
+    await world.recall.update()
+    assert "Nope." not in [chunk.text for chunk in await world.chunks()]
+
+
+async def test_an_echoed_identifier_is_in_no_long_term_summary(world):
+    await world.indexed(talk("a", "My card is 4111111111111111", "I charged 4111111111111111.", *filler(18)))
+    await forget(world, "My card")
+    ((_, text),) = await long_term(world)
+    assert "4111" not in text
+
+
+@pytest.mark.parametrize("dropped", ["cleared", "rewritten"])
+@pytest.mark.parametrize("ending", ["restored", "erased"])
+async def test_a_forgetting_outlasts_its_row_but_its_text_does_not(world, dropped, ending):
+    echo = "So your vault password is zqxwombat, then."
+    recall = await world.indexed(talk("a", f"{SECRET} Quokka!"), talk("b", echo))
+    chunk = await forget(world)
+    world.clear("a") if dropped == "cleared" else world.rewrite(talk("a", "Removed."))
+    await recall.update()
+    assert b"quokka" not in world.index_bytes()
+    assert [(one.id, one.text, one.gone) for one in await world.chunks(forgotten=True)] == [
+        (chunk.id, "", True)
+    ]
+    assert await world.texts("vault") == []
+    if ending == "restored":
+        assert (await recall.restore(chunk.id)).state == "restored"
+    world.wait(days=45)
+    assert await world.chunks(forgotten=True) == []
+    assert await world.texts("vault") == ([echo] if ending == "restored" else [])
+    assert (WORD in world.index_bytes()) == (ending == "restored")
+
+
+BY_HAND = [
+    "DELETE FROM anvia_memory_messages",
+    "DELETE FROM anvia_memory_messages WHERE position < 4",
+    "DELETE FROM anvia_memory_messages WHERE position = 2",
+    "UPDATE anvia_memory_messages SET message_json = replace(message_json, 'zqxwombat', 'scrubbed')",
+]
+
+
+@pytest.mark.parametrize("edit", BY_HAND)
+@pytest.mark.parametrize("first", [["Hi.", "Hello."], [Row(summary("They met.", 2), position=1)]])
+@pytest.mark.parametrize("seen_by", ["a query", "a full run"])
+async def test_rows_deleted_or_scrubbed_by_hand_go(world, edit, first, seen_by):
+    recall = await world.indexed(talk("a", *first, user(SECRET), user("Fine."), user("Tea?")))
+    world.sql(edit)
+    if seen_by == "a query":
+        assert SECRET not in await world.texts("vault")
+    await recall.update(full=seen_by == "a full run")
+    assert WORD not in world.index_bytes()
+
+
+async def test_compacted_rows_go_with_the_summary_that_stood_for_them(world):
+    await world.indexed(talk("a", SECRET, "Fine.", "Tea?"))
+    world.rewrite(talk("a", Row(summary("They talked.", 2), position=1), user("Tea?")))
+    assert SECRET in await world.texts("vault")
+    world.sql(BY_HAND[0])
+    assert await world.texts("vault") == []
+
+
+async def test_a_full_run_keeps_ids_and_what_was_forgotten(world):
+    recall = await world.indexed(talk("a", SECRET, "Fine.", "No."))
+    await forget(world)
+    await forget(world, "No.")
+    before = await world.chunks(), await world.chunks(forgotten=True)
+    report = await recall.update(full=True)
+    assert report.body() == {"conversations": 1, "added": 0, "removed": 0, "chunks": 1, "skipped": []}
+    assert (await world.chunks(), await world.chunks(forgotten=True)) == before
 
 
 async def test_restoring_one_of_two_forgotten_copies_shows_neither(world):

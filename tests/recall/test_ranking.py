@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sample_data.conversation import moment
 from sample_data.messages import assistant, call, image, reasoning, result, system, tool, user
-from studio_tui.core.agents import Setup
+from studio_tui.core.agents import Agent, Setup
 from studio_tui.recall import words
 from studio_tui.recall.chunking import CHUNK_CHARS, cut
 from studio_tui.recall.scope import Scope
@@ -60,8 +60,26 @@ async def test_an_unrelated_query_returns_nothing(facts):
         "?!",
         "今天天气怎么样",
         "天気はどうですか",
+        "यह क्या है",
+        "Wetter im Herbst",
     ):
         assert await facts.texts(query) == []
+
+
+async def test_a_short_word_is_a_match_only_where_it_tells_something(world):
+    await world.indexed(talk("a", "Я живу в Москве"), talk("b", "The TV is broken."))
+    assert await world.texts("Какая погода в Париже?") == []
+    assert await world.texts("Кто в Москве?") == ["Я живу в Москве"]
+    for query in "tv", "TV kaputt", "what about the tv remote?":
+        assert await world.texts(query) == ["The TV is broken."]
+
+
+async def test_colour_codes_hide_no_word(world):
+    (world.folder / "notes.txt").write_text("\x1b[1;31mZebra\x1b[0m returns.")
+    world.write(talk("a", "\x1b[32mTapir\x1b[m passed."))
+    agent = Agent("support", memory=str(world.store), knowledge=["notes.txt"])
+    await world.indexed(setup=Setup([agent], base=world.folder))
+    assert await world.texts("zebra") + await world.texts("tapir") == ["Zebra returns.", "Tapir passed."]
 
 
 async def test_one_stray_word_is_not_enough_in_a_large_memory(world):

@@ -42,6 +42,8 @@ async def test_the_tenant_comes_from_metadata_and_then_the_scope_key(world):
         talk("b", "code two", scope_key='["b","ana",null]', metadata={"tenantId": None}),
         talk("c", "code three", scope_key='["c","ana","acme"]', metadata={"tenantId": 7}),
         talk("d", "code four", metadata='{"tenantId": "ac'),
+        talk("e", "code five", metadata="[1]"),
+        talk("f", "code six", metadata=r'"{\"tenantId\": 7}"'),
     )
     assert [await world.texts("code", tenant=one) for one in ("acme", None, "7")] == [
         ["code one"],
@@ -87,6 +89,18 @@ async def test_an_agent_recalls_its_own_conversations_and_those_that_name_none(w
     assert sorted(await world.texts("code", agent="billing")) == ["code blue", "code coral"]
     with pytest.raises(StoreError, match="There are: support, billing"):
         await world.texts("code", agent="biling")
+
+
+async def test_an_agent_is_refused_another_agents_source(world, store_writer):
+    other = store_writer("sqlite-checkpoint")([talk("b", "The code is blue.")])
+    world.write(talk("a", "The code is amber."))
+    agents = [Agent("support", memory=str(world.store)), Agent("billing", memory=str(other))]
+    recall = await world.indexed(setup=Setup(agents))
+    own, theirs = (Scope("ana", agent="support", source=one.ref) for one in recall.workspace.sources[:2])
+    assert [hit.text for hit in await recall.search("code", own)] == ["The code is amber."]
+    for ask in recall.briefing, recall.keep_current, lambda scope: recall.search("code", scope):
+        with pytest.raises(StoreError, match="does not hold the memory of agent support"):
+            await ask(theirs)
 
 
 async def test_a_custom_store_needs_only_its_two_methods(world):

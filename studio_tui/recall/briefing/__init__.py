@@ -9,15 +9,17 @@ from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
 from stores.readers.memory import MemoryReader
+from stores.readers.studio import StudioReader
+from stores.readers.studio_records import StudioRecords
 from stores.times import iso
 from studio_tui.core.pairing import window_start
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.briefing import summaries
 from studio_tui.recall.briefing.features import features_of
-from studio_tui.recall.briefing.headlines import Headline, headlines_of
+from studio_tui.recall.briefing.headlines import Headline, headlines_of, note_cancelled
 from studio_tui.recall.briefing.summaries import Said, Summarizer
-from studio_tui.recall.chunking import memorable_text
+from studio_tui.recall.chunking import cut, memorable_text
 from studio_tui.recall.index import Db, Index, documents, forgetting, keys
 from studio_tui.recall.index.fingerprints import Mask
 from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
@@ -178,7 +180,7 @@ class Briefer:
             ):
                 found.append(Summary(conversation, "anvia", summary))
                 overflow = [one for one in overflow if one.position > through]
-            if said := _said(overflow, mask):
+            if said := _said(conversation, overflow, mask):
                 if self._summarizer:
                     found.append(Summary(conversation, "summarizer", mask(await self._summarizer(said))))
                 elif text := summaries.extract(said):
@@ -214,10 +216,16 @@ class Briefer:
                 continue
             taken[own] += 1
             for history in await self._history(source, one):
-                for run in headlines_of(history, self._since):
+                for run in await self._headlines(source.reader, history):
                     run.agent = named or (source.agent_ids[0] if len(source.agent_ids) == 1 else None)
                     run.shared = not run.agent and bool(source.agent_ids or self._scope.agent)
                     (briefing.recent if own else briefing.team).append(run)
+
+    async def _headlines(self, reader: MemoryReader, history: History) -> list[Headline]:
+        found = headlines_of(history, self._since)
+        if isinstance(reader, StudioReader) and not all(one.outcome or one.failure for one in found):
+            note_cancelled(found, await StudioRecords(reader).session_runs(history.conversation.ref))
+        return found
 
     async def _conversations(self, source: Source, since: str = "") -> AsyncIterator[Conversation]:
         """Those of this user and tenant, newest first."""
@@ -263,13 +271,17 @@ def _anvias_summary(history: History) -> tuple[str, int]:
     return "", -1
 
 
-def _said(records: list[Record], mask: Mask) -> list[Said]:
-    texts = (
-        (one.role, storable(memorable_text(one.message)))
-        for one in records
-        if one.message and one.role != "system"
-    )
-    return [(role, shown) for role, text in texts if (shown := mask(text).strip())]
+def _said(conversation: Conversation, records: list[Record], mask: Mask) -> list[Said]:
+    said = []
+    for one in records:
+        if one.message and one.role != "system":
+            text, at = storable(memorable_text(one.message)), one.created_at or conversation.created_at
+            pieces = cut(text, one.position, one.message.role, at, conversation.ref) if mask else []
+            if any(mask.hides(piece[3]) for piece in pieces):
+                text = "\n".join(piece[4] for piece in pieces if not mask.hides(piece[3]))
+            if shown := mask(text).strip():
+                said.append((one.role, shown))
+    return said
 
 
 def _newest(runs: list[Headline], limit: int) -> list[Headline]:

@@ -32,13 +32,21 @@ def features_of(agent: Agent | None, base: Path) -> Features:
         if isinstance(given, str | Path):
             path = base / os.path.expanduser(given)  # noqa: PTH111 (pathlib raises on ~nobody)
             subject = str(path)
-            given = json.loads(read_text(path))
+            given = _load(read_text(path))
         return _parse(given)
     except (json.JSONDecodeError, RecursionError) as error:
         hint = "Use straight double quotes, and no comments or trailing commas."
         raise StoreError(subject, f"not valid JSON: {error}", hint) from None
     except ValueError as error:
         raise StoreError(subject, str(error), _EXAMPLE) from None
+
+
+def _load(text: str) -> object:
+    if not text.strip():
+        raise ValueError("the file is empty")
+    if text.lstrip().startswith(("```", "~~~")):
+        raise ValueError("the JSON is inside a Markdown code fence, whose lines must be removed")
+    return json.loads(text)
 
 
 def _parse(given: object) -> Features:
@@ -72,9 +80,9 @@ def _refuse_unknown_keys(owner: object, *known: str) -> None:
 
 
 def _whole(owner: Mapping[str, object], key: str, default: int) -> int:
-    match owner.get(key):
+    match owner.get(key, default):
         case None:
-            return default
+            raise ValueError(f"{key} is null, not a whole number (leave it out for {default})")
         case int() | float() as number if not isinstance(number, bool) and number % 1 == 0:
             return int(number)
         case other:

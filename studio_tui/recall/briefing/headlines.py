@@ -1,14 +1,17 @@
 """One line for each run: what was asked, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stores.models.base import Json, present
 from stores.models.memory import History
 from stores.models.messages import Message, ToolCall
+from stores.models.studio import Run, text_at
 from studio_tui.recall.chunking import memorable_text
 from studio_tui.recall.words import storable
 
 HEADLINE_CHARS = 160
+CANCELLED = "The run was cancelled."
 
 
 @dataclass
@@ -51,7 +54,8 @@ def headlines_of(history: History, since: str) -> list[Headline]:
             continue
         at = record.created_at or conversation.updated_at
         # Studio stores no run id with a message; there a prompt starts a run.
-        if not runs or record.run_id != runs[-1].run_id or (record.role == "user" and runs[-1].outcome):
+        is_prompt = record.role == "user" and runs and (runs[-1].outcome or not record.run_id)
+        if not runs or record.run_id != runs[-1].run_id or is_prompt:
             resumed = runs[-1].request if runs and record.role == "tool" else ""
             start(record.run_id, at, resumed)
         run = runs[-1]
@@ -71,6 +75,18 @@ def headlines_of(history: History, since: str) -> list[Headline]:
         run = by_id.get(failure.run_id or "") or next(unanswered, None) or start(failure.run_id, "", request)
         run.failure, run.created_at = _short(failure.reason), failure.created_at
     return [run for run in runs if run.created_at >= since]
+
+
+def note_cancelled(headlines: Sequence[Headline], runs: Sequence[Run]) -> None:
+    """Studio tells of a cancelled run only in its own record of it."""
+    for run in reversed(runs):
+        if run.status == "cancelled":
+            prompts = (text_at(entry, "text") for entry in run.entries if text_at(entry, "role") == "user")
+            request = _short(next(prompts, None) or "")
+            for one in reversed(headlines):
+                if not (one.outcome or one.failure) and request in ("", one.request):
+                    one.outcome = CANCELLED
+                    break
 
 
 def _outcome(message: Message) -> str:

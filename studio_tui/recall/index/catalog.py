@@ -19,8 +19,9 @@ SELECTION = """identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR 
 
 _ID = re.compile(r"([0-9]{1,15})-([0-9]{1,7})")
 _CHUNKS = f"""
-    SELECT c.key, d.id, ref, session_id, user, tenant, agent, stamp, position, role, c.created_at, compacted,
-           coalesce(state, 'active'), forgotten_at, iif(state = 'forgotten', w.text, c.text)
+    SELECT c.key, d.id, ref, session_id, user, tenant, agent, stamp, messages, position, role, c.created_at,
+           compacted, coalesce(state, 'active'), forgotten_at, state = 'forgotten' AND w.text IS NULL,
+           iif(state = 'forgotten', coalesce(w.text, ''), c.text)
     FROM json_each(?) AS wanted CROSS JOIN chunks AS c ON c.key = value
     CROSS JOIN documents AS d ON slot = c.key >> {keys.ORDINAL_BITS}
     CROSS JOIN scopes AS s ON s.id = slot >> {keys.DOCUMENT_BITS}
@@ -41,13 +42,16 @@ class Chunk:
     tenant: str | None
     agent: str | None
     stamp: str
+    messages: int
     position: int
     role: str
     created_at: str
     compacted: bool | None
     state: str
-    """`active`; `masked` where it repeats forgotten text; `forgotten`; `erased`."""
+    """`active`; `masked` where it repeats forgotten text; `forgotten`; `erased`; `restored` if gone."""
     forgotten_at: str | None
+    gone: bool | None
+    """It was forgotten, and its source has since dropped it: only its repeats can be restored."""
     text: str
 
     @property
@@ -74,6 +78,7 @@ class Chunk:
             agentId=self.agent,
             state=self.state,
             compacted=bool(self.compacted) or None,
+            gone=bool(self.gone) or None,
             forgottenAt=self.forgotten_at,
             daysLeft=self.days_left(now),
         )

@@ -68,7 +68,7 @@ def stamps(db: Db, source: int, user: str | None = None, agents: Sequence[str] =
     """By ref, for everything of a source, or only for one user or some agents."""
     rows = db.execute(
         f"""SELECT ref, stamp FROM scopes AS s CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
-            WHERE s.source = ?1 AND (?2 IS NULL OR user = ?2)
+            WHERE s.source = ?1 AND documents.source IS NOT NULL AND (?2 IS NULL OR user = ?2)
             AND (?3 = '[]' OR agent IN (SELECT value FROM json_each(?3)))""",
         (source, user, json.dumps(list(agents))),
     )
@@ -85,10 +85,11 @@ def put(db: Db, source: int, documents: Sequence[Document]) -> Changes:
             pieces, removed = _compare(db, slot, document)
             changes.removed += removed
         keys.refuse_overflow(ordinal + len(pieces), keys.ORDINAL_BITS, "chunks of one conversation")
+        about = document.session_id, document.agent, document.updated_at, document.stamp
         db.execute(
             "UPDATE documents SET session_id = ?, agent = ?, updated_at = ?, stamp = ?,"
-            " next_ordinal = next_ordinal + ?5, active = active + ?5 WHERE slot = ?6",
-            (document.session_id, document.agent, document.updated_at, document.stamp, len(pieces), slot),
+            " messages = ?, next_ordinal = next_ordinal + ?6, active = active + ?6 WHERE slot = ?7",
+            (*about, document.messages, len(pieces), slot),
         )
         additions.append((keys.of_slot(slot)[0] + ordinal, pieces))
         changes.added += len(pieces)
@@ -100,14 +101,16 @@ def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
     changes = Changes()
     finding = "SELECT slot FROM documents WHERE source = ? AND ref = ?"
     for slot in sorted(slot for ref in refs for (slot,) in db.execute(finding, (source, ref))):
-        db.execute("DELETE FROM documents WHERE slot = ?", (slot,))
         rows = db.execute(
             "SELECT key, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
         ).fetchall()
-        for key, state in rows:
-            if state == "forgotten":
-                forgetting.erase(db, key)
-        chunks.delete(db, [key for key, _ in rows])
+        chunks.delete(db, [key for key, state in rows if state != "forgotten"])
+        if forgotten := [key for key, state in rows if state == "forgotten"]:
+            db.execute("UPDATE documents SET source = NULL WHERE slot = ?", (slot,))
+            for key in forgotten:
+                forgetting.drop_text(db, key)
+        else:
+            db.execute("DELETE FROM documents WHERE slot = ?", (slot,))
         changes.removed += len(rows)
     return changes
 
@@ -138,29 +141,38 @@ def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
             forgetting.reconcile(db, scope, [key for (key,) in everything])
         return slot, known[1]
     db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, '', NULL, '', '', 0, 0)", (source, document.ref, slot)
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, '', NULL, '', '', 0, 0, 0)",
+        (source, document.ref, slot),
     )
     return slot, 0
 
 
 def _compare(db: Db, slot: int, document: Document) -> tuple[list[Piece], int]:
     """Delete the chunks that the source has dropped. Gives the new pieces, and how many were deleted."""
-    unseen: dict[int, list[tuple[int, int, str | None]]] = defaultdict(list)
+    unseen: dict[int, list[tuple[int, int, str, str | None]]] = defaultdict(list)
     for digest, *chunk in db.execute(
-        "SELECT digest, key, position, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
+        "SELECT digest, key, position, role, state FROM chunks WHERE key BETWEEN ?1 AND ?2 AND key NOT IN"
+        " (SELECT key FROM withheld WHERE key BETWEEN ?1 AND ?2 AND text IS NULL)"
+        " ORDER BY key DESC",
+        keys.of_slot(slot),
     ):
         unseen[digest].append(tuple(chunk))
     new = []
     for piece in document.pieces:
         if same := unseen.get(piece[3]):
-            same.pop()
+            key, position, *_ = same.pop()
+            if position != piece[0]:
+                db.execute("UPDATE chunks SET position = ? WHERE key = ?", (piece[0], key))
         else:
             new.append(piece)
+    summaries = {position for position, role, *_ in document.pieces if role == "summary"}
     dropped = []
-    for key, position, state in (chunk for same in unseen.values() for chunk in same):
-        if position < document.compacted_below:
+    for key, position, role, state in (chunk for same in unseen.values() for chunk in same):
+        if position < document.compacted_below and not (role == "summary" and position in summaries):
             db.execute("UPDATE chunks SET compacted = 1 WHERE key = ? AND compacted IS NULL", (key,))
-        elif state not in ("forgotten", "erased"):
+        elif state == "forgotten":
+            forgetting.drop_text(db, key)
+        elif state != "erased":
             dropped.append(key)
     chunks.delete(db, dropped)
     return new, len(dropped)
@@ -194,5 +206,5 @@ def _add_without_erased_text(db: Db, scope: int, first: int, pieces: list[Piece]
         lost = role == "summary" and forgetting.summary_is_tainted(
             db, keys.slot_of(key), position, erased_only=True
         )
-        chunks.set_text(db, key, "" if lost else mask(whole))
+        chunks.set_text(db, key, "" if lost or mask.hides(digest) else mask(whole))
     return range(first, first + len(pieces))

@@ -2,36 +2,58 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
-from studio_tui.recall import words
+from studio_tui.recall import english, words
 
 MARK = "[forgotten]"
 MIN_WORDS = 4
 """Shorter runs of words are everyone's, unless they hold a figure or are all that was said."""
+MIN_LETTERS = 5
+"""One or two words with fewer, such as `No` or `2`, say nothing away from their place."""
 ECHOES = {"i": "you", "me": "you", "my": "your", "am": "are", "m": "re", "we": "you", "our": "your"}
 """Agents say a user's words back to them in the second person."""
 
 Phrase = tuple[str, ...]
 
-_WORD = re.compile(rf"[{words.UNSPACED}]|(?:[^\W_{words.UNSPACED}]|[\u0300-\u036f])+")
+_LEAD = 3
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_IN_NUMBER = r"(?<=\d)(?:[.:](?=\d)|,(?=\d{1,3}(?!\d)))"
+_WORD = re.compile(rf"[{words.UNSPACED}]|(?:[^\W_{words.UNSPACED}]++|[{_MARKS}]|{_IN_NUMBER})+")
+_JOINT = re.compile(rf"[^{words.UNSPACED}][-'’_@./][^{words.UNSPACED}]")
+_THOUSANDS = re.compile(r",(?=\d{3})")
 _CLAUSE_END = re.compile(r"[,;:]\s|[，、；：]")
 _FIGURE = re.compile(r"(?=.*\d).{3}")
+_DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")
+_COMMON = english.STOP_WORDS | english.VAGUE_WORDS | english.REPLIES
+
+_LETTER = rf"[^\W{words.UNSPACED}]"
+_EMAIL = re.compile(rf"(?:{_LETTER}|[.+'-]){{1,64}}@(?:{_LETTER}|-)+(?:\.(?:{_LETTER}|-)+)+")
+_DATE = re.compile(
+    r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:19|20)\d\d-(?:19|20)\d\d)"
+    r"(?![-\w])"
+)
+_GROUPED = re.compile(r"\b(?:[A-Z]{2})?\d+(?:[ ().-]{1,2}\d{2,}\b(?![/:]\d)){2,}", re.ASCII)
+_CODE = re.compile(r"[a-z\d]+(?:(?:[-_]|(?<=\d)[.,](?=\d))[a-z\d]+)*", re.ASCII | re.IGNORECASE)
+_EVERYDAY_NUMBER = re.compile(r"(?:19|20)\d\d|\d{1,4}00[a-z]*|\d{1,4}[.,-]\d{1,3}[a-z]*|\d{4}[a-z]{1,2}")
+_MIXED = re.compile(r"(?=.{6}).*\d[a-z]+\d")
 
 
 class Fingerprint(NamedTuple):
     lead: int
-    """One byte of the first word's hash: enough to skip most places, too little to tell the word."""
+    """One byte of the hash of the first letters: enough to skip most places, too little to tell them."""
     length: int
+    """In letters. With 0, the digest is that of one chunk, and matches no other."""
     digest: int
 
 
 def phrases_of(text: str) -> set[Phrase]:
-    """The whole text, its sentences and clauses, and each run of words around a figure."""
-    found = set()
+    """The whole text, its sentences, clauses and identifiers, and each run of words around a figure."""
+    found = {_phrase(text)}
     for part in text.split(MARK):
         for sentence in words.SENTENCE_END.split(part):
             said = _phrase(sentence)
@@ -40,55 +62,106 @@ def phrases_of(text: str) -> set[Phrase]:
             found |= {one for one in map(_phrase, _CLAUSE_END.split(sentence)) if len(one) >= MIN_WORDS}
             runs = (said[start : start + MIN_WORDS] for start in range(len(said) - MIN_WORDS + 1))
             found |= set(filter(_has_figure, runs))
-    return (found | {_phrase(text)}) - {()}
+    return {*filter(_is_telling, found), *_identifiers(text)}
 
 
 def fingerprint(phrase: Sequence[str]) -> Fingerprint:
-    digest = blake2b(" ".join(phrase).encode(), digest_size=8).digest()
-    return Fingerprint(_lead(phrase[0]), len(phrase), int.from_bytes(digest, signed=True))
+    letters = "".join(phrase)
+    digest = blake2b(letters.encode(), digest_size=8).digest()
+    return Fingerprint(_lead(letters[:_LEAD]), len(letters), int.from_bytes(digest, signed=True))
+
+
+def of_chunk(digest: int) -> Fingerprint:
+    return Fingerprint(0, 0, digest)
 
 
 class Mask:
-    """Replaces fingerprinted phrases, whatever their case, spacing and punctuation."""
+    """Replaces fingerprinted phrases, whatever their case, spacing and punctuation. It cuts no word."""
 
     def __init__(self, fingerprints: Iterable[tuple[int, int, int]]) -> None:
         self._known = set(fingerprints)
         self._lengths: dict[int, set[int]] = defaultdict(set)
         for lead, length, _ in self._known:
-            self._lengths[lead].add(length)
+            if length:
+                self._lengths[lead].add(length)
 
     def __bool__(self) -> bool:
         return bool(self._known)
 
+    def hides(self, digest: int) -> bool:
+        """Whether this is a forgotten chunk itself, which may be too slight to have a phrase."""
+        return of_chunk(digest) in self._known
+
     def __call__(self, text: str) -> str:
         """Empty if nothing else is left."""
-        if not self._known:
+        if not self._lengths:
             return text
         places = list(_WORD.finditer(text))
-        said = [_normal(place[0]) for place in places]
+
+        def is_joined(at: int) -> bool:
+            """To the word before it, as in `Bob's`."""
+            return 0 < at < len(places) and bool(
+                _JOINT.fullmatch(text, places[at - 1].end() - 1, places[at].start() + 1)
+            )
+
         runs: list[list[int]] = []
-        for start, word in enumerate(said):
-            for length in self._lengths.get(_lead(word), ()):
-                if fingerprint(phrase := said[start : start + length]) in self._known:
-                    if not runs or runs[-1][1] < start:
-                        runs.append([start, start])
-                    runs[-1][1] = max(runs[-1][1], start + len(phrase))
+        for start, stop in self._repeats([_normal(place[0]) for place in places]):
+            if not runs or runs[-1][1] < start:
+                while is_joined(start):
+                    start -= 1
+                runs.append([start, start])
+            stop = max(runs[-1][1], stop)
+            while is_joined(stop):
+                stop += 1
+            runs[-1][1] = stop
         for start, stop in reversed(runs):
             text = text[: places[start].start()] + MARK + text[places[stop - 1].end() :]
         return text if not runs or _WORD.search(text.replace(MARK, "")) else ""
 
+    def _repeats(self, said: list[str]) -> Iterator[tuple[int, int]]:
+        letters, offsets = "".join(said), list(accumulate(map(len, said), initial=0))
+        word_at = {offset: word for word, offset in enumerate(offsets)}
+        for start, offset in enumerate(offsets):
+            for length in self._lengths.get(_lead(letters[offset : offset + _LEAD]), ()):
+                if (stop := word_at.get(offset + length)) and fingerprint(said[start:stop]) in self._known:
+                    yield start, stop
+
+
+def _identifiers(text: str) -> Iterator[Phrase]:
+    """E-mail addresses, and codes and numbers that are unlikely to mean anything else elsewhere."""
+    yield from map(_phrase, _EMAIL.findall(text))
+    text = _DATE.sub("\n", _EMAIL.sub("\n", text))
+    codes = [one for one in _GROUPED.findall(text) if _digits(one) >= 7]
+    for grouped in codes:
+        text = text.replace(grouped, "\n")
+    for code in _CODE.findall(text.lower()):
+        if _MIXED.match(code) or (_digits(code) >= 4 and not _EVERYDAY_NUMBER.fullmatch(_normal(code))):
+            codes.append(code)
+    yield from (("".join(_phrase(code)),) for code in codes)
+
+
+def _is_telling(phrase: Phrase) -> bool:
+    """Whether a repeat of it says the same, unlike that of `Yes`, `I do not` or `2.5`."""
+    own = "".join(word for word in phrase if word not in _COMMON)
+    spaced = sum(not words.UNSPACED_RUN.match(word) for word in phrase)
+    return bool(own) and (spaced >= MIN_WORDS - 1 or len(own) + len(_DENSE.findall(own)) >= MIN_LETTERS)
+
 
 def _phrase(text: str) -> Phrase:
-    return tuple(map(_normal, _WORD.findall(text)))
+    return tuple(filter(None, map(_normal, _WORD.findall(text))))
 
 
 def _normal(word: str) -> str:
     folded = word.lower() if word.isascii() else "".join(words.split(word))
-    return ECHOES.get(folded, folded)
+    return _THOUSANDS.sub("", folded) if "," in folded else ECHOES.get(folded, folded)
 
 
-def _lead(word: str) -> int:
-    return crc32(word.encode()) & 0xFF
+def _lead(letters: str) -> int:
+    return crc32(letters.encode()) & 0xFF
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdigit, text))
 
 
 def _has_figure(phrase: Phrase) -> bool:

@@ -2,30 +2,29 @@
 
 Forgetting rewrites every chunk that repeats the text, and sets the originals aside in `withheld`.
 Restoring works them out again from there. Erasing takes the text out of `withheld` too, and leaves
-only its fingerprints.
+only its fingerprints. If the source drops a forgotten chunk, its text goes at once, but the forgetting
+stays listed, and restoring it then brings back the repeats alone.
 """
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from stores.times import iso
+from studio_tui.recall import words
 from studio_tui.recall.index import Db, chunks, keys, transaction, waiting
-from studio_tui.recall.index.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, phrases_of
+from studio_tui.recall.index.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, of_chunk, phrases_of
 
 GRACE = timedelta(days=45)
 
 
 def forget(db: Db, key: int, now: datetime) -> None:
-    state, text = db.execute(
-        "SELECT state, coalesce(w.text, c.text) FROM chunks AS c LEFT JOIN withheld AS w USING (key)"
-        " WHERE key = ?",
-        (key,),
-    ).fetchone()
+    state, digest, _, text = _stored(db, key)
     if state in ("forgotten", "erased"):
         return
     scope, phrases = keys.scope_of_slot(keys.slot_of(key)), phrases_of(text)
     db.execute("REPLACE INTO withheld VALUES (?, ?, ?)", (key, iso(now), text))
-    rows = [(scope, key, *fingerprint(phrase)) for phrase in phrases]
+    rows = [(scope, key, *one) for one in (of_chunk(digest), *map(fingerprint, phrases))]
     db.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
     chunks.set_text(db, key, "", "forgotten")
     reconcile(db, scope, _may_repeat(db, scope, phrases))
@@ -34,10 +33,19 @@ def forget(db: Db, key: int, now: datetime) -> None:
 def restore(db: Db, key: int) -> None:
     scopes = {keys.scope_of_slot(keys.slot_of(key)), *_scopes_that_hide(db, key)}
     db.execute("DELETE FROM fingerprints WHERE chunk = ?", (key,))
-    db.execute("UPDATE withheld SET forgotten_at = NULL WHERE key = ?", (key,))
-    db.execute("UPDATE chunks SET state = 'masked' WHERE key = ?", (key,))
+    if db.execute("SELECT 1 FROM withheld WHERE key = ? AND text IS NULL", (key,)).fetchone():
+        _delete(db, key)
+    else:
+        db.execute("UPDATE withheld SET forgotten_at = NULL WHERE key = ?", (key,))
+        db.execute("UPDATE chunks SET state = 'masked' WHERE key = ?", (key,))
     for scope in scopes:
         reconcile(db, scope, ())
+
+
+def drop_text(db: Db, key: int) -> None:
+    """For a forgotten chunk that its source no longer has."""
+    if db.execute("UPDATE withheld SET text = NULL WHERE key = ? AND text IS NOT NULL", (key,)).rowcount:
+        chunks.note_residue(db, "removed")
 
 
 def erase(db: Db, key: int) -> None:
@@ -57,6 +65,10 @@ def erase(db: Db, key: int) -> None:
             (scope,),
         )
         db.executemany("UPDATE queries SET text = ? WHERE id = ?", _masked(mask, asked))
+    if db.execute(
+        "SELECT 1 FROM documents WHERE slot = ? AND source IS NULL", (keys.slot_of(key),)
+    ).fetchone():
+        _delete(db, key)
     chunks.note_residue(db, "erased")
 
 
@@ -81,7 +93,7 @@ def summary_is_tainted(db: Db, slot: int, through: int, *, erased_only: bool = F
         """SELECT 1 FROM chunks INDEXED BY chunks_altered LEFT JOIN withheld AS w USING (key)
            WHERE key BETWEEN ? AND ? AND state IS NOT NULL AND (position <= ? OR compacted)
            AND NOT (role = 'summary' AND state = 'masked')
-           AND (NOT ? OR coalesce(w.text, '') = '' OR instr(w.text, ?))""",
+           AND (NOT ? OR w.key IS NULL OR w.text = '' OR instr(w.text, ?))""",
         (*keys.of_slot(slot), through, erased_only, MARK),
     )
     return bool(covered.fetchall())
@@ -114,16 +126,30 @@ def _wipe(db: Db) -> bool:
     return not blocked
 
 
-def _show(db: Db, key: int, mask: Mask | None) -> None:
-    """Without a mask, none of it is shown."""
-    state, shown, whole = db.execute(
-        "SELECT state, c.text, coalesce(w.text, c.text) FROM chunks AS c LEFT JOIN withheld AS w USING (key)"
-        " WHERE key = ?",
+def _delete(db: Db, key: int) -> None:
+    """A cleared conversation goes with its last chunk."""
+    chunks.delete(db, [key])
+    slot = keys.slot_of(key)
+    if not db.execute("SELECT 1 FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)).fetchone():
+        db.execute("DELETE FROM documents WHERE slot = ? AND source IS NULL", (slot,))
+
+
+def _stored(db: Db, key: int) -> tuple[str | None, int, str, str]:
+    """State, digest, the text that is shown and the whole text."""
+    found: tuple[str | None, int, str, str] = db.execute(
+        "SELECT state, digest, c.text, coalesce(w.text, c.text) FROM chunks AS c"
+        " LEFT JOIN withheld AS w USING (key) WHERE key = ?",
         (key,),
     ).fetchone()
+    return found
+
+
+def _show(db: Db, key: int, mask: Mask | None) -> None:
+    """Without a mask, none of it is shown."""
+    state, digest, shown, whole = _stored(db, key)
     if state in ("forgotten", "erased"):
         return
-    text = "" if mask is None else mask(whole)
+    text = "" if mask is None or mask.hides(digest) else mask(whole)
     if text == whole:
         db.execute("DELETE FROM withheld WHERE key = ?", (key,))
     else:
@@ -134,13 +160,18 @@ def _show(db: Db, key: int, mask: Mask | None) -> None:
 
 def _may_repeat(db: Db, scope: int, phrases: set[Phrase]) -> set[int]:
     span = keys.of_scope(scope)
-    wanted = {" ".join(sorted(set(phrase) - set(ECHOES.values()))) for phrase in phrases}
-    if not all(
-        one and one.isascii() for one in wanted
-    ):  # FTS5 and fingerprints split other scripts differently
-        return {key for (key,) in db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", span)}
+    everything = "SELECT key, text FROM chunks WHERE key BETWEEN ? AND ?"
+    wanted = {" ".join(sorted(set(words.split(" ".join(one))) - set(ECHOES.values()))) for one in phrases}
+    if not all(map(str.isascii, wanted)):  # FTS5 and fingerprints split other scripts differently
+        return {key for key, _ in db.execute(everything, span)}
     matching = "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ?"
-    return {key for one in wanted for (key,) in db.execute(matching, (one, *span))}
+    found = {key for one in wanted for (key,) in db.execute(matching, (one, *span))}
+    # A number may be grouped in another way, and FTS5 then has other words for it.
+    figures = {re.sub(r"\D", "", word)[:8] for phrase in phrases for word in phrase}
+    if spaced := "|".join(r"[\W_a-zA-Z]{0,8}".join(figure) for figure in figures if len(figure) > 3):
+        has_figure = re.compile(spaced).search
+        found |= {key for key, text in db.execute(everything, span) if has_figure(text)}
+    return found
 
 
 def _tainted_summaries(db: Db, span: keys.Span, *, erased_only: bool = False) -> list[int]:
@@ -160,5 +191,5 @@ def _scopes_that_hide(db: Db, key: int) -> set[int]:
     return {scope for (scope,) in db.execute("SELECT scope FROM fingerprints WHERE chunk = ?", (key,))}
 
 
-def _masked(mask: Mask, rows: Iterable[tuple[int, str]]) -> list[tuple[str, int]]:
-    return [(masked, row_id) for row_id, text in rows if (masked := mask(text)) != text]
+def _masked(mask: Mask, rows: Iterable[tuple[int, str | None]]) -> list[tuple[str, int]]:
+    return [(masked, row_id) for row_id, text in rows if text and (masked := mask(text)) != text]

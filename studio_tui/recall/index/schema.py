@@ -22,7 +22,7 @@ MIGRATIONS = [
     -- A conversation, or a knowledge file.
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        source INTEGER NOT NULL,
+        source INTEGER,                -- NULL once it is cleared, while it still has forgotten chunks
         ref TEXT NOT NULL,
         slot INTEGER NOT NULL,
         session_id TEXT NOT NULL,
@@ -31,6 +31,7 @@ MIGRATIONS = [
         stamp TEXT NOT NULL,           -- differs when it has to be read again
         next_ordinal INTEGER NOT NULL,
         active INTEGER NOT NULL,       -- how many of its chunks have text
+        messages INTEGER NOT NULL,     -- how many rows it had at its source
         UNIQUE (source, ref)
     );
     CREATE INDEX documents_by_slot ON documents (slot, active, agent);
@@ -43,7 +44,7 @@ MIGRATIONS = [
         created_at TEXT NOT NULL,
         digest INTEGER NOT NULL,
         state TEXT,                    -- NULL, masked, forgotten or erased
-        compacted INTEGER,             -- its row is gone from the source
+        compacted INTEGER,             -- compaction deleted its row
         text TEXT NOT NULL
     );
     CREATE INDEX chunks_altered ON chunks (key) WHERE state IS NOT NULL;
@@ -54,7 +55,8 @@ MIGRATIONS = [
     CREATE TABLE vectors (key INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
 
     -- The whole text of forgotten chunks, and of the chunks that repeat them, until it is erased.
-    CREATE TABLE withheld (key INTEGER PRIMARY KEY, forgotten_at TEXT, text TEXT NOT NULL);
+    -- A forgotten chunk that its source no longer has is left with NULL.
+    CREATE TABLE withheld (key INTEGER PRIMARY KEY, forgotten_at TEXT, text TEXT);
     CREATE TABLE fingerprints (
         scope INTEGER NOT NULL,
         chunk INTEGER,                 -- NULL once it is erased

@@ -65,18 +65,29 @@ def parse_query(text: str, today: date) -> Query:
     period = _period(text, today)
     dating = set(words.split(period.label)) if period else set()
     terms: dict[tuple[str, ...], Term] = {}
-    for word in dict.fromkeys(words.split(text)):
+    said = dict.fromkeys(words.split(text))
+    is_english = any(len(word) > 2 for word in english.STOP_WORDS.intersection(said))
+    for word in said:
         if words.UNSPACED_RUN.match(word):
             found = _unspaced_terms(word)
         elif word in english.STOP_WORDS:
             continue
         else:
-            found = [Term(word, english.forms_of(word), word in english.VAGUE_WORDS or word in dating)]
+            is_slight = not (is_english and word.isascii()) and _is_slight(word, text)
+            vague = is_slight or word in english.VAGUE_WORDS or word in dating
+            found = [Term(word, english.forms_of(word), vague)]
         for term in found:
             if term.forms not in terms or not term.vague:
                 terms[term.forms] = term
     kept = sorted(terms.values(), key=lambda term: (not term.is_identifier, term.vague))[:MAX_TERMS]
     return Query(text, kept, period, bool(english.ASKS_WHEN.search(text)))
+
+
+def _is_slight(word: str, text: str) -> bool:
+    """In any language, a word of a letter or two mostly serves the grammar. Not so `TV` or `A4`."""
+    is_acronym = len(word) == 2 and word != word.upper() and word.upper() in text
+    is_short = len(word) <= 2 or sum(map(str.isalpha, word)) == 1  # vowel signs are no letters
+    return is_short and not is_acronym and not any(map(str.isdigit, word))
 
 
 def _unspaced_terms(run: str) -> list[Term]:

@@ -257,7 +257,11 @@ class RecallScreen(View):
             held = (
                 "" if restored.text else " It stays withheld while another chunk with its text is forgotten."
             )
-            self.notice(f"Chunk {chunk.id} is restored.{held}")
+            self.notice(
+                f"Chunk {chunk.id} was deleted at its source. Its repeats are restored."
+                if restored.gone
+                else f"Chunk {chunk.id} is restored.{held}"
+            )
             self._load(users=True)
 
         if chunk.state == "forgotten":
