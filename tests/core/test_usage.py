@@ -75,6 +75,15 @@ async def check_groups_and_filters(workspace):
     assert totals(await summed(workspace, until=moment(days=2))) == [("gpt-5", 1043), ("unknown", 0)]
 
 
+async def check_that_an_earlier_compaction_does_not_count(workspace):
+    for earlier, later in (
+        ({"since": moment()}, {"since": moment(days=2)}),
+        ({"day": "2026-12-01"}, {"day": "2026-12-03"}),
+    ):
+        assert (await summed(workspace, **earlier))["totals"]["incomplete"]
+        assert not (await summed(workspace, **later))["totals"]["incomplete"]
+
+
 async def test_groups_and_filters(write_memory_store):
     async with opened(write_memory_store(STORE)) as workspace:
         await check_groups_and_filters(workspace)
@@ -83,6 +92,7 @@ async def test_groups_and_filters(write_memory_store):
 async def test_groups_and_filters_on_a_custom_store(tmp_path):
     async with await as_custom_store(write_memory(tmp_path / "m.sqlite", STORE)) as workspace:
         await check_groups_and_filters(workspace)
+        await check_that_an_earlier_compaction_does_not_count(workspace)
 
 
 ODD = st.sampled_from([None, True, False, "5", -1, 0, 2.5, 3.0, 2**40, 2**70, [], [1], {}, "", "m"])
