@@ -5,7 +5,7 @@ from rich.text import Text
 from stores.models.base import Page
 from studio_tui.core.ledger import Totals
 from studio_tui.core.usage import Group, Usage
-from studio_tui.core.usage.tally import UNKNOWN
+from studio_tui.core.usage.tally import NO_USAGE
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counter_text
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Line, Piece, wrap
@@ -122,7 +122,7 @@ def _sparks(values: list[float], width: int) -> str:
 def _name(report: Usage, group: Group) -> Text:
     if group.source:
         return line(group.conversation.name) if group.conversation else line(f"gone: {group.key}", MUTED)
-    if report.question.by == "model" and group.key == UNKNOWN and not group.totals.has_usage:
+    if report.question.by == "model" and group.key == NO_USAGE and not group.totals.has_usage:
         return Text(UNAVAILABLE, WARNING)
     return user_name(group.key)
 

@@ -58,21 +58,27 @@ async def test_every_layout_agrees_with_the_ledger(write_any_store):
             assert sum(count for _, count in totals(body, "responses")) == 4
 
 
+async def test_a_model_called_unknown_is_not_the_responses_without_usage(tmp_path):
+    said = [assistant("a", tokens=(5, 1), model="local/unknown"), assistant("b")]
+    async with opened(write_memory(tmp_path / "m.sqlite", [Conversation("c", said)])) as workspace:
+        assert totals(await summed(workspace), "withoutUsage") == [("unknown", 0), ("(no usage)", 1)]
+
+
 async def check_groups_and_filters(workspace):
-    assert totals(await summed(workspace)) == [("gpt-5", 1043), ("gemini", 220), ("unknown", 0)]
+    assert totals(await summed(workspace)) == [("gpt-5", 1043), ("gemini", 220), ("(no usage)", 0)]
     users = await summed(workspace, "user")
     assert totals(users) == [("u_maya", 1230), ("u_sam", 33), ("default", 0)]
     assert totals(users, "incomplete") == [("u_maya", False), ("u_sam", True), ("default", False)]
     assert totals(await summed(workspace, "day")) == [("2026-12-03", 220), ("2026-12-01", 1043)]
     assert totals(await summed(workspace, "conversation", model="gpt-5")) == [("big", 1010), ("cut", 33)]
-    assert totals(await summed(workspace, "conversation", model="unknown"), "withoutUsage") == [
+    assert totals(await summed(workspace, "conversation", model="(no usage)"), "withoutUsage") == [
         ("imported", 1)
     ]
     assert totals(await summed(workspace, "conversation", day="2026-12-03")) == [("big", 220)]
     assert totals(await summed(workspace, user="u_sam")) == [("gpt-5", 33)]
     assert not (await summed(workspace, user="u_maya"))["totals"]["incomplete"]
     assert totals(await summed(workspace, since=moment(days=2))) == [("gemini", 220)]
-    assert totals(await summed(workspace, until=moment(days=2))) == [("gpt-5", 1043), ("unknown", 0)]
+    assert totals(await summed(workspace, until=moment(days=2))) == [("gpt-5", 1043), ("(no usage)", 0)]
 
 
 async def check_that_an_earlier_compaction_does_not_count(workspace):

@@ -18,7 +18,9 @@ from studio_tui.core.filters import is_within
 By = Literal["model", "user", "conversation", "day"]
 FILTERS = ("user", "model", "since", "until")
 UNKNOWN = "unknown"
-"""The model of a response without usage, and the day of one without a time."""
+"""The day of a response without a time, and the user of one without a conversation."""
+NO_USAGE = "(no usage)"
+"""In the place of a model. Real ones are sometimes called `unknown`."""
 
 Sums = list[Any]
 """Responses, those without usage, and the five counters."""
@@ -69,7 +71,7 @@ class Tally:
                 continue
             key = day if by == "day" else users.get(ref or "", UNKNOWN) if by == "user" else ref
             for model, rows in _by_model(generations).items():
-                count, name = amount * len(rows), UNKNOWN if model is None else model
+                count, name = amount * len(rows), NO_USAGE if model is None else model
                 if question.model in (None, name):
                     sums = [count, count, *NOTHING] if model is None else [count, 0, *summed(rows)]
                     add_sums(self.groups, name if by == "model" else key, sums)
