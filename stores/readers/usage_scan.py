@@ -29,8 +29,8 @@ class Wanted:
 
 Responses = tuple[str | None, str | None, list[Any], int]
 """A ref, a day, generations as they are stored, and how many responses each is the sum of."""
-Mark = tuple[str, Any]
-"""A ref, and what a system message of it says about compaction."""
+Mark = tuple[str, Any, str | None]
+"""A ref, what a system message of it says about compaction, and that message's day."""
 
 
 async def responses(reader: SqlReader, wanted: Wanted, part: Sweep) -> tuple[list[Responses], list[Mark]]:
@@ -83,7 +83,7 @@ def _query(reader: SqlReader, wanted: Wanted, span: range, with_responses: bool)
 
 
 def _marks(rows: list[Row]) -> list[Mark]:
-    return [(row[0], mark) for row in rows if not row[2] for mark in _parse(row[3]) if mark]
+    return [(row[0], mark, row[1]) for row in rows if not row[2] for mark in _parse(row[3]) if mark]
 
 
 def _parse(array: str) -> list[Any]:

@@ -199,3 +199,9 @@ def test_follow_prints_each_record_once_as_it_is_saved(tmp_path):
     assert [json.loads(line).get("position", "failure") for line in lines] == [0, "failure", 1, 2]
     assert (rest, following.returncode) == ("", 2)
     assert "has been cleared" in complaint
+
+
+@pytest.mark.parametrize(("words", "key"), [(["usage"], "totals"), (["search", "a"], "results")])
+def test_a_model_can_be_named_in_any_case(words, key):
+    lower, upper = (answer(*words, "--demo", "--model", name)[key] for name in ("gpt-5", "GPT-5"))
+    assert lower == upper != answer(*words, "--demo", "--model", "other")[key]

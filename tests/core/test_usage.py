@@ -93,6 +93,7 @@ async def check_that_an_earlier_compaction_does_not_count(workspace):
 async def test_groups_and_filters(write_memory_store):
     async with opened(write_memory_store(STORE)) as workspace:
         await check_groups_and_filters(workspace)
+        await check_that_an_earlier_compaction_does_not_count(workspace)
 
 
 async def test_groups_and_filters_on_a_custom_store(tmp_path):

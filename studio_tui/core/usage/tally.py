@@ -11,7 +11,7 @@ from stores import jsontext
 from stores.models.generation import COUNTERS, decode_generation
 from stores.models.memory import History
 from stores.models.messages import Message
-from stores.readers.usage_scan import GENERATION, Responses
+from stores.readers.usage_scan import GENERATION, Mark, Responses
 from stores.times import parse_time
 from studio_tui.core.filters import is_within
 
@@ -72,7 +72,7 @@ class Tally:
             key = day if by == "day" else users.get(ref or "", UNKNOWN) if by == "user" else ref
             for model, rows in _by_model(generations).items():
                 count, name = amount * len(rows), NO_USAGE if model is None else model
-                if question.model in (None, name):
+                if question.model is None or question.model.casefold() == name.casefold():
                     sums = [count, count, *NOTHING] if model is None else [count, 0, *summed(rows)]
                     add_sums(self.groups, name if by == "model" else key, sums)
                     days[day].append(sums)
@@ -94,12 +94,10 @@ class Tally:
         responses = [(about.ref, day, generations, 1) for day, generations in by_day.items()]
         self.count(question, responses, {about.ref: about.user_id})
 
-    def note_marks(
-        self, question: Question, marks: Iterable[Sequence[Any]], users: Mapping[str, str]
-    ) -> None:
-        for ref, mark, *day in marks:
+    def note_marks(self, question: Question, marks: Iterable[Mark], users: Mapping[str, str]) -> None:
+        for ref, mark, day in marks:
             summary = Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}})
-            if summary.compacted_count and question.reaches_back_to(day[0] if day else None):
+            if summary.compacted_count and question.reaches_back_to(day):
                 self.compacted[ref] = users.get(ref, UNKNOWN)
 
     def merge(self, other: "Tally") -> None:
