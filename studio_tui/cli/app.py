@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -38,8 +37,7 @@ def build(command: str | None = None) -> typer.Typer:
     app.callback()(_root)
     wanted = [module for module, commands in MODULES.items() if command in commands]
     for module in wanted or MODULES:
-        if find_spec(f"{__package__}.{module}"):
-            app.add_typer(import_module(f"{__package__}.{module}").app)
+        app.add_typer(import_module(f"{__package__}.{module}").app)
     return app
 
 

@@ -21,4 +21,5 @@ class HeadStart:
 
     async def ask(self, read: Callable[[*Arguments], Coroutine[Any, Any, T]], *arguments: *Arguments) -> T:
         """What was started with these arguments, once; after that, a new read."""
-        return await (self._started.pop((read, arguments), None) or read(*arguments))
+        started: asyncio.Task[T] | None = self._started.pop((read, arguments), None)
+        return await (started or read(*arguments))

@@ -1,7 +1,7 @@
 """The open stores and their sources. Every view starts here."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from datetime import UTC, datetime
 from typing import Self
 
@@ -96,7 +96,11 @@ class Workspace:
         if len(candidates) == 1:
             return candidates[0]
         if candidates:
-            raise _ambiguous(name, candidates)
+            lines = [
+                f"{one.ref}  {source.ref}  {one.scope_key or one.name}  {one.updated_at}"
+                for source, one in candidates
+            ]
+            raise ambiguous(name, "conversation", lines)
         skipped = [source.state for source in sources if isinstance(source.state, StoreError)]
         if skipped and not readable:
             raise skipped[0]
@@ -134,10 +138,7 @@ def _claims(setup: Setup) -> list[Claim]:
     return [one for one in claims.values() if one.is_target or not setup.only_targets]
 
 
-def _ambiguous(name: str, candidates: list[tuple[Source, Conversation]]) -> StoreError:
-    lines = [
-        f"\n  {one.ref}  {source.ref}  {one.scope_key or one.name}  {one.updated_at}"
-        for source, one in candidates[:MAX_LISTED]
-    ]
-    more = "\n  and more" if len(candidates) > MAX_LISTED else ""
-    return StoreError(name, "several conversations match", f"Give a ref, or --source:{''.join(lines)}{more}")
+def ambiguous(name: str, noun: str, candidates: Sequence[str]) -> StoreError:
+    lines = [*candidates[:MAX_LISTED], *["and more"] * (len(candidates) > MAX_LISTED)]
+    listed = "".join(f"\n  {line}" for line in lines)
+    return StoreError(name, f"several {noun}s match", f"Give one of them in full, or --source:{listed}")

@@ -88,11 +88,11 @@ def _widths(columns: Sequence[Column], width: int) -> dict[int, int]:
 
 
 def sparkline(values: Sequence[float], width: int) -> str:
-    """The peak of each stretch of values, from zero up."""
+    """The peak of each stretch of values, from zero up. A dot is none at all."""
     cells = min(len(values), max(width, 0))
     peaks = [max(values[len(values) * i // cells : len(values) * (i + 1) // cells]) for i in range(cells)]
     top = max(peaks, default=0) or 1
-    return "".join(_SPARKS[round(peak / top * (len(_SPARKS) - 1))] for peak in peaks)
+    return "".join(_SPARKS[round(peak / top * (len(_SPARKS) - 1))] if peak else "·" for peak in peaks)
 
 
 def bar(share: float, width: int) -> str:

@@ -106,17 +106,8 @@ def _daily(report: Usage, width: int) -> list[Text]:
     peak = f" · peak {number(max(tokens for _, tokens in days))} a day"
     room = max(1, width - len(first) - len(last) - len(peak))
     stretch = max(1, min(WIDEST_DAY, room // len(days)))
-    sparks = _sparks([tokens for _, tokens in days for _ in range(stretch)], room)
+    sparks = sparkline([tokens for _, tokens in days for _ in range(stretch)], room)
     return [Text.assemble((first, MUTED), (sparks, ACCENT), (last + peak, MUTED))]
-
-
-def _sparks(values: list[float], width: int) -> str:
-    """A dot stands for none at all, which the lowest spark would pass off as a few."""
-    any_at_all = sparkline([value > 0 for value in values], width)
-    return "".join(
-        spark if full == "█" else "·"
-        for spark, full in zip(sparkline(values, width), any_at_all, strict=True)
-    )
 
 
 def _name(report: Usage, group: Group) -> Text:

@@ -1,6 +1,7 @@
 """What every screen shares: the bars, the panes and how they give way, find, copy and zoom."""
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
@@ -17,7 +18,7 @@ from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, safe, visible
 from studio_tui.ui.navigation import SCREENS
-from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, keyed
+from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, key_name, keyed
 from studio_tui.ui.widgets.panes import Column, Columns, Pane
 from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.scroller import Scroller
@@ -83,6 +84,13 @@ class View(Screen[None]):
 
     def first_focus(self) -> Widget:
         return next(iter(self._panes))
+
+    def rail_to_filter(self) -> Rail[Any] | None:
+        """The one that `/` filters now. With None, it finds in the viewer."""
+        return None
+
+    def filter_changed(self, rail: Rail[Any], undone: bool) -> None:
+        """Load the rail again. `undone` is a filter that was cleared, or put back as it was."""
 
     def subject(self) -> tuple[Source, Conversation | Filter] | None:
         """What `x` exports."""
@@ -225,9 +233,9 @@ class View(Screen[None]):
         for key, active in self.active_bindings.items():
             binding = active.binding
             if binding.show and binding.description and active.enabled:
-                is_filter = binding.description == "find" and isinstance(self.active.parent, Rail)
+                is_filter = binding.description == "find" and self.rail_to_filter()
                 word = "filter" if is_filter else binding.description
-                labels.setdefault(word, keyed(self.app.get_key_display(binding), word, key))
+                labels.setdefault(word, keyed(binding.key_display or key_name(key), word, key))
         always = [labels.pop(word) for word in ("help", "quit") if word in labels]
         # Where not all fit, the general ones that can wait are cut first.
         ordered = sorted(labels, key=lambda word: _LAST_WORDS.index(word) if word in _LAST_WORDS else -1)
@@ -244,9 +252,11 @@ class View(Screen[None]):
         self.arrange_columns()
 
     def action_back(self) -> None:
-        viewer = self.viewer_in_use()
+        viewer, rail = self.viewer_in_use(), self.rail_to_filter()
         if self.zoomed:
             self.action_zoom()
+        elif rail and rail.filter:
+            self._filter_rail(rail, "", "")
         elif not self.app.go_back():
             if viewer and viewer.highlighted:
                 viewer.highlight("")
@@ -256,8 +266,16 @@ class View(Screen[None]):
                 self.app.call_later(self.app.action_screen, self.app.DEFAULT_MODE)
 
     async def action_find(self) -> None:
-        if viewer := self.viewer_in_use():
+        if rail := self.rail_to_filter():
+            typed = partial(self._filter_rail, rail, rail.filter)
+            await self.ask(f"Filter the {rail.heading.lower()}", typed, rail.filter, live=True)
+        elif viewer := self.viewer_in_use():
             await self.ask("Find", lambda text: self.find(viewer, text, 1))
+
+    def _filter_rail(self, rail: Rail[Any], before: str, text: str) -> None:
+        if rail.filter != text.strip():
+            rail.filter = text.strip()
+            self.filter_changed(rail, undone=rail.filter == before)
 
     def action_next_match(self, step: int) -> None:
         viewer = self.viewer_in_use()

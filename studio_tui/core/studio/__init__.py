@@ -12,7 +12,7 @@ from stores.models.memory import Conversation, Filter
 from stores.models.studio import Key
 from stores.readers.studio_records import StudioRecords
 from studio_tui.core.sources import Source
-from studio_tui.core.workspace import MAX_LISTED, Workspace
+from studio_tui.core.workspace import Workspace, ambiguous
 
 T = TypeVar("T")
 Studios = Sequence[StudioRecords]
@@ -105,9 +105,7 @@ async def look_up(
         return candidates[0]
     if not candidates:
         raise StoreError(name or "''", f"no such {noun}", f"`{noun}s` lists the ids.")
-    lines = "".join(f"\n  {one}  {studio.db.label}" for studio, one in candidates[:MAX_LISTED])
-    more = "\n  and more" if len(candidates) > MAX_LISTED else ""
-    raise StoreError(name, f"several {noun}s match", f"Give a whole id, or --source:{lines}{more}")
+    raise ambiguous(name, noun, [f"{one}  {studio.db.label}" for studio, one in candidates])
 
 
 async def session_of(studios: Studios, session_id: str) -> tuple[StudioRecords, str] | None:

@@ -4,13 +4,10 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import format_key
 
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.view import View
-
-_KEY_NAMES = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "shift+tab": "Shift+Tab", "space": "Space"}
-_KEY_NAMES |= {"pagedown": "PgDn", "pageup": "PgUp", "home": "Home", "end": "End"}
+from studio_tui.ui.widgets.bars import key_name
 
 
 class Action(NamedTuple):
@@ -32,13 +29,14 @@ def actions_of(view: View) -> list[Action]:
                     is_screen = binding.action.startswith("screen(")
                     general = "Screens" if is_screen else "Everywhere"
                     group = title if ".screens." in kind.__module__ else general
-                    action = Action(group, _keys(binding), binding.tooltip, binding.action, node)
+                    action = Action(
+                        group,
+                        " ".join(map(key_name, binding.key.split(","))),
+                        binding.tooltip,
+                        binding.action,
+                        node,
+                    )
                     if kind.__name__ != "Field":
                         found.setdefault(binding.key, action)
     order = [title, "Everywhere", "Screens"]
     return sorted(found.values(), key=lambda action: order.index(action.group))
-
-
-def _keys(binding: Binding) -> str:
-    keys = binding.key.split(",")
-    return " ".join(_KEY_NAMES.get(key) or (key.title() if "+" in key else format_key(key)) for key in keys)

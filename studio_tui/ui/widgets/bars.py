@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
+from textual.keys import format_key
 from textual.strip import Strip
 
 from studio_tui.render.pieces import wrap
@@ -13,6 +14,9 @@ from studio_tui.ui.widgets.canvas import Canvas
 
 CURRENT = f"bold underline {ACCENT}"
 MAX_NOTICE_LINES = 4
+
+_KEY_NAMES = {"escape": "Esc", "pagedown": "PgDn", "pageup": "PgUp"}
+_SPELLED_OUT = ("enter", "tab", "space", "home", "end")
 
 
 class Label(NamedTuple):
@@ -103,6 +107,11 @@ class KeyBar(Bar):
             return super().paint(width, height)
         self._targets = []
         return [self.strip(Text.assemble(" ", text)) for text in wrap(self._notice, width - 2)]
+
+
+def key_name(key: str) -> str:
+    """As it is written on screens and in the manual."""
+    return _KEY_NAMES.get(key) or (key.title() if "+" in key or key in _SPELLED_OUT else format_key(key))
 
 
 def keyed(shown_key: str, word: str, key: str) -> Label:

@@ -1,11 +1,14 @@
 """What the viewer shows: a row of items, each a few pieces, made only when they come into view."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from rich.text import Text
 
 from studio_tui.render.pieces import Fold, Piece
+
+ITEMS_A_FRAME = 20
 
 
 class Document(ABC):
@@ -49,17 +52,29 @@ class Document(ABC):
         return "\n".join(piece.plain for piece in every(self.pieces(index) or ())).strip("\n")
 
 
-class Pieces(Document):
-    """A document in memory. Each argument is one item, which is what `y` copies."""
+class Items(Document):
+    """A document in memory whose items are made when they come into view."""
 
-    def __init__(self, *items: Sequence[Piece]) -> None:
-        self._items = items
+    def __init__(
+        self,
+        length: int,
+        make: Callable[[int], Sequence[Piece]],
+        header: Callable[[int], Sequence[Text]] | None = None,
+    ) -> None:
+        self._length, self._make, self._header = length, make, header
 
     def __len__(self) -> int:
-        return len(self._items)
+        return self._length
 
     def pieces(self, index: int) -> Sequence[Piece]:
-        return self._items[index]
+        return self._make(index)
+
+    def header(self, width: int) -> Sequence[Text]:
+        return self._header(width) if self._header else ()
+
+    async def load(self, index: int) -> None:
+        if index % ITEMS_A_FRAME == ITEMS_A_FRAME - 1:
+            await asyncio.sleep(0)  # a find passes every item, and keys must not wait for it
 
 
 def every(pieces: Sequence[Piece]) -> Iterator[Piece]:

@@ -63,7 +63,7 @@ class Rows(Scroller, Generic[T]):
 
     @property
     def current(self) -> T | None:
-        return None if self._message else self._item(self.index)
+        return None if self.is_blank else self._item(self.index)
 
     @property
     def in_view(self) -> list[T]:
@@ -131,7 +131,7 @@ class Rows(Scroller, Generic[T]):
         return None if (item := self.current) is None else str(self._key(item))
 
     def paint(self, width: int, height: int) -> list[Strip]:
-        if self._message or not self.total:
+        if self.is_blank or not self.total:
             return self.message_lines(width)
         capacity = self._capacity
         if not self._top <= self.index < self._top + capacity:

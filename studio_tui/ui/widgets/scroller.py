@@ -89,7 +89,8 @@ class Scroller(Canvas, can_focus=True):
         return [self.framed(self.strip(text)) for text in texts]
 
     def message_lines(self, width: int) -> list[Strip]:
-        message = self._message or (safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty)
+        empty = safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty
+        message = empty if self._message is None else self._message
         return self.framed_texts(wrap(message, width - MARGINS))
 
     def on_focus(self, event: events.Focus) -> None:

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from studio_tui.render.pieces import Line, Piece
-from studio_tui.ui.widgets.document import Document, Pieces
+from studio_tui.ui.widgets.document import Document, Items
 from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
 from studio_tui.ui.widgets.sheet import Sheet, Spot
 from studio_tui.ui.work import start
@@ -30,7 +30,7 @@ class Viewer(Scroller):
     def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
         super().__init__(empty, id)
         self.highlighted = ""
-        self._sheet = Sheet(Pieces())
+        self._sheet = Sheet(Items(0, lambda _: ()))
         self._cursor, self._row = START, 0
         self._spots: list[Spot] = []
         self._strips: dict[int, tuple[Text, Strip]] = {}
@@ -61,7 +61,7 @@ class Viewer(Scroller):
 
     def set_pieces(self, *items: Sequence[Piece], keep: bool = False) -> None:
         """Show a document that is in memory: from its start, or with `keep` from the same place."""
-        sheet = Sheet(Pieces(*items), self._sheet if keep else None)
+        sheet = Sheet(Items(len(items), items.__getitem__), self._sheet if keep else None)
         self._place(sheet, self._cursor if keep else START, keep)
 
     def restyle(self) -> None:
@@ -137,14 +137,14 @@ class Viewer(Scroller):
         self._go(END if share >= 1 else Spot(round(share * (len(self.document) - 1))))
 
     async def copy_text(self) -> str | None:
-        return await self.document.copy(self.item) if len(self.document) and not self._message else None
+        return await self.document.copy(self.item) if len(self.document) and not self.is_blank else None
 
     def paint(self, width: int, height: int) -> list[Strip]:
         sheet = self._sheet
         sheet.configure(max(2, width - MARGINS), self.highlighted)
         sheet.missing = None
-        header = [] if self._message else self.framed_texts(self.document.header(sheet.width)[: height - 1])
-        cursor = None if self._message else sheet.nearest(self._cursor)
+        header = [] if self.is_blank else self.framed_texts(self.document.header(sheet.width)[: height - 1])
+        cursor = None if self.is_blank else sheet.nearest(self._cursor)
         if cursor is None:
             self._spots = []
             return header + self.message_lines(width)
@@ -177,7 +177,7 @@ class Viewer(Scroller):
 
     async def _arrive(self, sheet: Sheet, spot: Spot) -> None:
         await sheet.document.load(max(0, min(spot.item, len(sheet.document) - 1)))
-        if sheet.document is self.document and not self._message:
+        if sheet.document is self.document and not self.is_blank:
             self._place(self._sheet, spot, False)
 
     def _first_words(self, item: int) -> Spot:

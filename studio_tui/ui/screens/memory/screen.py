@@ -40,6 +40,7 @@ class MemoryScreen(View):
         self._chosen: Source | None = None
         self._selected: Conversation | None = None
         """Remembered while its source is unavailable."""
+        self._before_filter: tuple[Conversation | None, str | None] = None, None
         self._users_are_stale = True
 
     @property
@@ -181,36 +182,26 @@ class MemoryScreen(View):
         self.start_reload(source=self.source.ref, ref=event.link)
 
     async def action_find(self) -> None:
-        rail = next((one for one in self._rails if one.rows is self.active), None)
-        if rail is None:
-            return await super().action_find()
-        before, selected, user = rail.filter, self._selected, self.user
-
-        def typed(text: str) -> None:
-            if text == before:  # given up, or rubbed out again
-                self._selected, self.user = selected, user
-            self._filter(rail, text, keep_place=text == before)
-
-        return await self.ask(f"Filter the {rail.heading.lower()}", typed, before, live=True)
+        self._before_filter = self._selected, self.user
+        await super().action_find()
 
     def action_back(self) -> None:
-        rail = next((one for one in self._rails if one.rows is self.active and one.filter), None)
-        if rail and not self.zoomed:
-            self._filter(rail, "", keep_place=True)
-        else:
-            super().action_back()
+        self._before_filter = self._selected, self.user
+        super().action_back()
 
-    def _filter(self, rail: Rail[Any], text: str, keep_place: bool) -> None:
-        if rail.filter == text.strip():
-            return
-        rail.filter = text.strip()
+    def rail_to_filter(self) -> Rail[Any] | None:
+        return next((one for one in self._rails if one.rows is self.active), None)
+
+    def filter_changed(self, rail: Rail[Any], undone: bool) -> None:
+        if undone:
+            self._selected, self.user = self._before_filter
         if rail is self.sources:
             self.sources.load(self.source)
             if self.sources.rows.current not in (None, self.source):
                 self.on_rows_moved(Rows.Moved(self.sources.rows, self.sources.rows.current))
         else:
             self._users_are_stale |= rail is self.users
-            self._reload_soon(self._selected.ref if self._selected and keep_place else None)
+            self._reload_soon(self._selected.ref if self._selected and undone else None)
 
     def action_tab(self, title: str) -> None:
         self.pane.switch_tab(title)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from rich.text import Text
 from textual.binding import Binding
@@ -188,18 +189,13 @@ class RecallScreen(View):
         self.activate(widgets[(at + step) % len(widgets)])
 
     async def action_find(self) -> None:
-        if self.active is self._users:
-            await self.ask("Filter the users", self._filter_users, self._users_rail.filter, live=True)
-        elif self.active is self._main.viewer:
+        if self.active in (self._users, self._main.viewer):
             await super().action_find()
         else:
             self.action_tab("Query")
 
-    def action_back(self) -> None:
-        if self.active is self._users and self._users_rail.filter and not self.zoomed:
-            self._filter_users("")
-        else:
-            super().action_back()
+    def rail_to_filter(self) -> Rail[Any] | None:
+        return self._users_rail if self.active is self._users else None
 
     def viewer_in_use(self) -> Viewer | None:
         return self._main.viewer if self._main.viewer.display else None
@@ -208,8 +204,7 @@ class RecallScreen(View):
         tabs = {"forget": ("Chunks", "Query"), "restore": ("Forgotten",)}.get(action, TABS)
         return self._main.tab in tabs
 
-    def _filter_users(self, text: str) -> None:
-        self._users_rail.filter = text.strip()
+    def filter_changed(self, rail: Rail[Any], undone: bool) -> None:
         self._show_users()
         self._load(from_top=True, delay=DEBOUNCE)
 

@@ -27,6 +27,7 @@ LEVEL_KEY = Binding("L", "level", "level", tooltip="Logs from this level up: deb
 
 class StudioScreen(View, Generic[T]):
     NOUN: ClassVar[str]
+    HAS_FILTER: ClassVar[bool] = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,6 +107,12 @@ class StudioScreen(View, Generic[T]):
     def first_focus(self) -> Widget:
         return self.rail.rows
 
+    def rail_to_filter(self) -> Rail[Any] | None:
+        return self.rail if self.HAS_FILTER and self.active is not self.viewer else None
+
+    def filter_changed(self, rail: Rail[Any], undone: bool) -> None:
+        self._list_soon()
+
     def reload_failed(self, error: StoreError) -> None:
         """What is on show stays, for it may be all that the user can get."""
         if self._shown:
@@ -144,27 +151,6 @@ class StudioScreen(View, Generic[T]):
     def action_level(self) -> None:
         self.level = LEVELS[(LEVELS.index(self.level) + 1) % len(LEVELS)]
         start(self, "tab", self.show_level)
-
-
-class FilteredScreen(StudioScreen[T]):
-    """`/` in the list filters it."""
-
-    async def action_find(self) -> None:
-        if self.active is self.viewer:
-            await super().action_find()
-        else:
-            await self.ask(f"Filter the {self.rail.heading.lower()}", self._filter, self.rail.filter, True)
-
-    def action_back(self) -> None:
-        if self.rail.filter and self.active is not self.viewer and not self.zoomed:
-            self._filter("")
-        else:
-            super().action_back()
-
-    def _filter(self, text: str) -> None:
-        if self.rail.filter != text.strip():
-            self.rail.filter = text.strip()
-            self._list_soon()
 
 
 def agent_choices(counts: dict[str, int], counted: bool) -> list[Choice]:

@@ -14,13 +14,14 @@ from studio_tui.render.studio.logs import log_row, logs_title
 from studio_tui.render.text import MUTED, joined, line
 from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen
 from studio_tui.ui.widgets.choices import Choice, Choices
-from studio_tui.ui.widgets.items import Items
+from studio_tui.ui.widgets.document import Items
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.viewer import START
 
 
 class PipelinesScreen(StudioScreen[PipelineRun]):
     NOUN = "Run"
+    HAS_FILTER = False
     BINDINGS = [LEVEL_KEY]
 
     def __init__(self) -> None:

@@ -24,9 +24,9 @@ from studio_tui.render.records import table_heading
 from studio_tui.render.studio import sessions
 from studio_tui.render.studio.logs import LOG_COLUMNS, log_pieces, logs_title
 from studio_tui.render.text import count, joined, line
-from studio_tui.ui.screens.studio.base import LEVEL_KEY, FilteredScreen, agent_choices
+from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen, agent_choices
 from studio_tui.ui.widgets.choices import Choices
-from studio_tui.ui.widgets.items import Items
+from studio_tui.ui.widgets.document import Items
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.widgets.sheet import Spot
 from studio_tui.ui.widgets.tabs import Tabs, tab_bindings
@@ -38,7 +38,7 @@ BY_RUN = TABS[:2]
 """The tabs that have an item for each run."""
 
 
-class SessionsScreen(FilteredScreen[Conversation]):
+class SessionsScreen(StudioScreen[Conversation]):
     NOUN = "Session"
     BINDINGS = [
         Binding("o", "conversation", "conversation", tooltip="Open its conversation on the Memory screen"),

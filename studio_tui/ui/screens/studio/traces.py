@@ -14,13 +14,13 @@ from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, list_traces, ope
 from studio_tui.render.studio import traces
 from studio_tui.render.studio.values import status_text
 from studio_tui.render.text import line
-from studio_tui.ui.screens.studio.base import FilteredScreen, agent_choices
+from studio_tui.ui.screens.studio.base import StudioScreen, agent_choices
 from studio_tui.ui.widgets.choices import Choice, Choices
 from studio_tui.ui.widgets.panes import Column, Stack
 from studio_tui.ui.work import start
 
 
-class TracesScreen(FilteredScreen[Trace]):
+class TracesScreen(StudioScreen[Trace]):
     NOUN = "Trace"
     BINDINGS = [
         Binding("o", "session", "session", tooltip="Open its session, at its run"),
