@@ -32,12 +32,15 @@ COLUMNS = [
     Column("Time (UTC)", 15, optional=6),
     Column("Preview", 30, flexible=True, optional=5),
 ]
-ONE_LINE_WIDTH = 140
+WHOLE_MODEL_WIDTH, ONE_LINE_WIDTH = 88, 136
 
 
 def columns_for(width: int) -> Sequence[Column]:
     """On a screen that is not very wide, the time and the preview get a line of their own."""
-    return COLUMNS if width >= ONE_LINE_WIDTH else COLUMNS[:-2]
+    columns = COLUMNS[:] if width >= ONE_LINE_WIDTH else COLUMNS[:-2]
+    if width >= WHOLE_MODEL_WIDTH:
+        columns[2] = Column("Model", 28)
+    return columns
 
 
 class ResponseRow(TableRow):

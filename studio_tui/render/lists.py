@@ -80,13 +80,13 @@ def steps_table(entries: Sequence[Json]) -> list[Piece]:
 
 def source_rows(source: Source, width: int) -> list[Text]:
     agents = count(len(source.agent_ids), "agent") if source.agent_ids else source.place
-    return [fit(line(source.label), width), _under(joined(_adapter(source), agents), width)]
+    return [fit(line(source.label), width), second_line(joined(_adapter(source), agents), width)]
 
 
 def user_rows(user: User, now: datetime, width: int) -> list[Text]:
     figures = Text(f"{number(user.conversation_count)} {age(user.last_interaction_at, now):>4}", MUTED)
     name, agents = user_name(user.user_id), line(", ".join(user.agent_ids), MUTED)
-    return [sides(name, figures, width), _under(agents, width)]
+    return [sides(name, figures, width), second_line(agents, width)]
 
 
 def conversation_rows(conversation: Conversation, mark: Text, now: datetime, width: int) -> list[Text]:
@@ -94,14 +94,14 @@ def conversation_rows(conversation: Conversation, mark: Text, now: datetime, wid
     preview = conversation.preview or ("" if conversation.message_count else "no messages")
     if conversation.error and not mark:
         mark = Text("!", WARNING)
-    return [sides(line(conversation.name), figures, width), _under(line(preview, MUTED), width, mark)]
+    return [sides(line(conversation.name), figures, width), second_line(line(preview, MUTED), width, mark)]
 
 
 def user_name(user_id: str) -> Text:
     return line(user_id) or Text('""')
 
 
-def _under(text: Text, width: int, mark: Cell = "") -> Text:
+def second_line(text: Text, width: int, mark: Cell = "") -> Text:
     """The second line of a row."""
     return sides(Text.assemble(" ", text), mark, width)
 

@@ -230,12 +230,19 @@ class View(Screen[None]):
 
     def show_keys(self) -> None:
         labels: dict[str, Label] = {}
+        is_typing = not isinstance(self.active, Scroller)  # then letters are text
         for key, active in self.active_bindings.items():
             binding = active.binding
-            if binding.show and binding.description and active.enabled:
+            shown = key_name(key) if is_typing else binding.key_display or key_name(key)
+            if (
+                binding.show
+                and binding.description
+                and active.enabled
+                and not (is_typing and len(shown) == 1)
+            ):
                 is_filter = binding.description == "find" and self.rail_to_filter()
                 word = "filter" if is_filter else binding.description
-                labels.setdefault(word, keyed(binding.key_display or key_name(key), word, key))
+                labels.setdefault(word, keyed(shown, word, key))
         always = [labels.pop(word) for word in ("help", "quit") if word in labels]
         # Where not all fit, the general ones that can wait are cut first.
         ordered = sorted(labels, key=lambda word: _LAST_WORDS.index(word) if word in _LAST_WORDS else -1)

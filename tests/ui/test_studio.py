@@ -189,6 +189,8 @@ async def test_status_is_a_snapshot_until_it_is_refreshed(store):
         pytest.param("S j", SMALL, id="sessions-small"),
         pytest.param("S j j 2", WIDE, id="runs"),
         pytest.param("S 3", SMALL, id="logs-small"),
+        pytest.param("S 4", SMALL, id="session-info-small"),
+        pytest.param("s", WIDE, id="status"),
         pytest.param("t enter j j j enter", WIDE, id="traces"),
         pytest.param("t", SMALL, id="traces-small"),
         pytest.param("p", WIDE, id="pipelines"),

@@ -15,7 +15,7 @@ from stores.models.studio import Run, text_at, value_at
 from studio_tui.core.studio.sessions import Session, agent_of
 from studio_tui.core.studio.transcript import Call, arguments_of, pair_calls
 from studio_tui.render import parts
-from studio_tui.render.lists import user_name
+from studio_tui.render.lists import second_line, user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, facts
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
@@ -75,7 +75,7 @@ def session_rows(head: Conversation, now: datetime, width: int) -> list[Text]:
     whose = joined(agent_of(head), None if head.anonymous else head.user_id)
     return [
         sides(line(session_name(head)), figures, width),
-        sides(whose, Text("!" if head.error else "", WARNING), width),
+        second_line(whose, width, Text("!" if head.error else "", WARNING)),
     ]
 
 
