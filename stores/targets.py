@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from stores.errors import StoreError
 
+_NOT_IN_A_NAME = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")  # the other surrogates stand for bytes
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _FILE_FORM = re.compile(r"(?:file|sqlite3?):(//(?:localhost(?=/))?)?([^?]*)", re.IGNORECASE)
 _SECRETS = (
@@ -52,7 +53,7 @@ def parse_target(text: str, base: Path | None = None) -> Target:
         if not text:
             raise StoreError(label, "this variable is not set", "Export it, or give the path or URL.")
         label = f"{label} ({mask(text)})"
-    if not text.strip() or "\0" in text:
+    if not text.strip() or _NOT_IN_A_NAME.search(text):
         raise StoreError(repr(label), "this is no path or URL", "Give a SQLite path or a Postgres URL.")
     if form := _FILE_FORM.match(text):
         text = unquote(form[2]) if form[1] else form[2]

@@ -123,20 +123,33 @@ def user_filter(typed: str | None) -> str | None:
     return (typed or "").strip() or None
 
 
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _finish(work: Awaitable[int | None]) -> int:
     """Run to the end, and turn every way of failing into a message and an exit status."""
+
+    signalled: list[int] = []
+
+    def stop_printing(number: int, _: object) -> None:
+        """Runs at once, where the loop would wait behind a write to a full pipe."""
+        signalled.append(number)
+        _discard_output()
 
     async def guarded() -> int:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         assert task
-        for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that nothing is left half done
-            loop.add_signal_handler(number, task.cancel, 128 + number)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                loop.add_signal_handler(number, task.cancel)  # unwind, so that nothing is left half done
+                signal.signal(number, stop_printing)
         try:
             status = await work
-        except asyncio.CancelledError as cancelled:
-            return int(cancelled.args[0]) if cancelled.args else 128 + signal.SIGINT
+        except asyncio.CancelledError:
+            status = 128 + signal.SIGINT
         sys.stdout.flush()
-        return status or 0
+        return 128 + signalled[0] if signalled else status or 0
 
     gc.freeze()
     gc.set_threshold(50_000)  # decoded messages are many, and hold no cycles
@@ -148,7 +161,7 @@ def _finish(work: Awaitable[int | None]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python flushes again at exit
+        _discard_output()  # else Python flushes again at exit
         if isinstance(error, BrokenPipeError):
             return 128 + signal.SIGPIPE
         warn(f"{error.filename or 'output'}: {error.strerror or error}")

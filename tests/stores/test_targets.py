@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stores import StoreError
@@ -67,6 +67,7 @@ def test_no_part_of_a_password_is_ever_shown(form, password, through_variable):
 
 @quick
 @given(st.lists(PIECES | st.characters(), max_size=12).map("".join))
+@example("\ud800")
 def test_any_text_is_a_target_or_a_clear_error(text):
     for typed in (text, f"postgres://{text}", f"postgres://h/d?port={text}", f"file:{text}", f"env:{text}"):
         with suppress(StoreError):

@@ -129,8 +129,7 @@ class SqliteDatabase(Database):
     def _explain(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            hint = "Copy it again with sqlite3's .backup, or restore a backup."
-            return StoreError(self.label, f"the database is damaged or cut short ({error})", hint)
+            return lockfree.damaged(self.file, error)
         if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             hint = "Run as a user who may read it, and its -wal and -shm files."
             return StoreError(self.label, str(error), hint)

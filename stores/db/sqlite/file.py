@@ -38,6 +38,14 @@ class State(NamedTuple):
         return self.needs_wal or _says_wal(self.header)
 
     @property
+    def is_cut_short(self) -> bool:
+        """SQLite notices missing pages, but reads the missing end of the last one as zeros."""
+        page_size = int.from_bytes(self.header[16:18])
+        length = int.from_bytes(self.header[28:32]) * (65536 if page_size == 1 else page_size)
+        is_length_valid = self.header[24:28] == self.header[92:96]
+        return is_length_valid and not self.needs_wal and self.size < length
+
+    @property
     def numbering(self) -> tuple[int, bytes]:
         """Rowids can only be renumbered (by VACUUM, or a new file) when this changes."""
         return self.inode, self.header[40:44]

@@ -116,6 +116,8 @@ class LockFreeRead:
             return None
         if not self._stood_still(before):
             return None
+        if before.is_cut_short:
+            raise damaged(self._file, "its last page is incomplete")
         self._state, self._progress_at = before, time.monotonic()
         return rows
 
@@ -178,6 +180,11 @@ def crashed(file: SqliteFile) -> StoreError:
         f"a writer crashed or is stuck in mid-commit ({file.path.name}-journal is live)",
         "Start the agent again, which rolls it back. Do not delete the journal.",
     )
+
+
+def damaged(file: SqliteFile, detail: object) -> StoreError:
+    hint = "Copy it again with sqlite3's .backup, or restore a backup."
+    return StoreError(file.label, f"the database is damaged or cut short ({detail})", hint)
 
 
 def rewritten(file: SqliteFile) -> StoreError:
