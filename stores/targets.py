@@ -47,7 +47,7 @@ def mask(text: str) -> str:
 def parse_target(text: str, base: Path | None = None) -> Target:
     """`label` is the text as typed, less any password. Paths are relative to `base`."""
     label = mask(text)
-    if text.startswith("env:"):
+    if text.startswith("env:") and not _NOT_IN_A_NAME.search(text):
         name = text.removeprefix("env:")
         text = os.environ.get(name, "").strip().strip("\"'")  # `docker --env-file` keeps the quotes
         if not text:

@@ -128,6 +128,9 @@ class SqliteDatabase(Database):
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if sqlite3.sqlite_version_info < (3, 37) and "STRICT" in str(error):
+            cause = f"its tables need SQLite 3.37, and this Python has {sqlite3.sqlite_version}"
+            return StoreError(self.label, cause, "Use a newer Python, such as one that uv installs.")
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return lockfree.damaged(self.file, error)
         if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
