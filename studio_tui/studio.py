@@ -1,5 +1,6 @@
 """The inspector, opened from Python."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -34,6 +35,10 @@ class Studio:
 
     def run(self) -> int:
         """Returns the exit status."""
-        app = self.app()
-        app.run()
-        return app.return_code or 0
+
+        async def serve() -> int:
+            app = self.app()
+            async with app.workspace:  # read before the screen opens, so that Ctrl+C ends a store that hangs
+                return await app.serve()
+
+        return asyncio.run(serve())

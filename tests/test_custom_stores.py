@@ -1,6 +1,7 @@
 """Custom stores, with the examples of docs/custom-stores.md run as they stand."""
 
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -29,11 +30,13 @@ def example(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_example_opens_the_inspector(example):
+@pytest.mark.parametrize(("stop", "status"), [("q", 0), (signal.SIGTERM, 143)])
+def test_the_example_opens_the_inspector(example, stop, status):
     with Terminal([sys.executable, "folder_store.py"]) as terminal:
         terminal.until("support memory", "folder · 1 agent", "welcome · ana", "Hello there")
-        terminal.send("q")
-        assert terminal.exit_status() == 0
+        terminal.send(stop) if stop == "q" else terminal.child.kill(stop)
+        assert terminal.exit_status() == status
+        assert terminal.is_restored
 
 
 def test_an_installed_package_adds_a_scheme(example):

@@ -16,10 +16,10 @@ class Query:
 
     __slots__ = ("may_spill", "params", "sql")
 
-    def __init__(self, sql: str = "") -> None:
+    def __init__(self, sql: str = "", may_spill: bool = False) -> None:
         self.sql = sql
         self.params: list[Any] = []
-        self.may_spill = False
+        self.may_spill = may_spill
         """It sorts only ids and times, so a very large sort may use a temporary file."""
 
     def bind(self, value: Any) -> str:

@@ -28,6 +28,8 @@ class Conversation(Model):
     anonymous: bool | None = None
     """True when no user is stored: a real user can be called `default` too."""
     preview: str | None = None
+    unplaced_count: int | None = None
+    """Messages whose position is no integer, and which therefore cannot be shown."""
     raw_metadata: str | None = None
     error: str | None = None
     """What is wrong with the metadata or the times, which are then given as stored."""

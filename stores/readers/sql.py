@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -136,6 +137,7 @@ class SqlReader(SqlLists):
         count, unplaced, checkpoint, first, last = row[-5:]
         conversation = self._conversation(row, count, prompt)
         if unplaced:
+            conversation.unplaced_count = unplaced
             problem = f"{unplaced:,} of its messages cannot be shown, as their position is no integer"
             conversation.error = "; ".join(filter(None, (conversation.error, problem)))
         span = range(0) if first is None else range(first, last + 1)
@@ -169,15 +171,17 @@ class SqlReader(SqlLists):
         return rows
 
     async def _decode(self, ref: str, rows: list[Row], media: bool) -> AsyncIterator[list[Record]]:
-        """Heavy messages are fetched singly, so that few are in memory at once."""
-        records: list[Record] = []
-        for row in rows:
-            is_heavy = row[5] is None and row[6] and row[6] <= jsontext.MAX_BYTES
-            if records and (is_heavy or len(records) >= _RECORDS_A_PART):
-                yield records
-                records = []
-            records.append(await self._heavy(ref, row, media) if is_heavy else self.record(row))
-        yield records
+        """In parts, at least one. A heavy message is a part of its own, so that few are in memory at once."""
+        for is_heavy, run in groupby(rows, _is_heavy):
+            some = list(run)
+            if is_heavy:
+                for row in some:
+                    yield [await self._heavy(ref, row, media)]
+            else:
+                for start in range(0, len(some), _RECORDS_A_PART):
+                    yield [self.record(row) for row in some[start : start + _RECORDS_A_PART]]
+        if not rows:
+            yield []
 
     async def _heavy(self, ref: str, light: Row, media: bool) -> Record:
         """Its size is known by now, and SQLite would copy the cell to measure it again."""
@@ -229,6 +233,11 @@ class SqlReader(SqlLists):
         for failures in found.values():
             failures.sort(key=lambda failure: failure.created_at)
         return found
+
+
+def _is_heavy(row: Row) -> bool:
+    """It was left in the database, and is not too large to fetch."""
+    return row[5] is None and 0 < (row[6] or 0) <= jsontext.MAX_BYTES
 
 
 def _is_as_listed(rows: list[Row], span: range, head: Head) -> bool:

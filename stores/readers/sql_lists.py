@@ -13,6 +13,7 @@ from stores.readers.layouts import NULL, Layout
 from stores.readers.memory import MAX_CANDIDATES, Match, MemoryReader
 from stores.times import iso
 
+MANY_ROWS = 20_000
 PROMPT_START = 2000
 """Characters of the first prompt's JSON that a preview is made from."""
 
@@ -44,7 +45,7 @@ class SqlLists(MemoryReader):
         self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
     ) -> Page[Conversation]:
         s, q = self.layout.sessions, Query()
-        matches = self.condition(where, q)
+        matches, q.may_spill = self.condition(where, q), limit is None or offset + limit > MANY_ROWS
         counted = f"{s.table.sql} AS s" + ("" if matches == "TRUE" else f" WHERE {matches}")
         rows = await self._ask_sessions(
             q.of(f"""
@@ -69,7 +70,7 @@ class SqlLists(MemoryReader):
         return rows[0][0] if rows else None
 
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        s, q = self.layout.sessions, Query()
+        s, q = self.layout.sessions, Query(may_spill=True)
         rows = await self._ask_sessions(
             q.of(f"""
                 SELECT {as_text(s.ref)}, {s.updated_at} FROM {s.table.sql} AS s
@@ -78,7 +79,7 @@ class SqlLists(MemoryReader):
         return {ref: iso(updated) for ref, updated in rows}
 
     async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]:
-        s, q = self.layout.sessions, Query()
+        s, q = self.layout.sessions, Query(may_spill=True)
         named = self.db.contains(self.user_sql, text, q) if text else "TRUE"
         rows = await self._ask_sessions(
             q.of(f"""
@@ -160,5 +161,5 @@ class SqlLists(MemoryReader):
         )
 
     async def _ask_sessions(self, query: Query) -> list[Row]:
-        sessions, query.may_spill = self.layout.sessions, True
+        sessions = self.layout.sessions
         return await self.db.fetch_whole(query, sessions.table, sessions.listed)

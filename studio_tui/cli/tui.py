@@ -1,7 +1,6 @@
 """The command that opens the full-screen inspector."""
 
 import asyncio
-import signal
 import sys
 from importlib import import_module
 from typing import Annotated, Literal
@@ -52,7 +51,4 @@ async def tui(
     studio = StudioApp(
         workspace, theme=theme, follow=follow, source=source.ref, user=user_filter(user), ref=ref
     )
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, studio.exit, None, 128 + number)
-    await studio.run_async()
-    return studio.return_code or 0
+    return await studio.serve()

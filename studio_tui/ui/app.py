@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import traceback
 from collections.abc import Hashable
 from contextlib import suppress
@@ -82,6 +83,13 @@ class StudioApp(App[None], inherit_bindings=False):
         assert isinstance(screen, View)
         return screen
 
+    async def serve(self) -> int:
+        """Run in the terminal, which a signal leaves restored too. Gives the exit status."""
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+        await self.run_async()
+        return self.return_code or 0
+
     async def on_load(self) -> None:
         if not self.workspace.sources:
             await self.workspace.refresh()
@@ -122,7 +130,9 @@ class StudioApp(App[None], inherit_bindings=False):
         calm_turns = 0
         while calm_turns < 3:
             await asyncio.sleep(0.003)
-            loading = any(one.group != "follow" and not one.is_finished for one in self.workers)
+            loading = any(
+                one.group not in ("follow", "ahead") and not one.is_finished for one in self.workers
+            )
             unhandled = any(node.message_queue_size for node in self.walk_children(with_self=True))
             calm_turns = 0 if loading or unhandled else calm_turns + 1
 

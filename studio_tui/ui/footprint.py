@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-_M_MMAP_THRESHOLD = -3
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def return_large_blocks() -> None:
@@ -10,4 +10,6 @@ def return_large_blocks() -> None:
     with suppress(ImportError, OSError, AttributeError):  # other C libraries have no such setting
         import ctypes
 
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_ARENA_MAX, 1)

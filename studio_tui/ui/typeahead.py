@@ -15,12 +15,12 @@ from studio_tui.ui.widgets.scroller import Scroller
 
 BURST = 0.02
 """Keys closer than this were typed ahead: a held key repeats more slowly."""
-PATIENCE = 1.0
+PATIENCE = 0.5
 CATCH_UP_TURNS = 50
 
 _MOVES = {"j", "k", "down", "up", "pagedown", "pageup"}
-_NEVER_WAIT = {"ctrl+c", "q", "escape"}
-_BACKGROUND = {"follow", "marks", "survey"}
+_NEVER_WAIT = {"ctrl+c", "q", "escape", "slash"}
+_BACKGROUND = {"follow", "marks", "survey", "ahead"}
 
 
 class Typeahead:

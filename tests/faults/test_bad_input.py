@@ -59,6 +59,8 @@ def test_a_message_without_a_position_is_not_hidden_silently(cli, tmp_path, posi
     body = json.loads(cli("messages", "c", "--json", "--db", path).out)
     assert [record["position"] for record in body["records"]] == [0, 2]
     assert "1 of its messages cannot be shown" in body["conversation"]["error"]
+    findings = json.loads(cli("check", "--json", "--db", path).out)["findings"]
+    assert [finding["rule"] for finding in findings] == ["invalid-row"]
 
 
 @pytest.mark.parametrize("name", STORES)

@@ -38,6 +38,12 @@ class InvalidRow(Rule):
             if rejected := _rejected_by_1_0(message):
                 yield self._invalid(record, f"only Anvia 1.x has this shape, and it rejects {rejected}")
 
+    def finish(self) -> Iterator[Finding]:
+        if unplaced := self.subject.conversation.unplaced_count:
+            yield self.found(
+                None, f"The position of {unplaced:,} of its rows is no integer, so they have no order."
+            )
+
     def _invalid(self, record: Record, cause: str) -> Finding:
         return self.found(
             record.position,

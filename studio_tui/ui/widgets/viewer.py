@@ -16,6 +16,7 @@ from studio_tui.ui.work import start
 
 FAR = 2**60
 START, END = Spot(0), Spot(FAR, FAR, FAR)
+AHEAD_LINES, AHEAD_DELAY = 150, 0.2
 LOOKAHEAD = 24
 """Items beyond the edges that are loaded before they are needed."""
 
@@ -171,6 +172,13 @@ class Viewer(Scroller):
         if not keep_row and at.item < len(sheet.document) and at[1:] == (0, 0):
             self._cursor = self._first_words(at.item)
         self.redraw()
+        start(self, "ahead", self._draw_ahead, delay=AHEAD_DELAY)
+
+    async def _draw_ahead(self) -> None:
+        """The first code in a language takes two frames to highlight, so it is best met before a key is."""
+        for end, step in ((0, -1), (-1, 1)):
+            if cursor := self._spots and self._sheet.nearest(self._spots[end]):
+                list(islice(self._sheet.walk(cursor, step), AHEAD_LINES))
 
     def _go(self, spot: Spot) -> None:
         start(self, "jump", self._arrive, self._sheet, spot)
