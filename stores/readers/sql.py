@@ -176,7 +176,9 @@ class SqlReader(SqlLists):
             some = list(run)
             if is_heavy:
                 for row in some:
-                    yield [await self._heavy(ref, row, media)]
+                    record = await self._heavy(ref, row, media)
+                    await asyncio.sleep(0)  # until its next turn, the loop holds the stored text too
+                    yield [record]
             else:
                 for start in range(0, len(some), _RECORDS_A_PART):
                     yield [self.record(row) for row in some[start : start + _RECORDS_A_PART]]
