@@ -53,7 +53,8 @@ def test_an_installed_package_adds_a_scheme(example):
     assert answer("search", "THERE", "--db", "folder://chats", **options)["total"] == 1
 
 
-def test_the_snapshot_example_passes_until_the_data_changes(example):
+def test_the_snapshot_example_passes_until_the_data_changes(example, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # else its mismatch lands in our own report
     (example / "test_view.py").write_text(SNAPSHOT_TEST)
 
     def status(*options):

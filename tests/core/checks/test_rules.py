@@ -10,6 +10,7 @@ from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
 from stores.models.dialects import decode_message
 from stores.models.memory import Record
+from stores.readers.cells import make_conversation
 from studio_tui.core.agents import Setup
 from studio_tui.core.checks import RULES, StoreCheck, check_conversations, sibling_scopes
 from studio_tui.core.checks.identifiers import identifiers_in
@@ -242,7 +243,8 @@ def check_in_steps(messages, step):
         Record(at, message["role"], f"run {at // 4 % 3}", 1, None, decode_message(message))
         for at, message in enumerate(messages)
     ]
-    subject = Subject("source", Conversation("s"), [], None, None, None)
+    conversation = make_conversation("r", "s", None, None, None, None, 0, 0, [], len(records))
+    subject = Subject("source", conversation, [], None, None, None)
     rules, found = [kind(subject) for kind in RULES], []
     for start in range(0, len(records), step):
         rows = subject.take(records[start : start + step])
