@@ -104,6 +104,8 @@ class StudioApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         is_new = isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded
+        if is_new and not self.screen_stack:  # typed while quitting
+            return None
         if is_new:
             self.view.keys.set_notice(None)
         if not (is_new and isinstance(event, events.Key)):
@@ -121,7 +123,8 @@ class StudioApp(App[None], inherit_bindings=False):
         return action != "export" or type(self.view).subject is not View.subject
 
     def on_failed(self, failed: Failed) -> None:
-        self.view.notice(failed.error)
+        if self.screen_stack:  # else it is quitting, and has closed the stores under a read
+            self.view.notice(failed.error)
         if failed.bug:
             self.bugs.append(failed.bug)
 
