@@ -56,7 +56,8 @@ def _launches(bench: Bench) -> Iterator[Result]:
 def _keys(target: str, shape: str) -> Iterator[Result]:
     with opened(target) as terminal:
         for job, (before, keys) in KEYS.items():
-            if shape == "long" and job.startswith("down"):  # stay in the long conversation
+            # The rails are long in one store, and the transcript in the other.
+            if job.startswith("down" if shape == "long" else "up"):
                 terminal.send(before)
                 continue
             terminal.send(before)
