@@ -48,7 +48,8 @@ def run(bench: Bench) -> Iterator[Result]:
         alone = "the same user alone in a store"
         among, single = _query_ms(scope, *places)
         yield Result("one user's query, large", among, baseline=single, baseline_name=alone, target=2)
-        search = "recall", "search", QUERIES[0], "--user", scope.user, "--json"
+        tenant = ("--tenant", scope.tenant) if scope.tenant else ()
+        search = "recall", "search", QUERIES[0], "--user", scope.user, *tenant, "--json"
         among, single = process_ms(*(command(*search, "--db", db, "--index", at) for db, at in places))
         yield Result("the same, whole process", among, baseline=single, baseline_name=alone, target=2)
 
@@ -71,11 +72,11 @@ def _bare_build_ms(index: Path, path: Path) -> float:
 
 
 def _typical_user(index: Path) -> Scope:
-    """The one whose conversations without a tenant are closest to ten."""
-    sql = f"""SELECT user FROM documents JOIN scopes ON scopes.id = slot >> {DOCUMENT_BITS}
-              WHERE user NOTNULL AND tenant ISNULL GROUP BY user ORDER BY abs(count(*) - 10), user"""
+    """The user and tenant whose conversations are closest to ten."""
+    sql = f"""SELECT user, tenant FROM documents JOIN scopes ON scopes.id = slot >> {DOCUMENT_BITS}
+              WHERE user NOTNULL GROUP BY user, tenant ORDER BY abs(count(*) - 10), user"""
     with closing(sqlite3.connect(index)) as db:
-        return Scope(db.execute(sql).fetchone()[0])
+        return Scope(*db.execute(sql).fetchone())
 
 
 def _only(user: str, store: Path, path: Path) -> Path:

@@ -70,9 +70,10 @@ async def _insist(job: Callable[[MemoryReader, T], Awaitable[R]], reader: Memory
 
 async def _start() -> asyncio.subprocess.Process:
     pipe = asyncio.subprocess.PIPE
+    lean = {"MALLOC_ARENA_MAX": "1", **os.environ}  # else each of its threads keeps megabytes of its own
     # Its own process group keeps Ctrl+C from it: it ends when we kill it, or when its input does.
     return await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0
+        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0, env=lean
     )
 
 

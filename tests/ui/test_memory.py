@@ -359,3 +359,14 @@ async def test_find_says_when_it_starts_over():
         assert "Went on" not in screen.text
         await screen.press("n")
         assert "Went on from the start." in screen.text
+
+
+async def test_a_heavy_message_is_folded_in_the_messages_tab_and_can_be_found(tmp_path):
+    write_memory(tmp_path / "m.sqlite", [Conversation("c", [user("word " * 300_000 + "needle")])])
+    async with running(tmp_path / "m.sqlite") as screen:
+        await screen.press("l", "2")
+        assert screen.cursor_line("#conversation") == "▸ message (1.5 MB)"
+        await screen.press("slash")
+        await screen.type("needle")
+        await screen.press("enter")
+        assert "needle" in screen.cursor_line("#conversation")

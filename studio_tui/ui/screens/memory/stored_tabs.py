@@ -8,8 +8,8 @@ from stores import jsontext
 from stores.models.memory import Record
 from studio_tui.core.ledger import response_of
 from studio_tui.render import ledger, records
-from studio_tui.render.pieces import Line, Piece, json_value, wrap
-from studio_tui.render.text import MUTED
+from studio_tui.render.pieces import Fold, Line, Piece, json_value, wrap
+from studio_tui.render.text import MUTED, size
 from studio_tui.render.transcript import invalid_pieces, record_heading
 from studio_tui.ui.screens.memory.tab import RecordTab
 
@@ -18,7 +18,14 @@ HEAVY = 1_000_000
 
 class MessagesTab(RecordTab):
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
-        body = json_value(record.message.raw, 2) if record.message else invalid_pieces(record)
+        message = record.message
+        if message is None:
+            body = invalid_pieces(record)
+        elif (length := sum(map(len, super().texts(index, record)))) < HEAVY:
+            body = json_value(message.raw, 2)
+        else:  # written out only when it is asked for
+            head = Text(f"message ({size(length)})", MUTED)
+            body = [Fold(head, body=lambda: json_value(message.raw, 2), indent=2)]
         return [*([Line()] if index else []), Line(record_heading(record, self.now)), *body]
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
