@@ -1,9 +1,10 @@
 """Browsing in a real pty on stores of awkward shapes, and across a slow network."""
 
 import statistics
+import time
 from collections.abc import Iterator
 
-from benchmarks.harness import Bench, Result, percentile, tree_mb
+from benchmarks.harness import Bench, Result, command, peak_mb, percentile, tree_mb
 from benchmarks.harness.measure import status_mb
 from benchmarks.harness.session import FRAME_MS, PAGE_UP, is_filled, opened, press
 from benchmarks.postgres import DELAY_MS
@@ -30,6 +31,7 @@ def run(bench: Bench) -> Iterator[Result]:
         with opened(target) as terminal:
             yield from (_in_one if shape in ("long100k", "payloads") else _in_rails)(terminal, name)
             yield Result(f"Peak memory, {name}", _peak_mb(terminal.pid), unit="MB", target=150)
+    yield from _scans(bench)
     with delayed(bench.postgres("large"), DELAY_MS) as proxy:
         name = f"Postgres {DELAY_MS} ms away"
         yield Result(
@@ -37,6 +39,18 @@ def run(bench: Bench) -> Iterator[Result]:
         )
         with opened(proxy.url) as terminal:
             yield from _in_rails(terminal, name)
+
+
+def _scans(bench: Bench) -> Iterator[Result]:
+    """One run each, with memory sampled meanwhile. Ten times the size should take ten times as long."""
+    for job in ("status", "search zeppelin", "usage", "check"):
+        times = []
+        for shape in ("large", "huge"):
+            start = time.perf_counter()
+            peak = peak_mb(command(*job.split(), "--json", "--db", bench.store(shape)))
+            times.append((time.perf_counter() - start) * 1000)
+        yield Result(f"`{job}`, 10M messages", times[1], baseline=times[0], baseline_name="on 1M")
+        yield Result(f"`{job}`, 10M messages: memory", peak, unit="MB")
 
 
 def _launch_ms(target: str) -> float:

@@ -32,6 +32,7 @@ def run(bench: Bench) -> Iterator[Result]:
     yield from _launches(bench)
     for shape in ("large", "long"):
         yield from _keys(str(bench.store(shape)), shape)
+    yield from _slow_keys(str(bench.store("large")))
     yield from _bytes(str(bench.store("large")))
 
 
@@ -66,6 +67,17 @@ def _keys(target: str, shape: str) -> Iterator[Result]:
             slowest = percentile([burst.milliseconds for burst in bursts], 95)
             yield Result(f"Key to paint, p95, {shape}: {job}", slowest, target=FRAME_MS)
         yield Result(f"Memory after browsing, {shape}", tree_mb(terminal.pid), unit="MB", target=100)
+
+
+def _slow_keys(target: str) -> Iterator[Result]:
+    """These import and mount widgets."""
+    with opened(target) as terminal:
+        for job, keys in (("first visit to a screen", "StpR"), ("opening or closing help", "??" * 4)):
+            times = []
+            for key in keys:
+                terminal.send(key)
+                times.append(terminal.burst(0.15).milliseconds)
+            yield Result(f"Key to paint, slowest: {job}", max(times), target=FRAME_MS)
 
 
 def _bytes(target: str) -> Iterator[Result]:
