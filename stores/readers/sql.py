@@ -19,6 +19,7 @@ from stores.times import iso
 
 _GENERATION_SAMPLE = 25
 _CONVERSATIONS_A_READ = 500
+_COUNTED_AT_ONCE = 500
 _ROWS_A_READ = 1000
 _RECORDS_A_PART = 200  # few enough to decode within a frame
 _HEAVY_BYTES = 200_000
@@ -55,7 +56,7 @@ class SqlReader(SqlLists):
         for start in range(0, len(refs), _CONVERSATIONS_A_READ):
             some = refs[start : start + _CONVERSATIONS_A_READ]
             failures = await self._failures(some)  # first, so that no failure is newer than the rows
-            heads = {row[0]: self._head(row) for row in await self._session_rows(some, *self._head_sql)}
+            heads = {row[0]: await self._head(row) for row in await self._session_rows(some, *self._head_sql)}
             replaced = set()
             for windows in _reads(heads.values()):
                 found = await self._rows([window for window in windows if window[0] not in replaced])
@@ -79,7 +80,7 @@ class SqlReader(SqlLists):
         )
         if not rows:
             return None
-        conversation, checkpoint, span = self._head(rows[0], rows[0][-len(self._head_sql) - 1])
+        conversation, checkpoint, span = await self._head(rows[0], rows[0][-len(self._head_sql) - 1])
         positions: Sequence[int] = span
         if conversation.error or conversation.message_count != len(span):
             listed = await self._in_window(self.layout.messages.position, ref, span)
@@ -125,22 +126,48 @@ class SqlReader(SqlLists):
         m = self.layout.messages
         own = f"FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref}"
         placed = self.db.is_integer(m.position)
+        first, last = (f"(SELECT {end}({m.position}) {own} AND {placed})" for end in ("min", "max"))
+        # Counting a long conversation at once would never fit between a busy writer's commits.
+        is_long = f"{last} - {first} >= {_COUNTED_AT_ONCE}"
+        outside = " + ".join(
+            f"(SELECT count(*) {own} AND {m.position} {where})"
+            for where in (f"< {first}", f"> {last}", "IS NULL")
+        )
         return (
-            self._count_sql,
-            f"(SELECT count(*) {own} AND NOT {placed})",
+            f"CASE WHEN {is_long} THEN NULL ELSE {self._count_sql} END",
+            f"CASE WHEN {is_long} THEN {outside} ELSE (SELECT count(*) {own} AND NOT {placed}) END",
             as_text(self.layout.sessions.checkpoint),
-            f"(SELECT min({m.position}) {own} AND {placed})",
-            f"(SELECT max({m.position}) {own} AND {placed})",
+            first,
+            last,
         )
 
-    def _head(self, row: Row, prompt: str | None = None) -> Head:
+    async def _count_in_parts(self, ref: str, span: range) -> tuple[int, int]:
+        """The rows within these positions, and how many of them have one that is no integer."""
+        m = self.layout.messages
+
+        def query(part: range) -> Query:
+            q = Query()
+            owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
+            below, stop = ("<=", span[-1]) if part.stop == span.stop else ("<", part.stop)
+            start, end = (f"CAST({q.bind(at)} AS BIGINT)" for at in (part.start, stop))
+            return q.of(f"""
+                SELECT count(*), count(CASE WHEN NOT {self.db.is_integer(m.position)} THEN 1 END)
+                FROM {m.source} WHERE {owned} AND {m.position} >= {start} AND {m.position} {below} {end}""")
+
+        parts = await self.db.fetch_range(query, span)
+        return sum(row[0] for row in parts), sum(row[1] for row in parts)
+
+    async def _head(self, row: Row, prompt: str | None = None) -> Head:
         count, unplaced, checkpoint, first, last = row[-5:]
+        span = range(0) if first is None else range(first, last + 1)
+        if count is None:
+            inside, fractional = await self._count_in_parts(row[0], span)
+            count, unplaced = inside + unplaced, fractional + unplaced
         conversation = self._conversation(row, count, prompt)
         if unplaced:
             conversation.unplaced_count = unplaced
             problem = f"{unplaced:,} of its messages cannot be shown, as their position is no integer"
             conversation.error = "; ".join(filter(None, (conversation.error, problem)))
-        span = range(0) if first is None else range(first, last + 1)
         return Head(conversation, make_checkpoint(checkpoint), span)
 
     async def _starts_at(self, ref: str, position: int) -> bool:
