@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms, tree_mb
+from benchmarks.harness.session import FRAME_MS
 from tests.support.terminal import Terminal
 
 BASELINE = "reading and json.loads of every row"
 FINE = (0, 1)
-FRAME_MS = 16.7
 
 
 def run(bench: Bench) -> Iterator[Result]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from stores import StoreError
 from stores.times import iso
 from studio_tui.core.agents import Agent
+from studio_tui.core.files import expanded
 from studio_tui.recall.chunking import Document, cut, without_colours
 from studio_tui.recall.words import storable
 
@@ -35,7 +36,7 @@ def identity(agent: Agent, base: Path) -> str:
 def list_files(agent: Agent, base: Path) -> Shelf:
     shelf = Shelf()
     for typed in agent.knowledge:
-        root = Path(os.path.realpath(base / os.path.expanduser(typed)))  # noqa: PTH111 (pathlib raises on ~nobody)
+        root = Path(os.path.realpath(base / expanded(typed)))
         try:
             for path in _walk(root) if root.is_dir() else [root]:
                 status, ref = path.stat(), storable(str(path))

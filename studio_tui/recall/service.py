@@ -1,7 +1,6 @@
 """Everything that recall does. The screen, the commands and the MCP server all call this."""
 
 import asyncio
-import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from stores import StoreError
 from stores.models.base import Json, Page
 from stores.models.memory import Filter
 from studio_tui.core.agents import Agent
+from studio_tui.core.files import expanded
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import activity, knowledge, searching
@@ -61,7 +61,7 @@ class Recall:
         summarizer: str | None = None,
     ) -> None:
         self.workspace = workspace
-        self.index = Index(Path(os.path.expanduser(index)) if index else default_path())  # noqa: PTH111
+        self.index = Index(expanded(index) if index else default_path())
         self._model = model or (DEFAULT_MODEL if semantic else None)
         self._encoder: Encoder | None = None
         self._summarizer = None if summarizer is None else Summarizer(summarizer)

@@ -1,13 +1,13 @@
 """An agent's `features`: which kinds of memory its briefing has, and in what order."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from stores import StoreError
 from studio_tui.core.agents import Agent
+from studio_tui.core.files import expanded
 from studio_tui.recall.knowledge import read_text
 
 DEFAULT_WINDOW = 16
@@ -30,7 +30,7 @@ def features_of(agent: Agent | None, base: Path) -> Features:
     subject = f"features of agent {agent.id}"
     try:
         if isinstance(given, str | Path):
-            path = base / os.path.expanduser(given)  # noqa: PTH111 (pathlib raises on ~nobody)
+            path = base / expanded(given)
             subject = str(path)
             given = _load(read_text(path))
         return _parse(given)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from stores import StoreError
+from studio_tui.core.files import expanded
 from studio_tui.recall.index.schema import APPLICATION_ID, MIGRATIONS
 
 P = ParamSpec("P")
@@ -25,7 +26,7 @@ ANOTHER_PATH = "Give --index a new path."
 
 def default_path() -> Path:
     if chosen := os.environ.get("ANVIA_STUDIO_INDEX"):
-        return Path(os.path.expanduser(chosen))  # noqa: PTH111 (pathlib raises on ~nobody)
+        return expanded(chosen)
     from platformdirs import user_data_path
 
     return user_data_path("anvia-studio", appauthor=False) / "recall.sqlite"
