@@ -1,20 +1,18 @@
 """What all models share: snake_case in Python, camelCase and no nulls in JSON."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
-
-from pydantic import BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
 
 Json = dict[str, Any]
 T = TypeVar("T")
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
+class Model:
+    """For a dataclass whose JSON is just its fields."""
 
     def body(self) -> Json:
-        return self.model_dump(by_alias=True, exclude_none=True)
+        return {camel(name): value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass(slots=True)
@@ -28,3 +26,9 @@ class Page(Generic[T]):
 def present(**fields: Any) -> Json:
     """A JSON object without the keys that have no value."""
     return {key: value for key, value in fields.items() if value is not None}
+
+
+@cache
+def camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(map(str.capitalize, rest))

@@ -14,6 +14,7 @@ from stores.times import parse_time
 DEFAULT_USER = "default"
 
 
+@dataclass(kw_only=True)
 class Conversation(Model):
     ref: str
     session_id: str
@@ -39,6 +40,7 @@ class Conversation(Model):
         return self.title or self.session_id
 
 
+@dataclass
 class User(Model):
     user_id: str
     conversation_count: int

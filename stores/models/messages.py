@@ -1,4 +1,4 @@
-"""One model for both message dialects. Plain slots, not pydantic: a scan makes millions of these."""
+"""One model for both message dialects. With slots, as a scan makes millions of these."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from stores.errors import StoreError
 from stores.jsonfile import Scanner, parse, to_text
-from stores.models.base import Json, Model
+from stores.models.base import Json
+from stores.models.incoming import Incoming
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
 from stores.models.studio import text_at, value_at
 from stores.readers.cells import make_record, prompt_preview
@@ -26,14 +27,14 @@ VERSION = 1
 _EXPORT_AGAIN = "Export it again with `export --format json`."
 
 
-class _Failed(Model):
+class _Failed(Incoming):
     run_id: str | None = None
     created_at: str
     error: Any = None
     messages: Any = None
 
 
-class _Exported(Model):
+class _Exported(Incoming):
     conversation: Conversation
     errors: list[_Failed] = []
     checkpoint: Any = None

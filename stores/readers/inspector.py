@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
@@ -14,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from stores.errors import StoreError
-from stores.models.base import Model
+from stores.models.incoming import Incoming
 from stores.models.memory import Conversation, Failure, History, Record
 from stores.protocols import MemoryInspector
 from stores.readers.cells import make_checkpoint, make_conversation, make_record, prompt_preview
@@ -28,7 +29,7 @@ FRESH_FOR = 0.4
 PATIENCE = 60.0
 
 
-class _Listed(Model):
+class _Listed(Incoming):
     ref: str | int
     session_id: str | int | None = None
     user_id: str | int | None = None
@@ -40,14 +41,14 @@ class _Listed(Model):
     message_count: int
 
 
-class _Failed(Model):
+class _Failed(Incoming):
     run_id: str | None = None
     created_at: Any
     error: Any
     messages: Any = None
 
 
-class _Loaded(Model):
+class _Loaded(Incoming):
     messages: list[Any]
     errors: list[_Failed] = []
     checkpoint: Any = None
@@ -148,7 +149,7 @@ def _jobs() -> SimpleQueue[tuple[Future[Any], Callable[[], Any]]]:
 
 
 def _unless_same(old: Conversation | None, new: Conversation) -> Conversation:
-    return old if old and old.model_copy(update={"preview": None}).body() == new.body() else new
+    return old if old and replace(old, preview=None) == new else new
 
 
 def _listed_items(items: Any) -> list[_Listed]:

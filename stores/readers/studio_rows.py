@@ -3,11 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from pydantic.alias_generators import to_camel
-
 from stores import jsontext
 from stores.db.base import Database, Query, Row, Table, as_text, limit_clause, quote
-from stores.models.base import Page
+from stores.models.base import Page, camel
 from stores.models.studio import Key, Stored
 from stores.readers.memory import MAX_CANDIDATES
 from stores.times import iso, parse_time
@@ -88,7 +86,7 @@ class Rows(Generic[S]):
         table, extra = self.table, extra or {}
         columns = [name for name in table.columns if name not in without]
         selected = ", ".join(["t.rowid", *map(self._cell, columns), *extra.values()])
-        names = [(name, to_camel(name.removesuffix("_json"))) for name in (*columns, *extra)]
+        names = [(name, camel(name.removesuffix("_json"))) for name in (*columns, *extra)]
 
         def query(part: range) -> Query:
             q = Query()

@@ -1,6 +1,7 @@
 """The two formats that keep everything: JSON, which `--db` opens again, and JSON Lines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stores.jsonfile import to_text
 from stores.models.base import Json, present
@@ -63,11 +64,8 @@ def _header(heading: Heading) -> Json:
 
 
 def _about(history: History) -> Json:
-    conversation = history.conversation
-    # Not `body()`: pydantic would change stored metadata, such as a key with a lone surrogate.
-    described = conversation.model_dump(by_alias=True, exclude_none=True, exclude={"metadata", "preview"})
     return present(
-        conversation=described | present(metadata=conversation.metadata),
+        conversation=replace(history.conversation, preview=None).body(),
         errors=[failure.body() for failure in history.failures],
         checkpoint=history.checkpoint and history.checkpoint.raw,
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from stores import jsontext
 from stores.models.dialects import decode_message
-from stores.models.memory import Checkpoint, Failure, History, Record
+from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
 
 MEDIA = "[redacted media]"
 
@@ -134,13 +134,13 @@ class Redactor:
     def head(self, history: History) -> History:
         """All but its records."""
         conversation, checkpoint = history.conversation, history.checkpoint
-        masked = {name: self.value(value) for name, value in conversation}
+        masked = {name: self.value(value) for name, value in vars(conversation).items()}
         failures = [
             Failure(*map(self.value, (one.run_id, one.created_at, one.error, one.raw_messages)))
             for one in history.failures
         ]
         checkpoint = checkpoint and Checkpoint.decode(self.value(checkpoint.raw))
-        return History(conversation.model_copy(update=masked), [], failures, checkpoint)
+        return History(Conversation(**masked), [], failures, checkpoint)
 
     def record(self, record: Record) -> Record:
         position, message = record.position, record.message
