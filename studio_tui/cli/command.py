@@ -18,6 +18,7 @@ import typer
 from stores import StoreError, jsontext
 from stores.models.base import Json
 from stores.targets import mask
+from studio_tui.cli.parsing import QuickCommand
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
@@ -93,7 +94,7 @@ def command(
         run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
         del run.__wrapped__
-        app.command(name)(run)
+        app.command(name, cls=QuickCommand)(run)
 
     return register
 

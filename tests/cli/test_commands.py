@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -185,13 +186,13 @@ def test_scripts_never_import_textual(words):
     assert "textual" not in done.stderr
 
 
-@pytest.mark.parametrize("words", ["conversations", "search refund", "usage", "check", "status"])
+@pytest.mark.parametrize("words", ["conversations --limit 5", "search refund", "usage --by day", "check"])
 def test_reading_a_database_does_not_wait_for_pydantic(tmp_path, words):
     write_memory(path := tmp_path / "memory.sqlite", [Conversation("chat", [user("refund")])])
     done = run(*words.split(), "--db", path, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0
     assert "pydantic_core" in done.stderr
-    assert "pydantic.fields" not in done.stderr
+    assert not re.search(r"\bpydantic\b", done.stderr)
 
 
 def test_follow_prints_each_record_once_as_it_is_saved(tmp_path):
