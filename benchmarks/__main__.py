@@ -1,6 +1,7 @@
 """Run benchmarks, and print a Markdown table of each result beside its target."""
 
 import argparse
+import compileall
 import importlib
 import pkgutil
 import sys
@@ -25,6 +26,8 @@ def main() -> int:
     if unknown := set(options.names) - set(known):
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
 
+    for package in ("stores", "studio_tui"):  # as an install does; PYTHONDONTWRITEBYTECODE would prevent it
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     bench, missed = Bench(options.cache, options.stores), False
     print(HEADER)
     with bench.cleanup:

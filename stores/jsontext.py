@@ -11,7 +11,6 @@ MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 200
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class TooDeep(ValueError):
@@ -24,7 +23,7 @@ def loads(text: str) -> Any:
     try:
         return from_json(text, allow_inf_nan=False, cache_strings="keys")
     except TypeError:  # an unescaped surrogate, which only a Python caller can hand us
-        return loads(_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        return loads(text.encode(errors="backslashreplace").decode())
     except ValueError as error:
         if str(error).startswith("recursion limit"):
             raise TooDeep from None

@@ -8,13 +8,15 @@ from array import array
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby, starmap
 
 from stores.db.base import like_literal
 
-LAST_CASED = 0x1FFFF
+CASED = ((0, 0x2E00), (0xA640, 0xAC00), (0xFB00, 0x11900), (0x16E00, 0x16F00), (0x1DF00, 0x1EA00))
+"""The ranges of code points that case folding may change."""
 _MOST_CHARACTERS = 60  # whatever holds a text holds its start
-_ANCHOR = 4
+ANCHOR = 4
+"""A pattern may start late in the text, at a character that is quick to find, if this many remain."""
 _COMMON_FIRST = " eatonirslucdmhp,:.gfywb0123456789-vk_xjqz"
 
 
@@ -64,7 +66,7 @@ def _mergeable(folded: str) -> set[int]:
 def _from_rarest(fixed: list[str]) -> list[str]:
     """LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker."""
     known = [index for index, one in enumerate(fixed) if one]
-    start = max(known[: 1 - _ANCHOR] or known[:1], key=lambda index: _rarity(fixed[index]), default=0)
+    start = max(known[: 1 - ANCHOR] or known[:1], key=lambda index: _rarity(fixed[index]), default=0)
     return fixed[start:]
 
 
@@ -80,7 +82,7 @@ def _like(characters: list[str]) -> str:
 @cache
 def _unfoldings() -> dict[str, str]:
     """For each folded form, the other characters that fold to it."""
-    everything = array("I", range(LAST_CASED + 1)).tobytes().decode("utf-32", "surrogatepass")
+    everything = array("I", chain(*starmap(range, CASED))).tobytes().decode("utf-32")
     found: dict[str, str] = defaultdict(str)
     for start in range(0, len(everything), 128):
         block = everything[start : start + 128]

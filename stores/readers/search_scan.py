@@ -17,7 +17,7 @@ from stores.times import iso
 
 Kind = Literal["messages", "failures", "sessions"]
 
-PART_ROWS = 32_000
+PART_ROWS = 64_000
 FIRST_ROWS = 256
 _ROWS_A_READ = 1000
 _HEAVY_BYTES = 50_000

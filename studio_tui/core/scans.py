@@ -18,7 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 S = TypeVar("S", bound="Scan")
 
-AT_ONCE = 3
+AT_ONCE = 4
 PAINT_SECONDS = 0.15
 FEW_CONVERSATIONS = 200
 FEW_MESSAGES = 3000

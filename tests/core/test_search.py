@@ -31,7 +31,7 @@ from sample_data.messages import (
 from sample_data.writing import write_memory
 from stores import StoreError
 from stores.db.base import Query
-from stores.db.sieve import LAST_CASED, sieve_for
+from stores.db.sieve import CASED, sieve_for
 from stores.readers import search_scan, sweep
 from studio_tui.core import scans
 from studio_tui.core import search as search_module
@@ -137,7 +137,7 @@ def test_the_prefilter_never_drops_a_match(write_each_database):
 
 
 def test_no_character_has_case_beyond_those_that_the_prefilter_knows():
-    rest = "".join(map(chr, range(LAST_CASED + 1, sys.maxunicode + 1)))
+    rest = "".join(map(chr, set(range(sys.maxunicode + 1)).difference(*(range(*ends) for ends in CASED))))
     assert rest.casefold() == rest
 
 

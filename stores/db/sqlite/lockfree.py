@@ -34,7 +34,8 @@ def prepare(query: Query) -> str:
     """Stored text is never sorted on disk. Ids are, beyond 12 MB: half a million of them took 160 MB."""
     if query.may_spill:
         return "PRAGMA temp_store = FILE; PRAGMA cache_size = -12000"
-    return "PRAGMA temp_store = MEMORY"
+    # Each read starts with an empty page cache, and a scan is quickest when that stays in the processor's.
+    return "PRAGMA temp_store = MEMORY; PRAGMA cache_size = 50"
 
 
 def bindings(query: Query) -> dict[str, object]:

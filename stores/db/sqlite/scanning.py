@@ -6,7 +6,7 @@ from typing import Literal
 
 from stores.db.base import Database, Query, Table
 from stores.db.scanning import Scanning
-from stores.db.sieve import Sieve
+from stores.db.sieve import ANCHOR, Sieve
 from stores.db.sqlite.file import SqliteFile
 
 _EPOCH_DAY = 2440587.5
@@ -28,13 +28,14 @@ class SqliteScanning(Scanning):
         return state.inode, int.from_bytes(state.numbering[1], signed=True)
 
     def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
-        # GLOB folds any script, but is ten times slower than LIKE. Neither looks into a blob.
-        spelled = f"""
-            {cell} LIKE {query.bind(sieve.loose)} ESCAPE '^' AND CASE
-            WHEN length({cell}) = length(CAST({cell} AS BLOB))
-            THEN {cell} LIKE {query.bind(sieve.plain)} ESCAPE '^'
-            ELSE {cell} GLOB {query.bind(f"*{''.join(map(_glob, sieve.places))}*")} END"""
-        return f"({spelled} OR {cell} GLOB '*\\u*' OR typeof({cell}) = 'blob')" if is_json else f"({spelled})"
+        # GLOB folds any script, but is slower than LIKE. Neither looks into a blob.
+        spelled = " OR ".join(f"{cell} GLOB {query.bind(pattern)}" for pattern in _globs(sieve.places))
+        if sieve.loose != "%":
+            spelled = f"""
+                {_like(cell, sieve.loose, query)} AND CASE WHEN length({cell}) = length(CAST({cell} AS BLOB))
+                THEN {_like(cell, sieve.plain, query)} ELSE {spelled} END"""
+        is_blob = f"{cell} >= x''"  # quicker than typeof
+        return f"({spelled} OR {cell} GLOB '*\\u*' OR {is_blob})" if is_json else f"({spelled})"
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         stored = f"""
@@ -54,6 +55,20 @@ class SqliteScanning(Scanning):
         return f"""
             SELECT owner, day, is_response, '[' || group_concat(document) || ']', 1
             FROM ({rows} LIMIT -1) GROUP BY 1, 2, 3"""
+
+
+def _like(cell: str, pattern: str, query: Query) -> str:
+    return f"{cell} LIKE {query.bind(pattern)}" + " ESCAPE '^'" * ("^" in pattern)
+
+
+def _globs(places: Sequence[str]) -> list[str]:
+    """One for each form of the first character: a pattern that starts with a set is six times slower."""
+    known = [index for index, forms in enumerate(places) if forms]
+    if not known:
+        return ["*"]
+    start = min(known[: 1 - ANCHOR] or known[:1], key=lambda index: len(places[index]))
+    rest = "".join(map(_glob, places[start + 1 :]))
+    return [f"*{_glob(first)}{rest}*" for first in places[start]]
 
 
 def _glob(characters: str) -> str:
