@@ -92,8 +92,7 @@ class Database(ABC):
         return await self.fetch_range(query, await self.extent(table))
 
     async def count(self, table: Table) -> int:
-        query = Query(f"SELECT count(*) FROM {table.sql}")
-        return int((await self.fetch_whole(query, table, ()))[0][0])
+        return int((await self.fetch(Query(f"SELECT count(*) FROM {table.sql}")))[0][0])
 
     @abstractmethod
     async def extent(self, table: Table) -> range:

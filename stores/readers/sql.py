@@ -14,7 +14,7 @@ from stores.models.memory import Checkpoint, Conversation, Failure, History, Out
 from stores.readers.cells import make_checkpoint, make_failure, make_record, oversized
 from stores.readers.layouts import NULL
 from stores.readers.memory import Size
-from stores.readers.sql_lists import SqlLists
+from stores.readers.sql_lists import DESCRIBED, SqlLists
 from stores.times import iso
 
 _GENERATION_SAMPLE = 25
@@ -52,6 +52,15 @@ class SqlReader(SqlLists):
         record = make_record(position, role, run_id, turn, created_at, stored or "", self.reshape)
         return oversized(record, size) if stored is None and size else record
 
+    async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
+        """Beside a busy writer the reads shrink to one conversation, which is then counted in parts."""
+        prompt, found = self._prompt_sql, []
+        for row in await self._session_rows(refs, prompt, self._count_sql, alone=(prompt, *self._head_sql)):
+            count = row[DESCRIBED + 1]
+            count = (await self._counts(row))[0] if count is None else count
+            found.append(self._conversation(row, count, row[DESCRIBED]))
+        return found
+
     async def stream(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
         for start in range(0, len(refs), _CONVERSATIONS_A_READ):
             some = refs[start : start + _CONVERSATIONS_A_READ]
@@ -80,7 +89,7 @@ class SqlReader(SqlLists):
         )
         if not rows:
             return None
-        conversation, checkpoint, span = await self._head(rows[0], rows[0][-len(self._head_sql) - 1])
+        conversation, checkpoint, span = await self._head(rows[0], rows[0][DESCRIBED])
         positions: Sequence[int] = span
         if conversation.error or conversation.message_count != len(span):
             listed = await self._in_window(self.layout.messages.position, ref, span)
@@ -141,8 +150,12 @@ class SqlReader(SqlLists):
             last,
         )
 
-    async def _count_in_parts(self, ref: str, span: range) -> tuple[int, int]:
-        """The rows within these positions, and how many of them have one that is no integer."""
+    async def _counts(self, head: Row) -> tuple[int, int]:
+        """A conversation's rows, and how many of them have a position that is no integer."""
+        count, unplaced, _, first, last = head[-5:]
+        if count is not None:
+            return count, unplaced
+        ref, span = head[0], range(first, last + 1)
         m = self.layout.messages
 
         def query(part: range) -> Query:
@@ -155,14 +168,12 @@ class SqlReader(SqlLists):
                 FROM {m.source} WHERE {owned} AND {m.position} >= {start} AND {m.position} {below} {end}""")
 
         parts = await self.db.fetch_range(query, span)
-        return sum(row[0] for row in parts), sum(row[1] for row in parts)
+        return unplaced + sum(row[0] for row in parts), unplaced + sum(row[1] for row in parts)
 
     async def _head(self, row: Row, prompt: str | None = None) -> Head:
-        count, unplaced, checkpoint, first, last = row[-5:]
+        checkpoint, first, last = row[-3:]
         span = range(0) if first is None else range(first, last + 1)
-        if count is None:
-            inside, fractional = await self._count_in_parts(row[0], span)
-            count, unplaced = inside + unplaced, fractional + unplaced
+        count, unplaced = await self._counts(row)
         conversation = self._conversation(row, count, prompt)
         if unplaced:
             conversation.unplaced_count = unplaced

@@ -14,6 +14,8 @@ from stores.readers.memory import MAX_CANDIDATES, Match, MemoryReader
 from stores.times import iso
 
 MANY_ROWS = 20_000
+DESCRIBED = 9
+"""Columns of a session's row that come before the extra ones."""
 PROMPT_START = 2000
 """Characters of the first prompt's JSON that a preview is made from."""
 
@@ -113,10 +115,6 @@ class SqlLists(MemoryReader):
         found = await self.conversations([ref for (ref,) in rows])
         return [Match(1 if one.session_id == name else 2, one) for one in found]
 
-    async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
-        rows = await self._session_rows(refs, self._count_sql, self._prompt_sql)
-        return [self._conversation(row, row[-2], row[-1]) for row in rows]
-
     @property
     def _count_sql(self) -> str:
         m = self.layout.messages
@@ -130,23 +128,27 @@ class SqlLists(MemoryReader):
             WHERE {m.owner} = {self.layout.sessions.ref} AND {m.role} = 'user'
             ORDER BY {m.position} LIMIT 1)"""
 
-    async def _session_rows(self, refs: Sequence[str], *extra: str) -> list[Row]:
-        """In the order of `refs`: what `_conversation` needs, then the extra columns."""
+    async def _session_rows(self, refs: Sequence[str], *extra: str, alone: Sequence[str] = ()) -> list[Row]:
+        """In the order of `refs`: what `_conversation` needs, then the extra columns.
+
+        A conversation that is read by itself gets the columns `alone` instead, if there are any.
+        """
         s = self.layout.sessions
         columns = [as_text(s.ref), s.session_id, s.user, s.title, s.scope_key, as_text(s.metadata)]
-        selected = ", ".join([*columns, s.created_at, s.updated_at, s.agent, *extra])
+        columns += [s.created_at, s.updated_at, s.agent]
 
         def query(part: range) -> Query:
             q = Query()
             wanted = self.db.among(s.ref, s.ref_type, refs[part.start : part.stop], q)
             listed = self.condition(EVERYTHING, q)
+            selected = ", ".join([*columns, *(alone if alone and len(part) == 1 else extra)])
             return q.of(f"SELECT {selected} FROM {s.table.sql} AS s WHERE {wanted} AND {listed}")
 
         rows = {row[0]: row for row in await self.db.fetch_range(query, range(len(refs)))}
         return [rows[ref] for ref in refs if ref in rows]
 
     def _conversation(self, row: Row, message_count: int, prompt: str | None = None) -> Conversation:
-        ref, session_id, user, title, scope_key, metadata, created, updated, agent = row[:9]
+        ref, session_id, user, title, scope_key, metadata, created, updated, agent = row[:DESCRIBED]
         preview = prompt_preview(jsontext.loads_start(prompt)) if prompt else None
         described = ref, session_id, user, title, scope_key, metadata, created, updated
         return make_conversation(*described, self.agents_of(agent), message_count, preview)

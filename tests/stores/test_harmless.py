@@ -267,3 +267,18 @@ async def test_the_version_changes_only_with_the_data(path):
     with closing(connect(path)) as db:
         append(db)
     assert await reader.version() != before
+
+
+async def test_a_long_conversation_is_listed_beside_a_writer_that_never_pauses(tmp_path):
+    """Counting its rows at once takes far longer than the gap between two commits."""
+    path = write_memory(tmp_path / "m.sqlite", [Conversation("long", [user("a")], ref="long")])
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("""
+            WITH RECURSIVE n(at) AS (SELECT 1 UNION ALL SELECT at + 1 FROM n WHERE at < 99999)
+            INSERT INTO anvia_memory_messages SELECT at, 'long', 'run', 1, at, 'user', '{}', '' FROM n""")
+    (reader,) = (await store_for(path).inspect()).memories
+    with live_writer(path) as tally:
+        page, size = await reader.page(), await reader.size()
+    assert {one.ref: one.message_count for one in page.items}["long"] == 100_000
+    assert 100_000 < size.messages <= 100_000 + 2 * tally.appended
+    assert tally.failed == 0

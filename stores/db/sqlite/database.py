@@ -63,6 +63,16 @@ class SqliteDatabase(Database):
     async def fetch_whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
         return await self._read(lambda read: read.whole(query, table, columns), query)
 
+    async def count(self, table: Table) -> int:
+        extent = await self.extent(table)
+
+        def query(part: range) -> Query:
+            q = Query()  # without a condition, SQLite counts the smallest index
+            where = "" if part == extent else f" WHERE {self.within('t', part, q)}"
+            return q.of(f"SELECT count(*) FROM {table.sql} AS t{where}")
+
+        return sum(row[0] for row in await self.fetch_range(query, extent))
+
     async def extent(self, table: Table) -> range:
         return lockfree.rowid_range(await self.fetch(lockfree.extent_query(table)))
 

@@ -17,6 +17,7 @@ MAGIC = b"SQLite format 3\0"
 # SQLite's lock bytes: PENDING, then RESERVED, then the SHARED range.
 _PENDING_BYTE = 0x4000_0000
 _SHARED_FIRST, _SHARED_SIZE = _PENDING_BYTE + 2, 510
+_NOT_YET_LIVE = b"\0"
 
 
 class State(NamedTuple):
@@ -100,19 +101,15 @@ class SqliteFile:
         return State(info.st_ino, info.st_size, info.st_mtime_ns, header, wal)
 
     def is_being_written(self) -> bool:
-        """SQLite changes the file only while it holds the PENDING byte."""
-        return self._is_locked(1)
+        """SQLite changes the file only while it holds the PENDING byte, and has marked any journal live.
+
+        It takes that lock before it first syncs the journal, and that wait is most of our time to read.
+        """
+        return self._is_locked(1) and self._journal_mark() != _NOT_YET_LIVE
 
     def is_half_written(self) -> bool:
         """A live journal that no writer we can see is working on."""
-        try:
-            with open(f"{self._name}-journal", "rb", buffering=0) as journal:  # noqa: PTH123
-                live = journal.read(1) not in (b"", b"\0")
-        except FileNotFoundError:
-            return False
-        except OSError:
-            live = True
-        return live and not self._is_locked(2)
+        return self._journal_mark() not in (b"", _NOT_YET_LIVE) and not self._is_locked(2)
 
     @contextmanager
     def pinned(self) -> Iterator[bool]:
@@ -161,6 +158,16 @@ class SqliteFile:
         except OSError:  # a file system without locks: the journal alone tells
             pass
         return False
+
+    def _journal_mark(self) -> bytes:
+        """Its first byte. Empty without a journal; one that we cannot read counts as live."""
+        try:
+            with open(f"{self._name}-journal", "rb", buffering=0) as journal:  # noqa: PTH123
+                return journal.read(1)
+        except FileNotFoundError:
+            return b""
+        except OSError:
+            return b"?"
 
     def _wal(self) -> tuple[int, int] | None:
         try:

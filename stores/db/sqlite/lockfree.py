@@ -18,6 +18,7 @@ from stores.errors import StoreError
 PATIENCE = 10.0
 """Seconds without one whole read before we give up on a busy file."""
 CRASH_PATIENCE = 1.0
+_SURELY_LONG = 0.005
 
 decode_text = methodcaller("decode", "utf-8", "replace")
 
@@ -67,15 +68,20 @@ class LockFreeRead:
         return rows
 
     def parts(self, query: Callable[[range], Query], span: range) -> Iterator[list[Row]]:
-        """Halve the part after a spoiled attempt, and double it after a whole one."""
+        """Parts grow while they fit between commits, and shrink when they do not."""
         shape = query(span[:1]).sql
         stride = self._strides.get(shape, len(span))
-        numbering = None
+        numbering, was_spoiled = None, False
         while span:
-            part = span[:stride]
+            part, start = span[:stride], time.monotonic()
             rows = self._attempt(query(part))
             if rows is None:
-                stride = self._strides[shape] = max(1, len(part) // 2)
+                # A short attempt may only have begun late in a gap. The next begins with one.
+                if time.monotonic() - start > _SURELY_LONG:
+                    stride = self._strides[shape] = max(1, len(part) // 2)
+                elif was_spoiled:
+                    stride = self._strides[shape] = max(1, len(part) * 3 // 4)
+                was_spoiled = True
                 continue
             assert self._state
             if numbering not in (None, self._state.numbering):
@@ -84,7 +90,8 @@ class LockFreeRead:
             yield rows
             span = span[stride:]
             if len(part) == stride and shape in self._strides:
-                stride = self._strides[shape] = stride * 2
+                stride = self._strides[shape] = stride + 1 + stride // (4 if was_spoiled else 1)
+            was_spoiled = False
 
     def whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
         """When the writer leaves no gap long enough, copy the columns to memory in parts and ask there."""
