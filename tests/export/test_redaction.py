@@ -57,6 +57,7 @@ def test_secrets_are_masked_and_the_words_around_them_stay(text, masked):
         *('{"name":"Authorization","value":"@@"}', 'sent {"name": "Authorization", "value": "@@"}'),
         *('[["x-api-key","@@"]]', 'sent [["x-api-key","@@"]]', "set('X-Api-Key', '@@')"),
         *('{"tokens":["@@"],"inputTokens":5}', "- name: DB_PASSWORD\n  value: @@"),
+        *("/a?sig = @@", "CREDENTİAL=@@"),
     ],
 )
 def test_a_named_secret_is_masked_however_it_is_given(shape):
@@ -84,6 +85,7 @@ def test_ordinary_text_stays(value):
     [
         *("a", "a.", "a@", "a'", "eyJ-", "://a:", "token=", "\\", "\\n", "data:", " ", "SG.", "://a:/"),
         *("--", "-u ", "<token>", "</<a", 'cookie:a="', "token:\n", 'token:["', '["token",', "SECRET_"),
+        *("key", "keyvalue", "key ", "value:", "(\\"),
     ],
 )
 def test_long_repetitive_text_is_no_trouble(unit):

@@ -4,124 +4,25 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import Any
 
 from stores import jsontext
 from stores.models.dialects import decode_message
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
+from studio_tui.core.export.patterns import (
+    BASE64_LENGTH,
+    BASE64_RUN,
+    may_hold_base64,
+    names_a_secret,
+    names_secrets,
+    rules_for,
+)
 
 MEDIA = "[redacted media]"
 
 _SHORT = 64
-_SECRET_NAME = (
-    r"(?:(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|[_.-]pass"
-    r"|(?:api|access|account|secret|private|signing|encryption|subscription|master|license)[ _-]?key)"
-    r"(?:[_-]?(?:base|hash|value|confirmation|\d\d?))?"
-    r"|(?-i:_KEY|(?:SECRET|PASSWORD)_[A-Z0-9_]{1,40}+))"
-)
-_SECRET_KEY = re.compile(rf"{_SECRET_NAME}$|^(?:auth|pass|passwords|secrets|api[_-]?keys)$", re.IGNORECASE)
-_SECRETS_KEY = re.compile(rf"{_SECRET_NAME}s$", re.IGNORECASE)
-"""Such as `tokens`, which are secret unless they are counts."""
-_NAME_HINTS = "pass pwd secret token credential authorization cookie key"
-_QUOTE = r"""(?:\\*+["'`])"""
-_ASSIGN = r"(?::[ \t]*+(?i:str|string)[ \t]*+=|[:=：][:=>]{0,2}+)"
-# A line that names something else is no value, and its own value must be left for its own match.
-_NEXT_LINE = r"""(?:(?:[|>][+-]?)?(?:\r?\n|\\n)\s*+(?:- )?+(?![\w"'-]{1,64}+(?::[\s"']|\s?=[^=\n])))"""
-_VALUE = (
-    rf"(?:(?:bearer|basic|token)[ \t]++)?+{_QUOTE}?+(?!\[[a-z]+-\d+\])"
-    r"""((?<=")(?:[^"\\\n]|\\++[^"\n])++|(?<=')[^'\n]++|[^\s"'`&,;\\{\[][^\s"'`&\\]*+)"""
-)
-# In text that is itself JSON, a word may follow an escape such as \n.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
-_PREFIXES = (
-    "sk- xai- gsk_ pplx- AIza ya29. glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ xoxb- xoxp- xoxa- xapp-"
-    " sk_live_ sk_test_ rk_live_ rk_test_ whsec_"
-)
-_COMMON_PREFIXES = "hf_ npm_ sk_ r8_"
-"""These also start ordinary names, so more must follow."""
-_LETTER = "A-Za-z0-9\u00c0-\u024f\u0370-\u052f"
-
-
-class Rule(NamedTuple):
-    """`pattern` is tried only on text that holds one of the `hints`, in lower case. Its group is masked."""
-
-    kind: str
-    hints: tuple[str, ...]
-    pattern: str
-
-
-def _rule(kind: str, hints: str, pattern: str) -> Rule:
-    return Rule(kind, tuple(hints.split()), pattern)
-
-
-def _any_of(words: str) -> str:
-    return "|".join(map(re.escape, words.split()))
-
-
-# Every pattern runs in linear time: stored text may be megabytes of anything.
-_RULES = [
-    _rule("media", "data:", r"(?i:data):[\w/+.=;-]{0,200};base64,([A-Za-z0-9+/=_%\\-]++)"),
-    _rule("media", "data:", r'\b(?i:data):(?:\w{1,20}/[\w+.=;-]{1,200}+)?(?<!;base64),([^\s")]++)'),
-    _rule("media", '"data', r'"data\\*+"\s*+:\s*+\\*+"([A-Za-z0-9+/=]{16,}+)'),
-    _rule(
-        "secret",
-        "-----begin",
-        r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|\Z))",
-    ),
-    _rule("secret", "://", r"://[^\s:/\[\"]*+:(?!\d{1,5}/)([^\s\"]{1,256})@"),
-    _rule(
-        "secret",
-        "-u",
-        r"""(?<![\w-])(?:-u ?|--(?:proxy-)?user[ =])\\?["']?[^\s:"']{0,128}+:"""
-        r"""([^"'\n]{1,256}+(?=["'](?!\S))|[^\s"']++)""",
-    ),
-    _rule(
-        "secret",
-        "cookie",
-        rf"(?i)cookie{_QUOTE}?+[ \t]*+{_ASSIGN}[ \t]*+{_QUOTE}?+"
-        r"""((?:(?:;[ \t]*+)?+[^\s=;"'\\]{1,128}+=(?:"[^"\n]*+"|[^\s;"'\\]*+))++)""",
-    ),
-    _rule("secret", "hooks", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]++)"),
-    _rule("secret", "bearer basic", r"(?i:bearer|basic)[ \t]++(?![A-Z]?[a-z-]++\b)([\w.~+/=-]{8,}+)"),
-    _rule("secret", "eyj", r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)"),
-    _rule("secret", _PREFIXES.lower(), rf"{_WORD_START}((?:{_any_of(_PREFIXES)})[\w-]{{10,}}+)"),
-    _rule("secret", _COMMON_PREFIXES, rf"{_WORD_START}((?:{_any_of(_COMMON_PREFIXES)})[A-Za-z0-9]{{20,}}+)"),
-    _rule("secret", "sg.", r"(SG\.[\w-]{16,64}\.[\w-]{16,}+)"),
-    _rule("secret", "akia asia", r"((?:AKIA|ASIA)[A-Z0-9]{16})"),
-    _rule(  # name = value
-        "secret",
-        f"{_NAME_HINTS} sig= signature=",
-        rf"(?i)(?:{_SECRET_NAME}|[?&](?:key|sig|(?:x-\w{{1,4}}-)?signature))\\*+[\"'`*]{{0,2}}"
-        rf"(?:,?\s*+{_QUOTE}?+value{_QUOTE}?+)?[ \t]*+{_ASSIGN}[ \t*]*+{_NEXT_LINE}?+{_VALUE}",
-    ),
-    _rule(  # names = ["value", "value"]
-        "secret",
-        _NAME_HINTS,
-        rf"(?i){_SECRET_NAME}s?{_QUOTE}?+[ \t]*+{_ASSIGN}\s*+\[\s*+"
-        rf"""((?:[,\s]*+{_QUOTE}[^"'\n]*+["'])++)""",
-    ),
-    _rule(  # ["name", "value"]
-        "secret",
-        "\", ',",
-        rf"""(?i)[\[(]{_QUOTE}[\w-]{{0,40}}?{_SECRET_NAME}{_QUOTE},\s*+{_QUOTE}([^"'\\\n]++){_QUOTE}[\])]""",
-    ),
-    _rule("secret", "--", rf"(?i)(?<![\w-])-(?=-)[\w-]{{0,40}}?{_SECRET_NAME}[ \t]++(?!-){_VALUE}"),
-    _rule(
-        "secret",
-        "</",
-        rf"(?i)<[\w:.-]{{0,40}}?{_SECRET_NAME}(?:\s[^<>]{{0,200}}+)?>\s*+((?:<!\[CDATA\[)?+[^<]++)</",
-    ),
-    _rule(
-        "email",
-        "@ %40",
-        rf"(?:\\[nrt]|(?<![{_LETTER}_.+-]))([{_LETTER}_.+-]++(?:'[{_LETTER}_.+-]++)?+(?:@|%40)"
-        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,10}}[^\W\d_\u2e80-\U0010ffff]{{2,}}+)",
-    ),
-    _rule("email", "@", r"(?<!\w)(\w++@(?:[\w-]{1,63}+\.){1,10}[^\W\d_]{2,}+)"),
-]
-_BASE64_RUN = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}+(?:\r?\n|\\n)?+)++=*+")
-_BASE64_LENGTH = 200
+_FEW_KEYS = 16
 
 
 class Redactor:
@@ -143,10 +44,9 @@ class Redactor:
         return History(Conversation(**masked), [], failures, checkpoint)
 
     def record(self, record: Record) -> Record:
-        position, message = record.position, record.message
         role, run_id, created_at = map(self.value, (record.role, record.run_id, record.created_at))
-        masked = Record(position, role, run_id, record.turn, created_at, None)
-        if message is None:
+        masked = Record(record.position, role, run_id, record.turn, created_at, None)
+        if (message := record.message) is None:
             return replace(masked, raw=self.value(record.raw), error=self.value(record.error))
         raw = self.value(message.raw)
         masked.message = message if raw == message.raw else decode_message(raw)
@@ -160,6 +60,8 @@ class Redactor:
             return [self._item(item) for item in value]
         if type(value) is not dict:
             return value
+        if _are_plain(value):
+            return {key: item if type(item) is int else self.value(item) for key, item in value.items()}
         name = value.get("name", value.get("key"))  # as in {"name": "Authorization", "value": …}
         return {
             self.value(key): self._named(name if key == "value" and type(name) is str else key, item)
@@ -168,12 +70,12 @@ class Redactor:
 
     def _item(self, item: Any) -> Any:
         """Headers are often a list of pairs."""
-        if type(item) is list and len(item) == 2 and type(item[0]) is str and _names_a_secret(item[0]):
+        if type(item) is list and len(item) == 2 and type(item[0]) is str and names_a_secret(item[0]):
             return [self.value(item[0]), self._secret(item[1])]
         return self.value(item)
 
     def _named(self, name: str, value: Any) -> Any:
-        is_secret = _names_a_secret(name) or (_names_secrets(name) and _has_text(value))
+        is_secret = names_a_secret(name) or (names_secrets(name) and _has_text(value))
         return self._secret(value) if is_secret else self.value(value)
 
     def _secret(self, value: Any) -> Any:
@@ -193,13 +95,10 @@ class Redactor:
             with suppress(RecursionError):
                 masked = self.value(parsed)
                 return text if masked == parsed else jsontext.dumps(masked)
-        lowered = text.lower()
-        for kind, hints, pattern in _RULES:
-            for hint in hints:
-                if hint in lowered:
-                    text = re.sub(pattern, lambda found: self._mask_in(kind, found), text)  # noqa: B023
-                    break
-        return _BASE64_RUN.sub(_mask_base64, text) if len(text) >= _BASE64_LENGTH else text
+        for rule in rules_for(text):
+            text = re.sub(rule.pattern, partial(self._mask_in, rule.kind), text)
+        is_long = len(text) >= BASE64_LENGTH
+        return BASE64_RUN.sub(_mask_base64, text) if is_long and may_hold_base64(text) else text
 
     def _mask_in(self, kind: str, found: re.Match[str]) -> str:
         before, after = found[0][: found.start(1) - found.start()], found[0][found.end(1) - found.start() :]
@@ -210,14 +109,22 @@ class Redactor:
         return f"[{kind}-{numbers.setdefault(value, len(numbers) + 1)}]"
 
 
-@lru_cache(maxsize=4096)
-def _names_a_secret(key: str) -> bool:
-    return bool(_SECRET_KEY.search(key))
+def _are_plain(part: dict[str, Any]) -> bool:
+    """Whether its keys neither need masking nor change how their values are masked."""
+    counts = _counts_among(*part) if len(part) <= _FEW_KEYS else None
+    return counts is not None and (not counts or all(type(part[key]) is int for key in counts))
 
 
-@lru_cache(maxsize=4096)
-def _names_secrets(key: str) -> bool:
-    return bool(_SECRETS_KEY.search(key))
+@lru_cache(maxsize=256)  # few sets of keys make up most messages
+def _counts_among(*keys: str) -> list[str] | None:
+    """The keys that are plain only over a number. None if some key is never plain."""
+    if "data" in keys or "source" in keys or ("value" in keys and ("name" in keys or "key" in keys)):
+        return None
+    for key in keys:
+        may_be_masked = len(key) > _SHORT or key.startswith(("{", "[")) or rules_for(key)
+        if may_be_masked or names_a_secret(key):
+            return None
+    return [key for key in keys if names_secrets(key)]
 
 
 def _has_text(value: Any) -> bool:
@@ -239,4 +146,4 @@ def _without_media(part: dict[str, Any]) -> dict[str, Any]:
 
 
 def _mask_base64(found: re.Match[str]) -> str:
-    return MEDIA if len(found[0]) >= _BASE64_LENGTH else found[0]
+    return MEDIA if len(found[0]) >= BASE64_LENGTH else found[0]
