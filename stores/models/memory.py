@@ -8,10 +8,17 @@ from typing import Any, NamedTuple
 from stores import jsontext
 from stores.models.base import Json, Model, present
 from stores.models.dialects import decode_message
-from stores.models.messages import Message
+from stores.models.generation import Generation, decode_generation
+from stores.models.messages import Message, anvia_metadata
 from stores.times import parse_time
 
 DEFAULT_USER = "default"
+_NOT_LOADED = "not loaded"
+
+
+def not_loaded(size: int) -> str:
+    """The error of a cell that is too large."""
+    return f"{_NOT_LOADED}: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
 
 
 @dataclass(kw_only=True)
@@ -73,6 +80,17 @@ class Record:
     message: Message | None
     raw: str | None = None
     error: str | None = None
+
+    @property
+    def is_too_large(self) -> bool:
+        """Nothing is known of its message but the role. The error tells, as only that is in an export."""
+        return self.error is not None and self.error.startswith(_NOT_LOADED)
+
+    @property
+    def generation(self) -> Generation | None:
+        """What was spent stays true when some other part of the message is invalid."""
+        stored = self.message.raw if self.message else jsontext.loads_or_text(self.raw or "")
+        return decode_generation(anvia_metadata(stored, "generation"))
 
     def body(self) -> Json:
         bad_time = self.created_at is not None and not parse_time(self.created_at)

@@ -29,6 +29,12 @@ class Reasoning:
     id: str | None
     items: list[Json]
 
+    @property
+    def readable(self) -> str:
+        """Some providers give the text only in the items."""
+        texts = (item["text"] for item in self.items if isinstance(item.get("text"), str))
+        return self.text or "\n".join(texts)
+
 
 @dataclass(slots=True)
 class Media:
@@ -101,12 +107,12 @@ class Message:
 
     @property
     def generation(self) -> Generation | None:
-        return decode_generation(self._anvia("generation"))
+        return decode_generation(anvia_metadata(self.raw, "generation"))
 
     @property
     def compacted_count(self) -> int | None:
         """How many messages this summary stands for. None unless it is a compaction summary."""
-        mark = self._anvia("memoryCompaction") if self.role == "system" else None
+        mark = anvia_metadata(self.raw, "memoryCompaction") if self.role == "system" else None
         if isinstance(mark, dict) and mark.get("version") == 1 and mark["version"] is not True:
             count = mark.get("compactedMessageCount")
             if type(count) is int and count >= 1:
@@ -142,11 +148,13 @@ class Message:
         if notes:
             _replace_strings(self.raw, notes)
 
-    def _anvia(self, key: str) -> object:
-        try:
-            return self.raw["metadata"]["anvia"][key]
-        except (KeyError, TypeError):
-            return None
+
+def anvia_metadata(raw: Any, key: str) -> object:
+    """What Anvia noted in a stored message, whether or not that is valid."""
+    try:
+        return raw["metadata"]["anvia"][key]
+    except (KeyError, TypeError):
+        return None
 
 
 def payload_text(piece: Text | JsonValue) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from stores import jsontext
 from stores.models.dialects import decode_message
-from stores.models.memory import DEFAULT_USER, Checkpoint, Conversation, Failure, Record
+from stores.models.memory import DEFAULT_USER, Checkpoint, Conversation, Failure, Record, not_loaded
 from stores.times import iso, parse_time
 
 PREVIEW_CHARS = 200
@@ -43,8 +43,7 @@ def make_record(
 
 def oversized(record: Record, size: int) -> Record:
     """A placeholder for a message that is too large to load."""
-    record.raw = ""
-    record.error = f"not loaded: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
+    record.raw, record.error = "", not_loaded(size)
     return record
 
 

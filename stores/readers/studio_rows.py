@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from stores import jsontext
 from stores.db.base import Database, Query, Row, Table, as_text, limit_clause, quote
 from stores.models.base import Page, camel
+from stores.models.memory import not_loaded
 from stores.models.studio import Key, Stored
 from stores.readers.memory import MAX_CANDIDATES
 from stores.times import iso, parse_time
@@ -128,7 +129,7 @@ class Rows(Generic[S]):
 def _parse(row: Stored, key: str, cell: str | int) -> None:
     if isinstance(cell, int):
         del row.fields[key]
-        row.invalid[key] = f"not loaded: {cell:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
+        row.invalid[key] = not_loaded(cell)
         return
     try:
         row.fields[key] = jsontext.loads(cell)

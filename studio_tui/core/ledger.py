@@ -49,7 +49,7 @@ class Totals:
         if record.role != "assistant":
             self.incomplete |= bool(message and message.compacted_count)
             return None
-        generation = message.generation if message else None
+        generation = record.generation
         self.responses += 1
         if generation is None:
             self.without_usage += 1
@@ -66,8 +66,8 @@ class Totals:
 def response_of(record: Record) -> Response:
     message = record.message
     preview = response_preview(message) if message else f"Invalid message: {record.error}"
-    generation = message.generation if message else None
-    return Response(record.position, record.run_id, record.turn, record.created_at, preview, generation)
+    place = record.position, record.run_id, record.turn, record.created_at
+    return Response(*place, preview, record.generation)
 
 
 def ledger_of(records: Iterable[Record]) -> tuple[list[Response], Totals]:

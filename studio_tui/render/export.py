@@ -51,7 +51,13 @@ def _csv(rows: Iterable[Sequence[object]]) -> str:
 
 @lru_cache(maxsize=256)  # models, users and run ids come again and again
 def _cell(text: str | None) -> str:
-    return _FORMULA.sub(r"\1'", " ".join(visible(text or "").split()))
+    shown = _one_line(text or "")
+    return _FORMULA.sub(r"\1'", shown) if ";" in shown or _FORMULA.match(shown) else shown
+
+
+def _one_line(text: str) -> str:
+    is_tidy = text.isprintable() and "  " not in text  # as nearly all are
+    return text.strip() if is_tidy else " ".join(visible(text).split())
 
 
 class MarkdownWriter(Writer):
@@ -94,7 +100,7 @@ def _record(record: Record) -> Iterator[str]:
         generation and count(generation.usage["totalTokens"], "token"),
         record.created_at and _span(record.created_at),
     )
-    yield f"## {DOT.join(one for one in about if isinstance(one, str) and one)}"
+    yield f"## {DOT.join([one for one in about if type(one) is str and one])}"
     if message is None:
         yield f"**Invalid message** {_span(record.error or '')}"
         yield _fence(record.raw or "")
@@ -109,8 +115,7 @@ def _part(part: messages.Part | messages.JsonValue) -> Iterator[str]:
         case messages.JsonValue():
             yield _json(part.value)
         case messages.Reasoning():
-            texts = (item["text"] for item in part.items if isinstance(item.get("text"), str))
-            yield from ("**Reasoning**", _fence(part.text or "\n".join(texts)))
+            yield from ("**Reasoning**", _fence(part.readable))
         case messages.Media():
             extent = None if part.data is None else "redacted" if part.data == MEDIA else size(part.size)
             named = (_span(text) for text in (part.name, part.media_type, part.url) if text)
@@ -163,8 +168,11 @@ def _fence(text: str, language: str = "text") -> str:
 
 
 def _span(text: str) -> str:
-    shown, marks = " ".join(visible(text).split()) or '""', _marks(text, 1)
-    return f"{marks} {shown} {marks}" if len(marks) > 1 else f"`{shown}`"
+    shown = _one_line(text) or '""'
+    if "`" not in text:
+        return f"`{shown}`"
+    marks = _marks(text, 1)
+    return f"{marks} {shown} {marks}"
 
 
 def _marks(text: str, least: int) -> str:

@@ -37,7 +37,7 @@ def text_pieces(text: str, as_markdown: bool, indent: int = INDENT) -> list[Piec
 
 
 def reasoning_pieces(part: Reasoning, indent: int = INDENT) -> list[Piece]:
-    text = part.text or "\n".join(item["text"] for item in part.items if isinstance(item.get("text"), str))
+    text = part.readable
     if not text.strip():
         kinds = dict.fromkeys(str(item.get("type")) for item in part.items)
         return [Line(line(f"reasoning ({', '.join(kinds) or 'empty'})", MUTED), indent=indent + 2)]

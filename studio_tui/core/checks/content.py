@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from stores import jsontext
 from stores.models.memory import Record
 from stores.models.messages import Media, Message, Reasoning, Text, ToolCall
-from studio_tui.core.checks.rows import Rows, is_too_large
+from studio_tui.core.checks.rows import Rows
 from studio_tui.core.checks.rule import Finding, Rule, quoted
 
 MB = 1024 * 1024
@@ -32,7 +32,7 @@ class InvalidRow(Rule):
 
     def read(self, rows: Rows) -> Iterator[Finding]:
         for record in rows.invalid:
-            if not is_too_large(record):
+            if not record.is_too_large:
                 yield self._invalid(record, str(record.error))
         for record, message, _ in rows.messages:
             if rejected := _rejected_by_1_0(message):
@@ -139,8 +139,9 @@ class OversizedMedia(Rule):
     total = 0
 
     def read(self, rows: Rows) -> Iterator[Finding]:
-        for record in filter(is_too_large, rows.invalid):
-            yield self._too_large(record.position, f"The row is over {jsontext.MAX_BYTES // MB} MB")
+        for record in rows.invalid:
+            if record.is_too_large:
+                yield self._too_large(record.position, f"The row is over {jsontext.MAX_BYTES // MB} MB")
         for position, media in rows.media:
             size = _inline_size(media)
             self.total += size

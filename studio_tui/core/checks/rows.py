@@ -70,7 +70,7 @@ class Subject:
                 self.last_turn = record.position
             if (message := record.message) is None:
                 rows.invalid.append(record)
-                if is_too_large(record) and record.role != "user":
+                if record.is_too_large and record.role != "user":
                     self.unread_turns.add(self.last_turn)
             else:
                 parts = message.parts
@@ -114,8 +114,3 @@ def media_text(media: Media) -> str:
 
 def is_summary(record: Record) -> bool:
     return bool(record.role == "system" and record.message and record.message.compacted_count)
-
-
-def is_too_large(record: Record) -> bool:
-    """It was not loaded, so nothing is known of it but its role."""
-    return (record.error or "").startswith("not loaded")

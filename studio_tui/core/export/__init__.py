@@ -93,7 +93,7 @@ async def export(
         write("".join([*pending, writer.records(head.conversation, records)]).encode())
         pending.clear()
         tally.messages += len(records)
-        tally.oversized += sum(one.raw == "" and "over the limit" in (one.error or "") for one in records)
+        tally.oversized += sum(one.is_too_large for one in records if one.error)
         if progress:
             progress(tally)
             await asyncio.sleep(0)
