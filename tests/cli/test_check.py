@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -117,6 +118,25 @@ def many(count):
         *(Conversation(f"chat-{n}", talk if n % 500 else BROKEN, user_id="u") for n in range(count)),
         Conversation("split", HI, ref="z"),
     ]
+
+
+async def test_a_conversation_cleared_after_the_listing_is_left_out_and_shifts_no_other(tmp_path):
+    halves = [Conversation("split", HI, ref="a", user_id="u"), Conversation("split", HI, ref="b")]
+    path = write_memory(tmp_path / "m.sqlite", [*halves, Conversation("gone", HI, ref="c")])
+    async with Workspace(Setup(targets=[path])) as workspace:
+        check = StoreCheck(workspace)
+        steps = check.steps()
+        await anext(steps)
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute("DELETE FROM anvia_memory_sessions WHERE id = 'c'")
+        findings = [(one.rule, one.ref) async for some in steps for one in some]
+    assert (check.checked, check.total, findings) == (2, 3, [("split-scope", "b")])
+
+
+def test_session_ids_with_the_same_hash_are_not_one_session(tmp_path):
+    assert zlib.crc32(b"plumless") == zlib.crc32(b"buckeroo")
+    pair = [Conversation("plumless", HI, user_id="u"), Conversation("buckeroo", HI)]
+    assert answer("check", "--db", write_memory(tmp_path / "m.sqlite", pair))["findings"] == []
 
 
 def test_a_whole_store_is_checked_while_a_writer_runs_flat_out(tmp_path):

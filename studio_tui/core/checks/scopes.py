@@ -1,12 +1,15 @@
 """Conversations that share a session id. The one rule that looks beyond a single conversation."""
 
 import asyncio
-import pickle
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from stores.models.memory import DEFAULT_USER, Conversation, Filter
+from stores.readers.memory import MemoryReader
+from stores.readers.ref_list import PackedRefs
 from studio_tui.core.checks.rule import Finding, quoted
 from studio_tui.core.scope import tenant_of
 from studio_tui.core.sources import Source
@@ -23,29 +26,32 @@ class Scope(NamedTuple):
     tenant: str | None
 
 
-class Sessions:
-    """The scopes of a whole store. Few share a session id, so they are kept packed until that is known."""
+def mark_of(scope: Scope) -> int:
+    """All that a check keeps of a conversation: a hash of its session id, and two bits for what it lacks."""
+    session = zlib.crc32(scope.session_id.encode(errors="surrogatepass"))
+    return session << 2 | (scope.user is None) << 1 | (scope.tenant is None)
 
-    def __init__(self) -> None:
-        self._packed: list[bytes] = []
-        self._seen: set[int] = set()
-        self._repeated: set[str] = set()
 
-    def add(self, scopes: list[Scope]) -> None:
-        self._packed.append(pickle.dumps(scopes))
-        for scope in scopes:
-            if hash(scope.session_id) in self._seen:
-                self._repeated.add(scope.session_id)
-            self._seen.add(hash(scope.session_id))
-
-    async def shared(self) -> Iterable[list[Scope]]:
-        groups = defaultdict(list)
-        for packed in self._packed if self._repeated else ():
-            for scope in pickle.loads(packed):
-                if scope.session_id in self._repeated:
-                    groups[scope.session_id].append(scope)
-            await asyncio.sleep(0)
-        return groups.values()
+async def suspect_sessions(
+    reader: MemoryReader, batches: Sequence[tuple[PackedRefs, Sequence[int]]], tenant_key: str
+) -> Iterable[list[Scope]]:
+    """The scopes, read again, of each session id whose marks differ. Only those can be split."""
+    first: dict[int, int] = {}
+    mixed = set()
+    for _, marks in batches:
+        for mark in marks:
+            if first.setdefault(mark >> 2, mark & 3) != mark & 3:
+                mixed.add(mark >> 2)
+        await asyncio.sleep(0)
+    first.clear()
+    groups = defaultdict(list)
+    for refs, marks in batches if mixed else ():
+        wanted = [mark >> 2 in mixed for mark in marks]
+        if any(wanted):
+            for conversation in await reader.conversations(list(compress(refs.unpack(), wanted))):
+                groups[conversation.session_id].append(scope_of(conversation, tenant_key))
+        await asyncio.sleep(0)
+    return groups.values()
 
 
 def scope_of(conversation: Conversation, tenant_key: str) -> Scope:

@@ -1,20 +1,24 @@
 """Checks over whole stores."""
 
+from array import array
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from functools import partial
 
 from stores import StoreError
 from stores.readers.memory import MemoryReader
+from stores.readers.ref_list import PackedRefs, ref_batches
 from studio_tui.core.checks.engine import check_each
 from studio_tui.core.checks.rule import Finding
-from studio_tui.core.checks.scopes import Scope, Sessions, scope_of, split_scopes
+from studio_tui.core.checks.scopes import mark_of, scope_of, split_scopes, suspect_sessions
 from studio_tui.core.parallel import map_reader
 from studio_tui.core.scans import Scan
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 
 BATCH = 500
+GONE = -1
+"""The mark of a conversation that was cleared after it was listed."""
 
 
 class StoreCheck(Scan):
@@ -35,41 +39,42 @@ class StoreCheck(Scan):
         listed = []
         for source in self._sources:
             try:
-                refs = list(await source.reader.updates())
+                batches = await ref_batches(source.reader, BATCH)
             except StoreError as error:
                 self.skipped.append((source, error))
             else:
-                listed.append((source, refs))
-                self.total += len(refs)
+                listed.append((source, batches))
+                self.total += sum(batch.count for batch in batches)
         yield []
-        for source, refs in listed:
+        for source, batches in listed:
             try:
-                async with aclosing(self._check(source, refs)) as steps:
+                async with aclosing(self._check(source, batches)) as steps:
                     async for findings in steps:
                         yield findings
             except StoreError as error:
                 self.skipped.append((source, error))
         self.progress, self.is_done = 1, True
 
-    async def _check(self, source: Source, refs: list[str]) -> AsyncGenerator[list[Finding]]:
+    async def _check(self, source: Source, batches: list[PackedRefs]) -> AsyncGenerator[list[Finding]]:
         job = partial(_check_batch, source.ref, self._provider, self._tenant_key)
-        batches = [refs[start : start + BATCH] for start in range(0, len(refs), BATCH)]
-        sessions = Sessions()
+        marked: list[tuple[PackedRefs, Sequence[int]]] = []
         async with aclosing(map_reader(source, job, batches)) as results:
-            async for findings, scopes in results:
-                self.checked += len(scopes)
+            async for findings, marks in results:
+                self.checked += len(marks) - marks.count(GONE)
                 self.progress = self.checked / self.total
-                sessions.add(scopes)
+                marked.append((batches[len(marked)], marks))
                 yield findings
-        yield [finding for scopes in await sessions.shared() for finding in split_scopes(source.ref, scopes)]
+        sessions = await suspect_sessions(source.reader, marked, self._tenant_key)
+        yield [finding for scopes in sessions for finding in split_scopes(source.ref, scopes)]
 
 
 async def _check_batch(
-    source: str, provider: str | None, tenant_key: str, reader: MemoryReader, refs: Sequence[str]
-) -> tuple[list[Finding], list[Scope]]:
+    source: str, provider: str | None, tenant_key: str, reader: MemoryReader, batch: PackedRefs
+) -> tuple[list[Finding], Sequence[int]]:
+    """The findings, and a mark for each ref."""
     found: list[Finding] = []
-    scopes = []
+    refs, marks = batch.unpack(), {}
     async for conversation, findings in check_each(reader, source, refs, provider):
         found += findings
-        scopes.append(scope_of(conversation, tenant_key))
-    return found, scopes
+        marks[conversation.ref] = mark_of(scope_of(conversation, tenant_key))
+    return found, array("q", [marks.get(ref, GONE) for ref in refs])
