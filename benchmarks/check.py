@@ -3,13 +3,13 @@
 import json
 import sqlite3
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms, tree_mb
+from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms
+from benchmarks.harness.scans import keys_during
 from benchmarks.harness.session import FRAME_MS
 from tests.support.terminal import Terminal
 
@@ -45,15 +45,11 @@ def _on_screen(name: str, store: Path, conversations: int) -> Iterator[Result]:
     with Terminal(command("tui", "--db", store)) as terminal:
         terminal.until("Transcript", "assistant")
         terminal.send("c/")
-        times, peak = [], 0.0
+        times: list[float] = []
+        peak = 0.0
         while f"{conversations:,} conversations checked" not in terminal.text:
-            for key in "x\x7f":
-                terminal.burst(0.01)
-                start = time.perf_counter()
-                terminal.send(key)
-                terminal.burst(0, patience=5)
-                times.append((time.perf_counter() - start) * 1000)
-            peak = max(peak, tree_mb(terminal.child.pid or 0))
+            some, most = keys_during(terminal, "x\x7f", seconds=0.01)
+            times, peak = times + some, max(peak, most)
     yield Result(f"Checks screen, {name}: key to paint, p95", percentile(times, 95), target=FRAME_MS)
     yield Result(f"Checks screen, {name}: memory, with workers", peak, unit="MB", target=200)
 

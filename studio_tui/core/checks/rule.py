@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 from stores.models.base import Json, present
 from studio_tui.core.checks.rows import Rows, Subject
+from studio_tui.core.clipping import clipped
 
 Severity = Literal["error", "warning"]
 
@@ -68,6 +69,4 @@ def worst(findings: Iterable[Finding]) -> Severity | None:
 
 
 def quoted(text: str, limit: int = QUOTED_CHARS) -> str:
-    """Stored text, short enough for a sentence."""
-    short = " ".join(text[: 4 * limit].split())
-    return f'"{short}"' if len(short) <= limit else f'"{short[: limit - 1]}…"'
+    return f'"{clipped(text, limit)}"'

@@ -7,6 +7,7 @@ from stores.models.base import Json, present
 from stores.models.memory import History
 from stores.models.messages import Message, ToolCall
 from stores.models.studio import Run, text_at
+from studio_tui.core.clipping import clipped
 from studio_tui.recall.chunking import memorable_text
 from studio_tui.recall.words import storable
 
@@ -95,5 +96,4 @@ def _outcome(message: Message) -> str:
 
 
 def _short(text: str) -> str:
-    line = storable(" ".join(text[: HEADLINE_CHARS * 4].split()))
-    return line if len(line) <= HEADLINE_CHARS else f"{line[: HEADLINE_CHARS - 1]}…"
+    return clipped(storable(text), HEADLINE_CHARS)
