@@ -114,6 +114,8 @@ class Failure:
     created_at: str
     error: Any
     raw_messages: Any
+    is_cancelled: bool = False
+    """Only from `MemoryReader.cancelled_runs`: it is no error, so no JSON and no check has it."""
 
     @property
     def messages(self) -> list[Message]:

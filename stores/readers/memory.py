@@ -5,7 +5,17 @@ from collections.abc import AsyncIterator, Hashable, Sequence
 from typing import NamedTuple
 
 from stores.models.base import Page
-from stores.models.memory import EVERYTHING, Conversation, Filter, History, Outline, Record, Stamp, User
+from stores.models.memory import (
+    EVERYTHING,
+    Conversation,
+    Failure,
+    Filter,
+    History,
+    Outline,
+    Record,
+    Stamp,
+    User,
+)
 
 MAX_CANDIDATES = 20
 
@@ -94,6 +104,10 @@ class MemoryReader(ABC):
     async def generation(self) -> str | None:
         """Which releases of Anvia wrote this, as far as that can be told."""
         return None
+
+    async def cancelled_runs(self, ref: str) -> list[Failure]:
+        """Oldest first. Only Studio keeps them."""
+        return []
 
     def agents_of(self, named: str | None) -> list[str]:
         """A conversation that names its agent belongs to that one; any other, to all of the store's."""

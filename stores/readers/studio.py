@@ -3,9 +3,10 @@
 from typing import Any
 
 from stores.db.base import Database, Query
-from stores.models.memory import EVERYTHING, Filter
+from stores.models.memory import EVERYTHING, Failure, Filter
 from stores.readers.sql import SqlReader
 from stores.readers.studio_layouts import StudioTables, studio_layout
+from stores.times import iso
 
 
 class StudioReader(SqlReader):
@@ -28,6 +29,15 @@ class StudioReader(SqlReader):
         named = "typeof(agent_id) = 'text'"
         query = Query(f"SELECT agent_id FROM {sessions.sql} WHERE {named} GROUP BY 1 ORDER BY min(rowid)")
         return [agent for (agent,) in await self.db.fetch_whole(query, sessions, ["agent_id"])]
+
+    async def cancelled_runs(self, ref: str) -> list[Failure]:
+        if (runs := self.tables.session_runs) is None:
+            return []
+        q = Query()
+        own = f"session_id = {q.bind(ref)} AND status = 'cancelled'"
+        query = q.of(f"SELECT run_id, updated_at FROM {runs.sql} WHERE {own} ORDER BY 2")
+        rows = await self.db.fetch_whole(query, runs, ["run_id", "session_id", "status", "updated_at"])
+        return [Failure(str(run), iso(time), "run cancelled", None, is_cancelled=True) for run, time in rows]
 
     async def is_empty(self) -> bool:
         return not await self.db.extent(self.tables.sessions)

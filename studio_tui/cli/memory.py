@@ -67,6 +67,8 @@ async def messages(
         return await _follow(call, ref)
     source, history = await _history(call, ref)
     records = history.records
+    if not call.as_json:
+        history.failures += await source.reader.cancelled_runs(history.conversation.ref)
     return call.show(
         lambda: {
             **_about(source, history),

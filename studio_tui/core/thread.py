@@ -19,14 +19,16 @@ SCAN = 250
 class Thread:
     """Records are addressed by index, from 0, whatever their stored positions."""
 
-    def __init__(self, source: Source, outline: Outline, stamps: Sequence[Stamp]) -> None:
+    def __init__(
+        self, source: Source, outline: Outline, stamps: Sequence[Stamp], cancelled: Sequence[Failure] = ()
+    ) -> None:
         self.source = source
         self.conversation = outline.conversation
         self.checkpoint = outline.checkpoint
         self.failures = outline.failures
         self.positions = outline.positions
-        self.failures_after = place_failures(outline.failures, stamps)
-        """By index. Those under -1 came before every record."""
+        self.failures_after = place_failures([*outline.failures, *cancelled], stamps)
+        """By index, with the cancelled runs. Those under -1 came before every record."""
         self._pages: dict[int, list[Record]] = {}
         self._loading = asyncio.Lock()
 
@@ -35,10 +37,10 @@ class Thread:
         outline = await source.reader.outline(ref)
         if outline is None:
             raise cleared(ref)
-        timed = outline.failures and outline.positions
-        return cls(
-            source, outline, await source.reader.stamps(ref, _span(outline.positions)) if timed else []
-        )
+        cancelled = await source.reader.cancelled_runs(ref)
+        timed = (outline.failures or cancelled) and outline.positions
+        stamps = await source.reader.stamps(ref, _span(outline.positions)) if timed else []
+        return cls(source, outline, stamps, cancelled)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -97,7 +99,7 @@ def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict
     # A summary is newer than the rows after it, so each row counts as no newer than any that follows.
     times = list(accumulate((stamp.created_at or "" for stamp in reversed(stamps)), min))[::-1]
     placed: dict[int, list[Failure]] = defaultdict(list)
-    for failure in failures:
+    for failure in sorted(failures, key=lambda one: one.created_at):
         by_time = bisect_right(times, failure.created_at) - 1
         placed[last_of_run.get(failure.run_id or "", by_time)].append(failure)
     return dict(placed)

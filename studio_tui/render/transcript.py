@@ -69,6 +69,11 @@ def invalid_pieces(record: Record) -> list[Piece]:
 
 def failure_pieces(failure: Failure, previous: Record | None, now: datetime | None = None) -> list[Piece]:
     """`previous` is the record that it is shown after."""
+    if failure.is_cancelled:
+        return [
+            Line(),
+            Line(joined(Text("⊘ run cancelled", WARNING), when(failure.created_at, now)), mark=True),
+        ]
     prompt = next((message for message in failure.messages[:1] if message.role == "user"), None)
     unsaved = prompt if prompt and not (previous and previous.run_id == failure.run_id) else None
     # Before the first row, or right after a summary, the run's rows may have been compacted away.

@@ -1,13 +1,15 @@
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from sample_data.conversation import Conversation
+from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import user
 from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
 from studio_tui.core.agents import Agent, Setup
+from tests.support import commands
 from tests.support.screens import SMALL, WIDE, running
 from tests.support.studio import log, observation, run, said, session, trace
 
@@ -50,6 +52,21 @@ async def test_a_session_shows_runs_faults_and_logs_by_level(store):
         await screen.press("L")
         assert "Logs ≥ info" in screen.text and "run.failed" in screen.text
         assert "prompt.prepared" not in screen.text
+
+
+async def test_a_cancelled_run_is_in_its_place_in_the_transcript_and_is_no_error(tmp_path):
+    prompts = [Row(user(text), at=moment(seconds=at)) for text, at in (("Never mind", 0), ("Again", 10))]
+    runs = [
+        run("r1", "a", [], 0, "cancelled"),
+        run("r2", "a", [], 10, "error", error_json={"message": "503"}),
+    ]
+    store = write_studio(tmp_path / "studio.sqlite", [session("a", messages=prompts)], runs)
+    async with running(store) as screen:
+        await screen.press("enter")
+        drawn = screen.text
+    for text in (drawn, commands.run("messages", "a", "--db", store).stdout):
+        assert re.search("Never mind.*⊘ run cancelled.*Again.*✗ run failed", text, re.DOTALL)
+    assert [one["runId"] for one in commands.answer("messages", "a", "--db", store)["errors"]] == ["r2"]
 
 
 async def test_one_key_leads_between_conversation_session_and_trace(store):
