@@ -7,6 +7,9 @@ from typing import Any, BinaryIO, NoReturn
 
 from pydantic_core import to_json
 
+FORMAT = "anvia-studio-export"
+VERSION = 1
+
 _WINDOW = 1 << 20
 _BOM = "\xef\xbb\xbf"
 _BLANKS = re.compile(r"[ \t\r\n]*")

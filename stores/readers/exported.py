@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from stores.errors import StoreError
-from stores.jsonfile import Scanner, parse, to_text
+from stores.jsonfile import FORMAT, VERSION, Scanner, parse, to_text
 from stores.models.base import Json
 from stores.models.incoming import Incoming
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
@@ -20,9 +20,6 @@ from stores.readers.cells import make_record, prompt_preview
 from stores.readers.listed import ListedReader
 from stores.readers.memory import MemoryReader, Size
 from stores.times import iso
-
-FORMAT = "anvia-studio-export"
-VERSION = 1
 
 _EXPORT_AGAIN = "Export it again with `export --format json`."
 

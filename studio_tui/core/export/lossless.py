@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stores.jsonfile import to_text
+from stores.jsonfile import FORMAT, VERSION, to_text
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, History, Record
-from stores.readers.exported import FORMAT, VERSION
 from studio_tui.core.export import Heading, Writer
 
 
