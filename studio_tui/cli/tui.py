@@ -1,6 +1,7 @@
 """The command that opens the full-screen inspector."""
 
 import asyncio
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated, Literal
@@ -13,6 +14,8 @@ from studio_tui.cli.command import Call, User, command, user_filter
 from studio_tui.core.head_start import PAGE
 
 app = typer.Typer()
+
+LAUNCH_SECONDS = 0.3
 
 
 @command(app, has_json=False)
@@ -41,13 +44,16 @@ async def tui(
     if not sys.stderr.isatty():
         raise StoreError("tui", "the screen is drawn on standard error", "Do not redirect it.")
 
+    gc.disable()  # launching makes many objects and no garbage
     # The database and the imports each take a tenth of a second, so they run side by side.
     workspace.head_start.start(reader.users, "", 0, PAGE - 1)
     if ref is None:
         workspace.head_start.start(reader.page, Filter(user=user_filter(user)), 0, PAGE)
     await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
+    from studio_tui.ui.footprint import collect_in_small_steps
 
+    asyncio.get_running_loop().call_later(LAUNCH_SECONDS, collect_in_small_steps)
     studio = StudioApp(
         workspace, theme=theme, follow=follow, source=source.ref, user=user_filter(user), ref=ref
     )

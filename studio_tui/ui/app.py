@@ -5,7 +5,6 @@ import os
 import signal
 import traceback
 from collections.abc import Hashable
-from contextlib import suppress
 from typing import Any
 
 from textual import events
@@ -17,13 +16,17 @@ from studio_tui.core.following import POLL_SECONDS
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import safe
 from studio_tui.ui import themes
+from studio_tui.ui.driver import Driver
 from studio_tui.ui.footprint import return_large_blocks
+from studio_tui.ui.layer import Painter
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.typeahead import Typeahead
 from studio_tui.ui.view import View
+from studio_tui.ui.warm_up import warm_up
 from studio_tui.ui.work import Failed, start
 
 FIRST_PAINT_SECONDS = 0.2
+SWITCH_SECONDS = 0.005
 
 
 class StudioApp(App[None], inherit_bindings=False):
@@ -53,7 +56,7 @@ class StudioApp(App[None], inherit_bindings=False):
     ) -> None:
         """`opening` is passed to the Memory screen's `visit`."""
         # Under NO_COLOR, Textual would otherwise turn the terminal's colours into black on black.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         return_large_blocks()
         self.workspace = workspace
         self.opening = opening
@@ -62,7 +65,7 @@ class StudioApp(App[None], inherit_bindings=False):
         self.read_by_hand = False
         self.bugs: list[Exception] = []
         self._came_from: list[str] = []
-        self._typeahead = Typeahead(self)
+        self.typeahead, self.painter = Typeahead(self), Painter(self)
         self.animation_level = "none"
         self._start_with_theme(theme or themes.default_theme(self.console.color_system))
 
@@ -91,11 +94,14 @@ class StudioApp(App[None], inherit_bindings=False):
         return self.return_code or 0
 
     async def on_load(self) -> None:
+        self.stylesheet.apply(self)  # before the first screen, which takes its colours from these
         if not self.workspace.sources:
             await self.workspace.refresh()
 
     def on_mount(self) -> None:
-        start(self, "launch", self._hold_first_paint)
+        self.painter.hold(FIRST_PAINT_SECONDS)
+        self.screen_change_signal.subscribe(self, lambda _: self.painter.hold(SWITCH_SECONDS), immediate=True)
+        start(self, "warm up", warm_up, self)
         if self.following:
             start(self, "follow", self._follow)
 
@@ -111,13 +117,13 @@ class StudioApp(App[None], inherit_bindings=False):
         if not (is_new and isinstance(event, events.Key)):
             return await super().on_event(event)
         self.app_focus = True
-        await self._typeahead.before(event)
+        await self.typeahead.before(event)
         for priority in (True, False):  # here, not once the key has bubbled up behind those after it
             if await self._check_bindings(event.key, priority):
                 break
         else:
             await super().on_event(event)
-        return await self._typeahead.after()
+        return await self.typeahead.after()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "export" or type(self.view).subject is not View.subject
@@ -134,13 +140,18 @@ class StudioApp(App[None], inherit_bindings=False):
         while calm_turns < 3:
             await asyncio.sleep(0.003)
             loading = any(
-                one.group not in ("follow", "ahead") and not one.is_finished for one in self.workers
+                one.group not in ("follow", "ahead", "warm up") and not one.is_finished
+                for one in self.workers
             )
             unhandled = any(node.message_queue_size for node in self.walk_children(with_self=True))
-            calm_turns = 0 if loading or unhandled else calm_turns + 1
+            calm_turns = 0 if loading or unhandled or self.painter.is_holding else calm_turns + 1
 
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for three frames."""
+
+    def prepare(self, name: str) -> None:
+        """Mount a screen without showing it. It reads nothing until it is shown."""
+        self._init_mode(name)
 
     def go(self, name: str, **place: Any) -> None:
         """Show a screen at a place: its `visit(**place)` runs instead of `reload`. Esc comes back."""
@@ -198,14 +209,6 @@ class StudioApp(App[None], inherit_bindings=False):
         names = [theme.name for theme in themes.THEMES]
         self.theme = names[(names.index(self.theme) + 1) % len(names)]
         self.view.notice(f"Theme: {self.theme}. Keep it with --theme or ANVIA_STUDIO_THEME.")
-
-    async def _hold_first_paint(self) -> None:
-        """One paint of a filled screen is sooner done, and calmer, than five of a filling one."""
-        with self.batch_update(), suppress(TimeoutError):
-            async with asyncio.timeout(FIRST_PAINT_SECONDS):
-                while self.view.read_number < 0 or self.view.is_reloading:
-                    await asyncio.sleep(0.001)
-        self.view.refresh()  # the end of a batch wakes nobody
 
     async def _follow(self) -> None:
         seen: Hashable = None

@@ -1,5 +1,6 @@
-"""Keeps the process small after it has looked at something large."""
+"""Keeps the process small after it has looked at something large, and the collector's pauses short."""
 
+import gc
 from contextlib import suppress
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
@@ -13,3 +14,10 @@ def return_large_blocks() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         mallopt(_M_ARENA_MAX, 1)
+
+
+def collect_in_small_steps() -> None:
+    """Once started. What has been loaded stays for good, and a key must not wait while it is searched."""
+    gc.freeze()
+    gc.set_threshold(5000)
+    gc.enable()

@@ -15,10 +15,13 @@ class Destination:
     module: str = ""
     """Within `screens`, where that is not its title."""
 
-    def __call__(self) -> Screen[Any]:
+    def load(self) -> type[Screen[Any]]:
         module = import_module(f"studio_tui.ui.screens.{self.module or self.title.lower()}")
-        screen: Screen[Any] = getattr(module, f"{self.title}Screen")()
-        return screen
+        kind: type[Screen[Any]] = getattr(module, f"{self.title}Screen")
+        return kind
+
+    def __call__(self) -> Screen[Any]:
+        return self.load()()
 
 
 SCREENS = {

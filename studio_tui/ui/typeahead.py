@@ -20,7 +20,7 @@ CATCH_UP_TURNS = 50
 
 _MOVES = {"j", "k", "down", "up", "pagedown", "pageup"}
 _NEVER_WAIT = {"ctrl+c", "q", "escape", "slash"}
-_BACKGROUND = {"follow", "marks", "survey", "ahead"}
+_BACKGROUND = {"follow", "marks", "survey", "ahead", "warm up"}
 
 
 class Typeahead:
@@ -50,6 +50,10 @@ class Typeahead:
             around = (app.focused or app.screen).ancestors_with_self if app.screen_stack else ()
             if not any(node.message_queue_size for node in around if node is not app):
                 break
+
+    def is_quiet(self, seconds: float) -> bool:
+        """No key has come for so long, and none is still being answered."""
+        return monotonic() - self._last.time > seconds and not self._is_loading()
 
     def _is_loading(self) -> bool:
         return any(one.group not in _BACKGROUND and not one.is_finished for one in self._app.workers)

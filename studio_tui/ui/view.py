@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.reactive import Reactive
-from textual.screen import Screen
 from textual.widget import Widget
 
 from stores import StoreError
@@ -17,6 +16,7 @@ from stores.models.memory import Conversation, Filter
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, safe, visible
+from studio_tui.ui.layer import Layer
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.widgets.bars import KeyBar, Label, NavBar, choices, key_name, keyed
 from studio_tui.ui.widgets.panes import Column, Columns, Pane
@@ -25,17 +25,12 @@ from studio_tui.ui.widgets.scroller import Scroller
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import start
 
-if TYPE_CHECKING:
-    from studio_tui.ui.app import StudioApp
-
 NAV_WITH_TIME = 100
 MAX_COPY = 100_000
 _LAST_WORDS = ("refresh", "follow", "copy", "export", "zoom", "commands")
 
 
-class View(Screen[None]):
-    app: "StudioApp"
-
+class View(Layer[None]):
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's repaints the whole screen
 
     AUTO_FOCUS = ""
@@ -142,10 +137,12 @@ class View(Screen[None]):
             self.keys.display = True
             if self.focused is prompt.field:
                 self.activate(self.active)
+            self.app.painter.hold()
             prompt.remove()
             return True
 
         prompt = Prompt(question, value, accepted if live else None, done)
+        self.app.painter.hold()
         self.keys.display = False
         await self.mount(prompt)
         self.set_focus(prompt.field, scroll_visible=False)
@@ -170,7 +167,8 @@ class View(Screen[None]):
         self.show_nav()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles = False  # only a new theme changes them, and Textual sees to that
+        if self is not self.app.view:  # it is being mounted ahead
+            return
         self.show_nav()
         if self.read_number != self.app.read_number and (self.FOLLOWS or self.read_number < 0):
             self.start_reload()
@@ -178,6 +176,10 @@ class View(Screen[None]):
     @property
     def is_reloading(self) -> bool:
         return any(one.group in ("reload", "open") and not one.is_finished for one in self.workers)
+
+    @property
+    def is_filling(self) -> bool:
+        return self.read_number < 0 or self.is_reloading
 
     def start_reload(self, **place: Any) -> None:
         async def read() -> None:

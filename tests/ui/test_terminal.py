@@ -1,6 +1,7 @@
 """The installed command in a real pty."""
 
 import base64
+import os
 import re
 import signal
 import sys
@@ -132,3 +133,31 @@ def test_keys_in_one_burst_do_what_they_do_one_by_one(keys, shown):
     with demo() as terminal:
         terminal.send(keys)
         terminal.until(shown)
+
+
+def test_esc_alone_is_a_key_and_an_arrow_is_not_esc():
+    with demo() as terminal:
+        terminal.send("?")
+        terminal.until("Esc closes")
+        terminal.send("\x1b[B")
+        terminal.burst(0.2)
+        assert "Esc closes" in terminal.text
+        terminal.send("\x1b")
+        terminal.until_screen(lambda screen: "Esc closes" not in screen)
+
+
+def test_bytes_that_are_no_utf_8_do_not_end_it():
+    with demo() as terminal:
+        os.write(terminal.child.child_fd, b"/caf\xe9 ")  # as a Latin-1 terminal sends it
+        terminal.until("caf\ufffd")
+
+
+@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "/", "mf"])
+def test_a_change_of_screen_is_painted_whole_only_once(keys):
+    with demo() as terminal:
+        for key in keys:
+            terminal.burst(0.5)
+            start = len(terminal.output)
+            terminal.send(key)
+        terminal.burst(0.5)
+        assert terminal.output[start:].count(b"Pipelines") == 1

@@ -1,0 +1,46 @@
+"""Screens that are mounted ahead of their first visit."""
+
+import asyncio
+
+import pytest
+
+from studio_tui.ui import warm_up
+from studio_tui.ui.navigation import SCREENS
+from tests.support.screens import SMALL, running
+
+
+@pytest.fixture
+def warmed(monkeypatch):
+    monkeypatch.setattr(warm_up, "BETWEEN_STEPS", 0.001)
+
+    async def wait(screen):
+        async with asyncio.timeout(20):
+            await asyncio.gather(*(one.wait() for one in screen.app.workers if one.group == "warm up"))
+        await screen.settle()
+
+    return wait
+
+
+async def test_they_read_nothing_until_they_are_shown(warmed):
+    async with running() as screen:
+        before = screen.text
+        await warmed(screen)
+        ahead = [screen.app.get_screen_stack(name)[0] for name in SCREENS if name != "memory"]
+        assert [view.read_number for view in ahead] == [-1] * (len(SCREENS) - 1)
+        assert screen.text == before
+
+
+@pytest.mark.parametrize("key", "Stpfcu")
+async def test_they_take_on_a_theme_and_a_size_that_came_later(warmed, key):
+    def drawn(screen):
+        return [list(line.simplify()) for line in screen.app.screen._compositor.render_strips()]
+
+    async with running(theme="light", size=SMALL) as screen:
+        await screen.press(key)
+        expected = drawn(screen)
+    async with running() as screen:
+        await warmed(screen)
+        await screen.press("T")
+        await screen.pilot.resize_terminal(*SMALL)
+        await screen.press(key)
+        assert drawn(screen) == expected
