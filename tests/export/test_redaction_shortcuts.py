@@ -45,6 +45,7 @@ SHAPES = [
 ]
 LOOK_ALIKES = {"i": "Iİı", "s": "Sſ", "k": "K\u212a"}
 KEYS = [*NAMES, "type", "data", "source", "text", "name", "key", "value", "inputTokens", "a@example.org"]
+ATTACHED = [{"type": "document", key: {"text": "attached"}} for key in ("source", "data")]
 
 
 def text(random):
@@ -67,7 +68,7 @@ def value(random, depth=3):
     if kind < 2:
         return random.choice([7, 1.5, True, None, "", "plain", "image", "file", "base64", "password"])
     if kind == 2:
-        return text(random)
+        return text(random) if random.random() < 0.9 else random.choice(ATTACHED)
     if kind == 3:
         return [value(random, depth - 1) for _ in range(random.randrange(3))]
     if kind == 4:
