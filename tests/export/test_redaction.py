@@ -56,6 +56,7 @@ def test_secrets_are_masked_and_the_words_around_them_stay(text, masked):
         *("postgres://u:@@@db/x", "mysql://u@server:@@@db/x", '<add key="password" value="@@"/>'),
         *('{"name":"Authorization","value":"@@"}', 'sent {"name": "Authorization", "value": "@@"}'),
         *('[["x-api-key","@@"]]', 'sent [["x-api-key","@@"]]', "set('X-Api-Key', '@@')"),
+        "set(`X-Api-Key`, `@@`) then go('on')",
         *('{"tokens":["@@"],"inputTokens":5}', "- name: DB_PASSWORD\n  value: @@"),
         *("/a?sig = @@", "CREDENTİAL=@@"),
     ],

@@ -108,7 +108,7 @@ RULES = [
         "secret",
         rf"\[{_QUOTE}|\({_QUOTE}",
         _NAME_HINT,
-        rf"""(?i)[\[(]{_QUOTE}[\w-]{{0,40}}?{_SECRET_NAME}{_QUOTE},\s*+{_QUOTE}([^"'\\\n]++){_QUOTE}[\])]""",
+        rf"""(?i)[\[(]{_QUOTE}[\w-]{{0,40}}?{_SECRET_NAME}{_QUOTE},\s*+{_QUOTE}((?<=`)[^`\\\n]++|[^"'\\\n]++){_QUOTE}[\])]""",
     ),
     Rule(
         "secret", "--", _NAME_HINT, rf"(?i)(?<![\w-])-(?=-)[\w-]{{0,40}}?{_SECRET_NAME}[ \t]++(?!-){_VALUE}"
