@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import importlib
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -28,6 +29,7 @@ def main() -> int:
 
     for package in ("stores", "studio_tui"):  # as an install does; PYTHONDONTWRITEBYTECODE would prevent it
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    os.environ["ANVIA_STUDIO_INDEX"] = str(options.cache / "no-index.sqlite")  # not the user's own
     bench, missed = Bench(options.cache, options.stores), False
     print(HEADER)
     with bench.cleanup:

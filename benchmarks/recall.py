@@ -41,7 +41,7 @@ def run(bench: Bench) -> Iterator[Result]:
         (again,) = process_ms(build)
         yield Result("recall index, unchanged", again, baseline=full, baseline_name="full index", target=0.02)
 
-        scope = _typical_user(index)
+        scope = typical_user(index)
         small, small_index = _only(scope.user, large, folder / "small.sqlite"), folder / "small-index.sqlite"
         _once_ms(command("recall", "index", "--db", small, "--index", small_index))
         places = (large, index), (small, small_index)
@@ -71,7 +71,7 @@ def _bare_build_ms(index: Path, path: Path) -> float:
         return (time.perf_counter() - start) * 1000
 
 
-def _typical_user(index: Path) -> Scope:
+def typical_user(index: Path) -> Scope:
     """The user and tenant whose conversations are closest to ten."""
     sql = f"""SELECT user, tenant FROM documents JOIN scopes ON scopes.id = slot >> {DOCUMENT_BITS}
               WHERE user NOTNULL GROUP BY user, tenant ORDER BY abs(count(*) - 10), user"""

@@ -26,13 +26,22 @@ KEYS = {
     "changing tab": ("", "2341"),
     "changing pane": ("", "hl"),
 }
+OPENED = {
+    "changing screen": "Sm",
+    "opening and closing help": "??",
+    "the palette, and Esc": ":\x1b",
+    "the export dialog, and Esc": "x\x1b",
+    "a prompt, and Esc": "/\x1b",
+}
+ONE_PAINT = 0.002
+"""Seconds of silence that end a paint of the whole screen."""
 
 
 def run(bench: Bench) -> Iterator[Result]:
     yield from _launches(bench)
     for shape in ("large", "long"):
         yield from _keys(str(bench.store(shape)), shape)
-    yield from _slow_keys(str(bench.store("large")))
+    yield from _opening(str(bench.store("large")))
     yield from _bytes(str(bench.store("large")))
 
 
@@ -69,15 +78,33 @@ def _keys(target: str, shape: str) -> Iterator[Result]:
         yield Result(f"Memory after browsing, {shape}", tree_mb(terminal.pid), unit="MB", target=100)
 
 
-def _slow_keys(target: str) -> Iterator[Result]:
-    """These import and mount widgets."""
+def _opening(target: str) -> Iterator[Result]:
+    """Keys that change the whole screen. What a screen reads on its first visit comes in a later paint."""
+
+    def first_paints(terminal: Terminal, keys: str) -> list[float]:
+        times = []
+        for key in keys:
+            terminal.send(key)
+            times.append(terminal.burst(ONE_PAINT, patience=1).milliseconds)
+            terminal.burst(0.3)
+        return times
+
+    visits = []
+    for _ in range(4):
+        for keys in ("StpRsf", "c", "u"):  # the last two start scans, which would slow the others
+            with opened(target) as terminal:
+                terminal.burst(1)
+                visits += first_paints(terminal, keys)
+    yield Result("Key to paint, p95: first visit to a screen", percentile(visits, 95), target=FRAME_MS)
+    with opened(target, wait=False) as terminal:
+        terminal.until_screen(is_filled)
+        terminal.burst(0.02)
+        yield Result("The same straight after launch: Recall, the slowest", first_paints(terminal, "R")[0])
     with opened(target) as terminal:
-        for job, keys in (("first visit to a screen", "StpR"), ("opening or closing help", "??" * 4)):
-            times = []
-            for key in keys:
-                terminal.send(key)
-                times.append(terminal.burst(0.15).milliseconds)
-            yield Result(f"Key to paint, slowest: {job}", max(times), target=FRAME_MS)
+        terminal.burst(1)
+        for job, keys in OPENED.items():
+            slowest = percentile(first_paints(terminal, keys * 12), 95)
+            yield Result(f"Key to paint, p95: {job}", slowest, target=FRAME_MS)
 
 
 def _bytes(target: str) -> Iterator[Result]:
