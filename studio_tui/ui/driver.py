@@ -1,7 +1,9 @@
-"""Textual's terminal driver, with an Esc key that answers within a frame."""
+"""Textual's terminal driver, with an Esc that answers within a frame, and an end when the terminal goes."""
 
 import os
+import signal
 from codecs import getincrementaldecoder
+from contextlib import suppress
 from select import select
 
 from textual._xterm_parser import XTermParser
@@ -18,11 +20,31 @@ class Driver(LinuxDriver):
     def run_input_thread(self) -> None:
         parser, decode = XTermParser(), getincrementaldecoder("utf-8")(errors="replace").decode
         while not self.exit_event.is_set():
-            typed = decode(os.read(self.fileno, 4096)) if self._has_input(POLL_SECONDS) else ""
-            if typed == "\x1b" and "ESCDELAY" not in os.environ and not self._has_input(ESC_SECONDS):
-                typed = _ESC_KEY
-            for event in (*(parser.feed(typed) if typed else ()), *parser.tick()):
+            if self._has_input(POLL_SECONDS):
+                if not (data := self._read()):
+                    return self._hang_up()
+                is_esc = data == b"\x1b" and "ESCDELAY" not in os.environ and not self._has_input(ESC_SECONDS)
+                typed = _ESC_KEY if is_esc else decode(data)
+                for event in parser.feed(typed) if typed else ():
+                    self.process_message(event)
+            for event in parser.tick():
                 self.process_message(event)
+        return None
+
+    def resume_application_mode(self) -> None:
+        """A hang-up sends SIGCONT too, and a second reader of the keys would never be stopped."""
+        if not (self._key_thread and self._key_thread.is_alive()) and not self._app._exit:
+            super().resume_application_mode()
 
     def _has_input(self, seconds: float) -> bool:
         return bool(select([self.fileno], [], [], seconds)[0])
+
+    def _read(self) -> bytes:
+        with suppress(OSError):
+            return os.read(self.fileno, 4096)
+        return b""
+
+    def _hang_up(self) -> None:
+        """Under nohup or sudo no signal may come. What is still to be painted goes nowhere."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        self._loop.call_soon_threadsafe(self._app.exit, None, 128 + signal.SIGHUP)

@@ -7,6 +7,7 @@ import signal
 import sys
 import termios
 import time
+from pathlib import Path
 
 import pytest
 
@@ -54,13 +55,46 @@ def test_the_terminal_is_always_restored(stop, status):
         assert termios.tcgetattr(terminal.child.child_fd)[3] & termios.ECHO
 
 
-def test_it_ends_when_the_connection_drops():
-    with demo() as terminal:
+@pytest.mark.parametrize("before", [None, signal.SIGCONT], ids=["at once", "after SIGCONT"])
+@pytest.mark.parametrize("wrapper", [(), ("setsid", "--wait")], ids=["with SIGHUP", "without"])
+def test_it_ends_when_the_connection_drops(before, wrapper):
+    script = "import os; print('pid', os.getpid(), flush=True); from studio_tui.cli import main; main()"
+    with Terminal([*wrapper, sys.executable, "-c", script, "--demo"]) as terminal:
+        terminal.until(*READY)
+        pid = int(re.search(rb"pid (\d+)", terminal.output)[1])
+        if before:
+            os.kill(pid, before)
+            terminal.burst(0.2)
         terminal.child.ptyproc.fileobj.close()
         deadline = time.monotonic() + 10
-        while terminal.child.isalive():
-            assert time.monotonic() < deadline
+        while is_running(pid):
+            if time.monotonic() > deadline:
+                os.kill(pid, signal.SIGKILL)
+                pytest.fail("it outlived its terminal")
             time.sleep(0.05)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_it_comes_back_from_the_shell():
+    with Terminal(["bash", "--norc", "-i"], env={"PS1": "ready> "}) as terminal:
+        terminal.send(f"{COMMAND} --demo\r")
+        terminal.until(*READY)
+        terminal.send("\x1a")
+        terminal.until("Stopped")
+        terminal.send("fg\r")
+        terminal.burst(0.5)
+        terminal.send("?")
+        terminal.until("Esc closes")
+        terminal.send("\x03")
+        terminal.burst(0.5)
+        terminal.send("echo status $?\r")
+        terminal.until("status 0")
 
 
 def test_it_survives_a_tiny_window():
