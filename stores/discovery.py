@@ -10,11 +10,11 @@ from stores.db.sqlite.database import SqliteDatabase
 from stores.db.sqlite.file import MAGIC, SqliteFile
 from stores.errors import StoreError
 from stores.protocols import MemoryInspector
-from stores.readers.layouts import find_layouts
 from stores.readers.memory import MemoryReader
-from stores.readers.sql import SqlReader
-from stores.readers.studio import StudioReader
-from stores.readers.studio_layouts import find_studio_tables
+from stores.readers.sql.layouts import find_layouts
+from stores.readers.sql.reader import SqlReader
+from stores.readers.studio.layouts import find_studio_tables
+from stores.readers.studio.reader import StudioReader
 from stores.targets import FileTarget, Target, UrlTarget, mask, parse_target
 
 ENTRY_POINT_GROUP = "anvia_studio.stores"

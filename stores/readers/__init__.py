@@ -1,1 +1,1 @@
-"""Table layouts and the queries over them."""
+"""From what a store holds to conversations and records."""

@@ -56,6 +56,13 @@ class MemoryReader(ABC):
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
         """Every ref with its update time: the cheap way to list a whole store."""
 
+    async def refs(self) -> list[str]:
+        """As `updates`, less the times, which take half of its memory."""
+        return list(await self.updates())
+
+    async def named_agents(self) -> set[str]:
+        return {agent for user in (await self.users()).items for agent in user.agent_ids}
+
     @abstractmethod
     async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]: ...
 

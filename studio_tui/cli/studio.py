@@ -7,7 +7,7 @@ import typer
 
 from stores.models.memory import Filter
 from stores.models.studio import TraceFilter
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui import render
 from studio_tui.cli.command import AgentId, Call, Limit, User, command, user_filter, warn
 from studio_tui.core.studio import studios_of

@@ -18,7 +18,7 @@ from stores import StoreError
 from stores.discovery import store_for
 from stores.errors import Overtaken
 from stores.readers.memory import MemoryReader
-from stores.readers.sql import SqlReader
+from stores.readers.sql.reader import SqlReader
 from studio_tui.core.sources import Source
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from stores import StoreError
 from stores.models.memory import EVERYTHING, Filter
 from stores.readers.memory import MemoryReader
-from stores.readers.sql import SqlReader
+from stores.readers.sql.reader import SqlReader
 from studio_tui.core.pacing import Pace
 from studio_tui.core.sources import Source
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from stores import StoreError
 from stores.models.base import Json, present
 from stores.readers.memory import Size
-from stores.readers.named_agents import named_agents
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from stores.times import iso
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
@@ -119,7 +118,7 @@ async def _source_status(source: Source) -> SourceStatus:
 
 async def _named_agents(source: Source) -> set[str]:
     try:
-        return await named_agents(source.reader)
+        return await source.reader.named_agents()
     except StoreError:  # the source's own status gives the reason
         return set()
 

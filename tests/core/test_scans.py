@@ -9,7 +9,7 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, compact, summary, user
 from sample_data.writing import write_memory
-from stores.readers import search_scan, sweep, usage_scan
+from stores.readers.sql import search_scan, sweep, usage_scan
 from studio_tui.core import parallel
 from studio_tui.core.search import search
 from studio_tui.core.search.query import Search

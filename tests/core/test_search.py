@@ -32,7 +32,7 @@ from sample_data.writing import write_memory
 from stores import StoreError
 from stores.db.base import Query
 from stores.db.sieve import CASED, sieve_for
-from stores.readers import search_scan, sweep
+from stores.readers.sql import search_scan, sweep
 from studio_tui.core import scans
 from studio_tui.core import search as search_module
 from studio_tui.core.search import pattern as search_pattern

@@ -10,7 +10,7 @@ from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import assistant, checkpoint, in_dialect_a, summary, system, usage, user
 from sample_data.writing import write_memory
 from stores.models.generation import COUNTERS, decode_generation
-from stores.readers import sweep, usage_scan
+from stores.readers.sql import sweep, usage_scan
 from studio_tui.core import scans
 from studio_tui.core.ledger import ledger_of
 from tests.support.commands import answer, run

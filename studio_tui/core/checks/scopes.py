@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from stores.models.memory import DEFAULT_USER, Conversation, Filter
 from stores.readers.memory import MemoryReader
-from stores.readers.ref_list import PackedRefs
+from studio_tui.core.checks.batches import PackedRefs
 from studio_tui.core.checks.rule import Finding, quoted
 from studio_tui.core.scope import tenant_of
 from studio_tui.core.sources import Source

@@ -7,7 +7,7 @@ from functools import partial
 
 from stores import StoreError
 from stores.readers.memory import MemoryReader
-from stores.readers.ref_list import PackedRefs, ref_batches
+from studio_tui.core.checks.batches import PackedRefs, ref_batches
 from studio_tui.core.checks.engine import check_each
 from studio_tui.core.checks.rule import Finding
 from studio_tui.core.checks.scopes import mark_of, scope_of, split_scopes, suspect_sessions

@@ -12,8 +12,8 @@ from stores import StoreError
 from stores.models.base import Json, present
 from stores.models.memory import Filter
 from stores.readers.memory import MemoryReader
-from stores.readers.search_scan import Candidate, Owner, Part, SearchScan, Wanted
-from stores.readers.sql import SqlReader
+from stores.readers.sql.reader import SqlReader
+from stores.readers.sql.search_scan import Candidate, Owner, Part, SearchScan, Wanted
 from stores.times import parse_time
 from studio_tui.core.pacing import give_way
 from studio_tui.core.scans import Scan, overlapped, refs_to_read

@@ -10,7 +10,7 @@ from stores import StoreError
 from stores.models.base import Page
 from stores.models.memory import Conversation, Filter
 from stores.models.studio import Key
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace, ambiguous
 

@@ -8,7 +8,7 @@ from itertools import chain
 
 from stores.models.base import Json, present
 from stores.models.studio import Log, Pipeline, PipelineRun, Stored, amount_at, elapsed_ms, value_at
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.studio import Listing, Studios, gone, look_up
 from studio_tui.core.studio.traces import Span
 

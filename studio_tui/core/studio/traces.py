@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from stores.models.base import Json
 from stores.models.generation import COUNTERS
 from stores.models.studio import Stored, Trace, TraceFilter, amount_at, elapsed_ms, text_at, value_at
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.studio import Listing, Studios, gone, look_up
 
 TraceStatus = Literal["success", "error", "suspended", "running"]

@@ -11,10 +11,10 @@ from stores import StoreError
 from stores.models.base import Json, Page, present
 from stores.models.generation import COUNTERS
 from stores.models.memory import Conversation, Filter
-from stores.readers import usage_scan
 from stores.readers.memory import MemoryReader
-from stores.readers.sql import SqlReader
-from stores.readers.sweep import Sweep
+from stores.readers.sql import usage_scan
+from stores.readers.sql.reader import SqlReader
+from stores.readers.sql.sweep import Sweep
 from stores.times import parse_time
 from studio_tui.core.ledger import Totals
 from studio_tui.core.pacing import give_way

@@ -11,7 +11,7 @@ from stores import jsontext
 from stores.models.generation import COUNTERS, decode_generation
 from stores.models.memory import History
 from stores.models.messages import Message
-from stores.readers.usage_scan import GENERATION, Mark, Responses
+from stores.readers.sql.usage_scan import GENERATION, Mark, Responses
 from stores.times import parse_time
 from studio_tui.core.filters import is_within
 

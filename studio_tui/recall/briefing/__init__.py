@@ -9,8 +9,8 @@ from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
 from stores.readers.memory import MemoryReader
-from stores.readers.studio import StudioReader
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.reader import StudioReader
+from stores.readers.studio.records import StudioRecords
 from stores.times import iso
 from studio_tui.core.pairing import window_start
 from studio_tui.core.sources import Source

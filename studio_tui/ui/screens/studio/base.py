@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.studio import LEVELS
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.studio import Listing, conversation_of, studios_of
 from studio_tui.render.text import line
 from studio_tui.ui.view import View

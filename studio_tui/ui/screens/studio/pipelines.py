@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from stores.models.studio import PipelineRun
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.studio import Listing
 from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, list_runs, open_run
 from studio_tui.render.pieces import Line, Piece, section

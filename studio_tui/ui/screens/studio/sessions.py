@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from stores.models.memory import Conversation, Filter
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.sources import STUDIO_REF, Source
 from studio_tui.core.studio import Listing, session_of
 from studio_tui.core.studio.sessions import (

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding
 
 from stores.models.studio import Trace, TraceFilter
-from stores.readers.studio_records import StudioRecords
+from stores.readers.studio.records import StudioRecords
 from studio_tui.core.studio import Listing
 from studio_tui.core.studio.sessions import session_counts
 from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, list_traces, open_trace

@@ -12,9 +12,9 @@ from stores.db.base import Query, Row, as_text
 from stores.errors import Overtaken
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
 from stores.readers.cells import make_checkpoint, make_failure, make_record, oversized
-from stores.readers.layouts import NULL
 from stores.readers.memory import Size
-from stores.readers.sql_lists import DESCRIBED, SqlLists
+from stores.readers.sql.layouts import NULL
+from stores.readers.sql.lists import DESCRIBED, SqlLists
 from stores.times import iso
 
 _GENERATION_SAMPLE = 25

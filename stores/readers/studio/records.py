@@ -19,8 +19,8 @@ from stores.models.studio import (
     value_at,
 )
 from stores.readers.cells import prompt_preview
-from stores.readers.studio import StudioReader
-from stores.readers.studio_rows import Rows
+from stores.readers.studio.reader import StudioReader
+from stores.readers.studio.rows import Rows
 from stores.times import iso
 
 _INPUT_START = 8000

@@ -9,8 +9,8 @@ from stores.db.base import Database, Query, Row, as_text, limit_clause
 from stores.models.base import Page
 from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter, User
 from stores.readers.cells import make_conversation, prompt_preview
-from stores.readers.layouts import NULL, Layout
 from stores.readers.memory import MAX_CANDIDATES, Match, MemoryReader
+from stores.readers.sql.layouts import NULL, Layout
 from stores.times import iso
 
 MANY_ROWS = 20_000
@@ -72,13 +72,16 @@ class SqlLists(MemoryReader):
         return rows[0][0] if rows else None
 
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        s, q = self.layout.sessions, Query(may_spill=True)
-        rows = await self._ask_sessions(
-            q.of(f"""
-                SELECT {as_text(s.ref)}, {s.updated_at} FROM {s.table.sql} AS s
-                WHERE {self.condition(where, q)} ORDER BY {s.updated_at} DESC, {s.ref} DESC""")
-        )
+        rows = await self._newest_first(where, self.layout.sessions.updated_at)
         return {ref: iso(updated) for ref, updated in rows}
+
+    async def refs(self) -> list[str]:
+        return [ref for (ref,) in await self._newest_first(EVERYTHING)]
+
+    async def named_agents(self) -> set[str]:
+        s = self.layout.sessions
+        rows = await self._ask_sessions(Query(f"SELECT DISTINCT {s.agent} FROM {s.table.sql} AS s"))
+        return {str(agent) for (agent,) in rows if agent}
 
     async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]:
         s, q = self.layout.sessions, Query(may_spill=True)
@@ -160,6 +163,14 @@ class SqlLists(MemoryReader):
             conversation_count=sum(pair[2] for pair in pairs),
             agent_ids=list(agents),
             last_interaction_at=iso(pairs[0][3]),
+        )
+
+    async def _newest_first(self, where: Filter, *columns: str) -> list[Row]:
+        s, q = self.layout.sessions, Query(may_spill=True)
+        return await self._ask_sessions(
+            q.of(f"""
+                SELECT {", ".join([as_text(s.ref), *columns])} FROM {s.table.sql} AS s
+                WHERE {self.condition(where, q)} ORDER BY {s.updated_at} DESC, {s.ref} DESC""")
         )
 
     async def _ask_sessions(self, query: Query) -> list[Row]:

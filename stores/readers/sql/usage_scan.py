@@ -9,9 +9,9 @@ from typing import Any
 from stores import jsontext
 from stores.db.base import Query, Row, as_text
 from stores.models.memory import EVERYTHING, Filter
-from stores.readers.layouts import NULL
-from stores.readers.sql import SqlReader
-from stores.readers.sweep import Sweep
+from stores.readers.sql.layouts import NULL
+from stores.readers.sql.reader import SqlReader
+from stores.readers.sql.sweep import Sweep
 
 PART_ROWS = 8_000
 GENERATION = ("metadata", "anvia", "generation")

@@ -10,9 +10,9 @@ from stores.db.base import Query, Row, as_text
 from stores.db.sieve import sieve_for
 from stores.models.memory import EVERYTHING, Checkpoint, Failure, Filter, Record
 from stores.readers.cells import make_checkpoint, make_failure
-from stores.readers.layouts import NULL, FailureColumns, SessionColumns
-from stores.readers.sql import SqlReader
-from stores.readers.sweep import Sweep
+from stores.readers.sql.layouts import NULL, FailureColumns, SessionColumns
+from stores.readers.sql.reader import SqlReader
+from stores.readers.sql.sweep import Sweep
 from stores.times import iso
 
 Kind = Literal["messages", "failures", "sessions"]

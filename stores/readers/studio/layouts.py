@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from stores.db.base import Database, Table, as_text
-from stores.readers.layouts import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
+from stores.readers.sql.layouts import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
 
 _SESSION_COLUMNS = ("id", "agent_id", "title", "metadata_json", "updated_at", "created_at")
 _BLANKS = "char(9, 10, 11, 12, 13, 32, 160, 8232, 8233, 12288, 65279)"

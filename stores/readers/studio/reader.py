@@ -4,8 +4,8 @@ from typing import Any
 
 from stores.db.base import Database, Query
 from stores.models.memory import EVERYTHING, Failure, Filter
-from stores.readers.sql import SqlReader
-from stores.readers.studio_layouts import StudioTables, studio_layout
+from stores.readers.sql.reader import SqlReader
+from stores.readers.studio.layouts import StudioTables, studio_layout
 from stores.times import iso
 
 
