@@ -7,11 +7,10 @@ from datetime import datetime
 from operator import add, itemgetter
 from typing import Any, Literal
 
-from stores import jsontext
 from stores.models.generation import COUNTERS, decode_generation
 from stores.models.memory import History
 from stores.models.messages import Message
-from stores.readers.sql.usage_scan import GENERATION, Mark, Responses
+from stores.readers.sql.usage_scan import Mark, Responses
 from stores.times import parse_time
 from studio_tui.core.filters import is_within
 
@@ -88,9 +87,8 @@ class Tally:
             if record.message and record.message.compacted_count and question.reaches_back_to(day):
                 self.compacted[about.ref] = about.user_id
             if record.role == "assistant" and is_within(moment, question.since, question.until):
-                # What was spent stays true when some other part of the message is invalid.
-                raw = record.message.raw if record.message else jsontext.loads_or_text(record.raw or "")
-                by_day[day].append(_generation_in(raw))
+                generation = record.generation
+                by_day[day].append(generation and generation.raw)
         responses = [(about.ref, day, generations, 1) for day, generations in by_day.items()]
         self.count(question, responses, {about.ref: about.user_id})
 
@@ -137,9 +135,3 @@ def _by_model(generations: list[Any]) -> dict[str | None, list[tuple[Any, ...]]]
             _counters(generation.usage) if generation else ()
         )
     return found
-
-
-def _generation_in(value: object) -> object:
-    for key in GENERATION:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
