@@ -127,6 +127,8 @@ def part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
         case ToolResult():
             for piece in part.content:
                 yield from part_texts(piece)
+                if isinstance(piece, Text) and piece.text.startswith(("{", "[")) and "\\" in piece.text:
+                    yield from _values(jsontext.loads_or_text(piece.text))  # 0.x keeps JSON as text
         case Approval():
             yield from _prose(part.reason)
         case Answers():

@@ -375,3 +375,12 @@ def test_the_command_prints_very_many_hits_as_one_document(tmp_path):
     path = write_memory(tmp_path / "m.sqlite", [Conversation("c", [user("needle")] * 1100)])
     body = json_of("search", "needle", "--db", path, "--limit", "0")
     assert ([hit["position"] for hit in body["results"]], body["total"]) == ([*range(1100)][::-1], 1100)
+
+
+@pytest.mark.parametrize("text", ["C:\\new", '"hi"', "one\ntwo"])
+def test_json_in_a_result_of_either_dialect_is_found_as_it_reads(tmp_path, text):
+    said = tool(result("0", "read", {"value": f"before {text} after"}))
+    path = write_memory(tmp_path / "m.sqlite", [Conversation("c", [said, in_dialect_a(said)])])
+    hits = json_of("search", text, "--db", path)["results"]
+    assert sorted(hit["position"] for hit in hits) == [0, 1]
+    assert all(hit["snippet"][slice(*hit["match"])] == text for hit in hits)
