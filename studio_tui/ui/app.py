@@ -48,7 +48,7 @@ class StudioApp(App[None], inherit_bindings=False):
         Binding("question_mark", "help", "help", tooltip="Help"),
         Binding("q", "quit", "quit", tooltip="Quit"),
         Binding("ctrl+c", "quit", tooltip="Quit", show=False, priority=True),
-        Binding("ctrl+z", "suspend_process", tooltip="Suspend to the shell", show=False),
+        Binding("ctrl+z", "suspend_process", tooltip="Suspend to the shell", show=False, priority=True),
     ]
 
     def __init__(
@@ -101,6 +101,7 @@ class StudioApp(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self.painter.hold(FIRST_PAINT_SECONDS)
         self.screen_change_signal.subscribe(self, lambda _: self.painter.hold(SWITCH_SECONDS), immediate=True)
+        self.app_resume_signal.subscribe(self, lambda _: self.painter.hold())  # the shell had the screen
         start(self, "warm up", warm_up, self)
         if self.following:
             start(self, "follow", self._follow)
@@ -109,13 +110,15 @@ class StudioApp(App[None], inherit_bindings=False):
         await self.workspace.close()
 
     async def on_event(self, event: events.Event) -> None:
-        is_new = isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded
-        if is_new and not self.screen_stack:  # typed while quitting
-            return None
-        if is_new:
-            self.view.keys.set_notice(None)
-        if not (is_new and isinstance(event, events.Key)):
+        if not isinstance(event, events.Key | events.MouseDown | events.Paste) or event.is_forwarded:
             return await super().on_event(event)
+        if self._exit or not self.screen_stack:  # typed while quitting
+            return None
+        if self.screen is self.view:  # a notice that came under a dialog has yet to be seen
+            self.view.keys.set_notice(None)
+        if not isinstance(event, events.Key):
+            await super().on_event(event)
+            return await self.typeahead.after()
         self.app_focus = True
         await self.typeahead.before(event)
         for priority in (True, False):  # here, not once the key has bubbled up behind those after it
@@ -207,7 +210,9 @@ class StudioApp(App[None], inherit_bindings=False):
 
     def action_theme(self) -> None:
         names = [theme.name for theme in themes.THEMES]
+        self.painter.hold()
         self.theme = names[(names.index(self.theme) + 1) % len(names)]
+        self.refresh_css(animate=False)  # now, or what is drawn next would keep the old colours
         self.view.notice(f"Theme: {self.theme}. Keep it with --theme or ANVIA_STUDIO_THEME.")
 
     async def _follow(self) -> None:

@@ -1,6 +1,7 @@
 """Textual's terminal driver, with an Esc that answers within a frame, and an end when the terminal goes."""
 
 import os
+import re
 import signal
 from codecs import getincrementaldecoder
 from contextlib import suppress
@@ -14,6 +15,8 @@ ESC_SECONDS = 0.005
 POLL_SECONDS = 0.1
 
 _ESC_KEY = "\x1b[27u"
+# Not before what starts a sequence, nor before the three that edit words: Alt+b, Alt+f and Alt+Backspace.
+_ESC_BEFORE_A_KEY = re.compile(r"(?P<paste>\x1b\[200~.*?(?:\x1b\[201~|\Z))|\x1b(?=[^][Obf\x7f])", re.DOTALL)
 
 
 class Driver(LinuxDriver):
@@ -23,8 +26,9 @@ class Driver(LinuxDriver):
             if self._has_input(POLL_SECONDS):
                 if not (data := self._read()):
                     return self._hang_up()
-                is_esc = data == b"\x1b" and "ESCDELAY" not in os.environ and not self._has_input(ESC_SECONDS)
-                typed = _ESC_KEY if is_esc else decode(data)
+                typed = decode(data)
+                if "ESCDELAY" not in os.environ:
+                    typed = self._with_esc_keys(typed)
                 for event in parser.feed(typed) if typed else ():
                     self.process_message(event)
             for event in parser.tick():
@@ -35,6 +39,13 @@ class Driver(LinuxDriver):
         """A hang-up sends SIGCONT too, and a second reader of the keys would never be stopped."""
         if not (self._key_thread and self._key_thread.is_alive()) and not self._app._exit:
             super().resume_application_mode()
+
+    def _with_esc_keys(self, typed: str) -> str:
+        """Over SSH, Esc comes in one packet with the keys after it, which would then pass for Alt."""
+        typed = _ESC_BEFORE_A_KEY.sub(lambda found: found["paste"] or _ESC_KEY, typed)
+        if typed.endswith("\x1b") and not self._has_input(ESC_SECONDS):
+            return typed[:-1] + _ESC_KEY
+        return typed
 
     def _has_input(self, seconds: float) -> bool:
         return bool(select([self.fileno], [], [], seconds)[0])

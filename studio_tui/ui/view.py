@@ -170,6 +170,7 @@ class View(Layer[None]):
         if self is not self.app.view:  # it is being mounted ahead
             return
         self.show_nav()
+        self.show_keys()
         if self.read_number != self.app.read_number and (self.FOLLOWS or self.read_number < 0):
             self.start_reload()
 

@@ -216,6 +216,28 @@ async def test_follow_sticks_to_the_end_only_from_the_end(db):
         assert screen.cursor_line("#conversations").startswith("long")
 
 
+async def test_follow_still_sticks_to_the_end_after_its_last_line_has_wrapped(db):
+    write(db, "long", "a question", "word " * 20 + "finally")
+    async with running(db, size=(200, 50)) as screen:
+        await screen.press("F")
+        await screen.pilot.resize_terminal(80, 24)
+        await screen.until("finally", timeout=5)
+        write(db, "long", "new question", "new answer")
+        await screen.until("new answer", timeout=5)
+
+
+async def test_a_new_theme_repaints_the_screen_on_show():
+    def colours(screen):
+        lines = screen.app.screen._compositor.render_strips()[:-1]  # less the notice
+        return [list(line.simplify()) for line in lines]
+
+    async with running(theme="light") as screen:
+        expected = colours(screen)
+    async with running() as screen:
+        await screen.press("T")
+        assert colours(screen) == expected
+
+
 async def test_a_cleared_conversation_gives_a_notice_and_its_neighbour(db):
     async with running(db) as screen:
         change(db, "DELETE FROM anvia_memory_sessions WHERE id = 'r1'")

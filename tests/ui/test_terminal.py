@@ -81,16 +81,17 @@ def is_running(pid):
         return False
 
 
-def test_it_comes_back_from_the_shell():
+@pytest.mark.parametrize("before", ["", ":"], ids=["a screen", "a dialog"])
+def test_it_comes_back_from_the_shell_whole(before):
     with Terminal(["bash", "--norc", "-i"], env={"PS1": "ready> "}) as terminal:
         terminal.send(f"{COMMAND} --demo\r")
         terminal.until(*READY)
+        terminal.send(before)
+        terminal.burst(0.5)
         terminal.send("\x1a")
         terminal.until("Stopped")
-        terminal.send("fg\r")
-        terminal.burst(0.5)
-        terminal.send("?")
-        terminal.until("Esc closes")
+        terminal.send("clear; fg\r")
+        terminal.until_screen(lambda screen: all(text in screen for text in ("Sources 2", "Users 7")))
         terminal.send("\x03")
         terminal.burst(0.5)
         terminal.send("echo status $?\r")
@@ -195,3 +196,29 @@ def test_a_change_of_screen_is_painted_whole_only_once(keys):
             terminal.send(key)
         terminal.burst(0.5)
         assert terminal.output[start:].count(b"Pipelines") == 1
+
+
+@pytest.mark.parametrize("keys", ["q\r", "q?", "q/", "qx", "qu", "\x03:"])
+def test_keys_that_come_with_quit_are_dropped(keys):
+    with demo() as terminal:
+        terminal.send(keys)
+        assert terminal.exit_status() == 0
+        assert b"Traceback" not in terminal.output
+
+
+def test_esc_counts_when_it_comes_in_one_packet_with_other_keys(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with demo() as terminal:
+        terminal.send("x")
+        terminal.until("Export")
+        terminal.send("\x1bj\r/abc\x1b\x1bu")
+        terminal.until("Tokens")
+    assert not list(tmp_path.iterdir())
+
+
+def test_enter_does_not_overtake_a_paste():
+    with demo() as terminal:
+        terminal.send("/")
+        terminal.until("Filter the conversations")
+        terminal.send("\x1b[200~teiki\x1b[201~\r")
+        terminal.until("Conversations 1 /teiki")

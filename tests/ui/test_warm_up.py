@@ -30,7 +30,7 @@ async def test_they_read_nothing_until_they_are_shown(warmed):
         assert screen.text == before
 
 
-@pytest.mark.parametrize("key", "Stpfcu")
+@pytest.mark.parametrize("key", "mStpfcu")
 async def test_they_take_on_a_theme_and_a_size_that_came_later(warmed, key):
     def drawn(screen):
         return [list(line.simplify()) for line in screen.app.screen._compositor.render_strips()]
@@ -44,3 +44,10 @@ async def test_they_take_on_a_theme_and_a_size_that_came_later(warmed, key):
         await screen.pilot.resize_terminal(*SMALL)
         await screen.press(key)
         assert drawn(screen) == expected
+
+
+async def test_they_offer_only_their_own_keys(warmed):
+    async with running() as screen:
+        await warmed(screen)
+        await screen.press("s")
+        assert "x export" not in screen.text

@@ -33,6 +33,7 @@ class Viewer(Scroller):
         self.highlighted = ""
         self._sheet = Sheet(Items(0, lambda _: ()))
         self._cursor, self._row = START, 0
+        self._width = 0
         self._spots: list[Spot] = []
         self._strips: dict[int, tuple[Text, Strip]] = {}
         self._loading: int | None = None
@@ -142,6 +143,9 @@ class Viewer(Scroller):
 
     def paint(self, width: int, height: int) -> list[Strip]:
         sheet = self._sheet
+        if self._width not in (0, width) and self._cursor != START and self.at_end:
+            self._cursor = END  # its last line may be about to wrap
+        self._width = width
         sheet.configure(max(2, width - MARGINS), self.highlighted)
         sheet.missing = None
         header = [] if self.is_blank else self.framed_texts(self.document.header(sheet.width)[: height - 1])
