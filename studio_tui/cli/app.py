@@ -1,6 +1,7 @@
 """Puts the commands together. Only the module of the command that was typed is imported."""
 
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -55,7 +56,9 @@ def run(arguments: list[str]) -> None:
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         command = context.command_path if context else "anvia-studio"
-        warn(f"{error.format_message().rstrip('.')}. See `{command} --help`.".replace("?.", "?"))
+        message = error.format_message().replace("Value error, ", "")
+        message = re.sub("Input should be a valid integer.*", "it must be a whole number", message)
+        warn(f"{message.rstrip('.')}. See `{command} --help`.".replace("?.", "?"))
         sys.exit(2)
     except typer.Abort:
         sys.exit(130)

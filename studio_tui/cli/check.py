@@ -17,7 +17,7 @@ app = typer.Typer()
 
 OneOrAll = Annotated[
     str | None,
-    typer.Argument(metavar="[REF]", help="A ref, a session id, or the start of a ref. Default: everything."),
+    typer.Argument(metavar="REF", help="A ref, a session id, or the start of a ref. Default: everything."),
 ]
 ProviderOption = Annotated[
     Provider | None, typer.Option(case_sensitive=False, help="Also report what this provider would refuse.")

@@ -23,10 +23,10 @@ class Format(StrEnum):
     csv = "csv"
 
 
-_REF = typer.Argument(metavar="[REF]", help="One conversation. Default: all that the filters match.")
+_REF = typer.Argument(metavar="REF", help="One conversation. Default: all that the filters match.")
 _FORMAT = typer.Option("--format", case_sensitive=False, help="Default: by the file's name, else markdown.")
 _REDACT = typer.Option("--redact", help="Mask keys, tokens, e-mail addresses and inline media.")
-_OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+_OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.", show_default=False)
 
 
 @command(app, "export")
@@ -48,7 +48,7 @@ async def export_command(
     if call.as_json and chosen not in (None, Format.json):
         raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
     writer = WRITERS["json" if call.as_json else chosen or format_for(output) or "markdown"]
-    source, subject = await _subject(call, ref, Filter(user_filter(user), agent))
+    source, subject = await _subject(call, ref, Filter(user_filter(user), agent or None))
     to_file, now = output != "-", iso(call.workspace.clock())
     with new_file(output, call.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
         tally = await export(

@@ -43,7 +43,7 @@ async def users(call: Call, limit: Limit = 100) -> None:
 async def conversations(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
     """List conversations, newest first."""
     source = call.source
-    page = await source.reader.page(Filter(user_filter(user), agent), limit=limit or None)
+    page = await source.reader.page(Filter(user_filter(user), agent or None), limit=limit or None)
     call.show(
         lambda: {
             "source": source.body(),

@@ -97,7 +97,7 @@ async def show(
 @command(group)
 async def search(
     call: Call,
-    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="A question, or a few words.")] = None,
+    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="A question, or a few words.")] = None,
     user: Annotated[str | None, typer.Option("--user", metavar="USER", help="Whose memory.")] = None,
     tenant: Tenant = None,
     max_chars: Annotated[

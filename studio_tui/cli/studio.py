@@ -39,7 +39,9 @@ LevelOption = Annotated[Level, typer.Option(case_sensitive=False, help="Only log
 @command(app)
 async def sessions(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
     """List Studio's sessions, newest first."""
-    page = await list_sessions(_studios(call), Filter(user_filter(user), agent)).page(limit=limit or None)
+    page = await list_sessions(_studios(call), Filter(user_filter(user), agent or None)).page(
+        limit=limit or None
+    )
     heads = [head for _, head in page.items]
     call.show(
         lambda: {"sessions": [session_body(head) for head in heads], "total": page.total},
@@ -79,7 +81,7 @@ async def traces(
         named = {one for studio in studios for one in await studio.sessions.named("id", session)}
         if named and session not in named:
             _, session = await find_session(studios, session)
-    where = TraceFilter(agent, status, session)
+    where = TraceFilter(agent or None, status, session)
     page = await list_traces(studios, where, full=call.as_json).page(limit=limit or None)
     found = [trace for _, trace in page.items]
     call.show(

@@ -10,6 +10,7 @@ import typer
 
 from stores import StoreError
 from stores.models.memory import Filter
+from studio_tui.cli.app import MODULES
 from studio_tui.cli.command import Call, User, command, user_filter
 from studio_tui.core.head_start import PAGE
 
@@ -21,12 +22,14 @@ LAUNCH_SECONDS = 0.3
 @command(app, has_json=False)
 async def tui(
     call: Call,
-    ref: Annotated[str | None, typer.Argument(metavar="[REF]", help="The conversation to open.")] = None,
+    ref: Annotated[str | None, typer.Argument(metavar="REF", help="The conversation to open.")] = None,
     user: User = None,
     follow: Annotated[bool, typer.Option("--follow", help="Show new messages as they come.")] = False,
     theme: Annotated[
         Literal["dark", "light", "terminal"] | None,
-        typer.Option(envvar="ANVIA_STUDIO_THEME", help="Default: by what the terminal can show."),
+        typer.Option(
+            envvar="ANVIA_STUDIO_THEME", case_sensitive=False, help="Default: by what the terminal can show."
+        ),
     ] = None,
 ) -> int:
     """Open the full-screen inspector."""
@@ -36,7 +39,13 @@ async def tui(
     source = next((one for one in wanted if one.available), call.source)
     reader = source.reader
     if ref is not None:
-        source, conversation = await workspace.locate(ref, call.source_ref)
+        try:
+            source, conversation = await workspace.locate(ref, call.source_ref)
+        except StoreError:
+            if any(ref in commands for commands in MODULES.values()):
+                hint = f"Try `anvia-studio {ref} --db …`."
+                raise StoreError(ref, "a command comes before its options", hint) from None
+            raise
         ref = conversation.ref
     if not sys.stdin.isatty():
         hint = "Over SSH, use `ssh -t`. In a script, use a command such as `conversations --json`."

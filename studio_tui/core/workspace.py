@@ -76,7 +76,7 @@ class Workspace:
     def source(self, ref: str | None = None) -> Source:
         """The one with this ref, or else the first."""
         for source in self.sources:
-            if ref in (None, source.ref):
+            if ref in (None, "", source.ref):
                 return source
         refs = ", ".join(source.ref for source in self.sources)
         raise StoreError(ref or "sources", "no such source", f"There are: {refs or 'none'}.")

@@ -64,7 +64,7 @@ def read(
     matching = f"FROM queries JOIN sources ON sources.id = source WHERE {SELECTION}"
     rows = db.execute(
         f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC LIMIT ?6",
-        (*selection.values, -1 if limit is None else limit),
+        (*selection.values, -1 if limit is None else min(limit, 2**62)),
     ).fetchall()
     (total,) = db.execute(f"SELECT count(*) {matching}", selection.values).fetchone()
     recalled, indexed, created = db.execute(

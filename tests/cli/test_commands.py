@@ -215,3 +215,27 @@ def test_follow_prints_each_record_once_as_it_is_saved(tmp_path):
 def test_a_model_can_be_named_in_any_case(words, key):
     lower, upper = (answer(*words, "--demo", "--model", name)[key] for name in ("gpt-5", "GPT-5"))
     assert lower == upper != answer(*words, "--demo", "--model", "other")[key]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("--demo users", "users: a command comes before its options"),
+        ("users --demo --limit 1e3", "'--limit': it must be a whole number"),
+        ("users --demo --limit -1", "greater than or equal to 0"),
+        ("usage --demo --by x", "'--by': 'x' is not one of 'model', 'user'"),
+        ("search --demo", "Missing argument 'TEXT'"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(words, said):
+    done = run(*words.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize("words", ["conversations", "recall list", "recall activity"])
+def test_a_huge_limit_is_everything(tmp_path, words):
+    env = {"ANVIA_STUDIO_INDEX": str(tmp_path / "index.sqlite")}
+    run("recall", "index", "--demo", env=env)
+    huge, none = (run(*words.split(), "--demo", "--json", "--limit", n, env=env) for n in ("9" * 30, "0"))
+    assert (huge.returncode, huge.stdout) == (0, none.stdout)

@@ -136,7 +136,7 @@ def holders(db: Db, selection: Selection) -> list[Holder]:
 def active(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:
     """The newest conversation first, and in it the newest chunk. Only those in the window are read."""
     total = count_active(db, selection)
-    limit = total if limit is None else limit
+    limit = total if limit is None else min(limit, total)
     found: list[int] = []
     ordered = f"SELECT slot, active {_SELECTED} AND active ORDER BY updated_at DESC, slot LIMIT ?6"
     for slot, size in db.execute(ordered, (*selection.values, offset + limit)).fetchall():
