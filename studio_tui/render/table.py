@@ -27,13 +27,18 @@ class Column:
 
 def fit(text: Cell, width: int, right: bool = False) -> Text:
     """Exactly `width` cells."""
-    fitted = text.copy() if isinstance(text, Text) else line(text)
+    return Text.assemble(*_padded(text, width, right))
+
+
+def _padded(cell: Cell, width: int, right: bool) -> list[Text | str]:
     if width <= 0:
-        return Text()
-    if right and fitted.cell_len < width:
-        return Text.assemble(" " * (width - fitted.cell_len), fitted)
-    fitted.truncate(width, overflow="ellipsis")
-    return Text.assemble(fitted, " " * (width - fitted.cell_len))
+        return []
+    text = cell if isinstance(cell, Text) else line(cell)
+    if (spare := width - text.cell_len) < 0:
+        text, right = text.copy(), False
+        text.truncate(width, overflow="ellipsis")
+        spare = width - text.cell_len
+    return [" " * spare, text] if right else [text, " " * spare]
 
 
 def sides(left: Cell, right: Cell, width: int) -> Text:
@@ -45,9 +50,10 @@ def sides(left: Cell, right: Cell, width: int) -> Text:
 
 
 def row(columns: Sequence[Column], cells: Sequence[Cell], width: int) -> Text:
-    widths = _widths(columns, width)
-    shown = [fit(cells[index], room, columns[index].right) for index, room in widths.items()]
-    return Text(" " * GAP).join(shown)
+    parts: list[Text | str] = []
+    for index, room in _widths(columns, width).items():
+        parts += [*_padded(cells[index], room, columns[index].right), " " * GAP]
+    return Text.assemble(*parts[:-1])
 
 
 def heading(columns: Sequence[Column], width: int) -> Text:

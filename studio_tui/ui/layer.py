@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-PAINT_SECONDS = 1 / 250
+PAINT_SECONDS = 0.001
 CALM_TURNS = 6
 MOST_TURNS = 200
 
@@ -89,7 +89,8 @@ class Painter:
         calm_turns = 0
         for _ in range(MOST_TURNS):
             await asyncio.sleep(0)
-            nodes = (node for layer in self._layers for node in layer.walk_children(with_self=True))
+            if not calm_turns:
+                nodes = [node for layer in self._layers for node in layer.walk_children(with_self=True)]
             is_closing = any(screen._pruning for screen in self._app._nodes)
             calm_turns = 0 if is_closing or any(node.message_queue_size for node in nodes) else calm_turns + 1
             if calm_turns == CALM_TURNS:
