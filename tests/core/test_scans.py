@@ -9,7 +9,7 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, compact, summary, user
 from sample_data.writing import write_memory
-from stores.readers.sql import search_scan, sweep, usage_scan
+from stores.readers.sql import search_scan, usage_scan
 from studio_tui.core import parallel
 from studio_tui.core.search import search
 from studio_tui.core.search.query import Search
@@ -34,7 +34,6 @@ def stored(conversations, pairs):
 def many_parts(monkeypatch):
     for module, name in ((search_scan, "PART_ROWS"), (search_scan, "FIRST_ROWS"), (usage_scan, "PART_ROWS")):
         monkeypatch.setattr(module, name, 20)
-    monkeypatch.setattr(sweep, "REMOTE_ROWS", 8)
     monkeypatch.setattr(parallel, "MIN_ITEMS", 10_000)
 
 

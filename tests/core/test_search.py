@@ -88,7 +88,6 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(search_scan, "PART_ROWS", 64)
     monkeypatch.setattr(search_scan, "FIRST_ROWS", 8)
     monkeypatch.setattr(search_scan, "_ROWS_A_READ", 20)
-    monkeypatch.setattr(sweep, "REMOTE_ROWS", 16)
     monkeypatch.setattr(scans, "FEW_MESSAGES", -1)
 
 

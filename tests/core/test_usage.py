@@ -10,7 +10,7 @@ from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import assistant, checkpoint, in_dialect_a, summary, system, usage, user
 from sample_data.writing import write_memory
 from stores.models.generation import COUNTERS, decode_generation
-from stores.readers.sql import sweep, usage_scan
+from stores.readers.sql import usage_scan
 from studio_tui.core import scans
 from studio_tui.core.ledger import ledger_of
 from tests.support.commands import answer, run
@@ -149,7 +149,6 @@ def test_validity_is_exactly_that_of_one_generation(write_each_database):
 
 async def test_parts_in_workers_and_several_sources_add_up(write_each_database, tmp_path, monkeypatch):
     monkeypatch.setattr(usage_scan, "PART_ROWS", 50)
-    monkeypatch.setattr(sweep, "REMOTE_ROWS", 16)
     long = Conversation("long", [assistant("x", tokens=(n, 0)) for n in range(300)], user_id="u_maya")
     async with opened(write_each_database([long]), write_memory(tmp_path / "b.sqlite", STORE)) as workspace:
         assert totals(await summed(workspace, "user"))[0] == ("u_maya", sum(range(300)) + 1230)

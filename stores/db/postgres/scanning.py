@@ -49,14 +49,17 @@ class PostgresScanning(Scanning):
         return f"{cell}::jsonb #> '{{{','.join(path)}}}'"
 
     def gather_usage(self, rows: str) -> str:
-        """Only what is plainly valid is summed here. The rest goes back as it is, for Python to judge."""
+        """Only what is plainly valid is summed here. The rest goes back as it is, for Python to judge.
+
+        It is a key, not gathered with json_agg, which would make the server sort all rows on its disk.
+        """
         counters = ", ".join(f"""{_number(f"usage -> '{name}'")} AS "{name}\"""" for name in COUNTERS)
         sums = ", ".join(f"""'{name}', sum("{name}")""" for name in COUNTERS)
         names = ", ".join(f'"{name}"' for name in COUNTERS)
         return f"""
             SELECT owner, day, is_response, CASE WHEN is_plain THEN json_build_array(json_build_object(
                 'provider', provider, 'modelId', model, 'usage', json_build_object({sums})
-            )) ELSE json_agg(document) FILTER (WHERE is_plain IS NOT TRUE) END::text,
+            ))::text ELSE '[' || repeat(doubtful || ',', count(*)::int - 1) || doubtful || ']' END,
             CASE WHEN is_plain THEN count(*) ELSE 1 END
             FROM (
                 SELECT *, is_response AND jsonb_typeof(provider) = 'string' AND jsonb_typeof(model) = 'string'
@@ -74,8 +77,10 @@ class PostgresScanning(Scanning):
                         SELECT *, document -> 'usage' AS usage FROM ({rows} OFFSET 0) AS stored OFFSET 0
                     ) AS opened OFFSET 0
                 ) AS read OFFSET 0
-            ) AS judged
-            GROUP BY owner, day, is_response, is_plain, provider, model"""
+            ) AS judged, LATERAL (
+                SELECT CASE WHEN is_plain IS NOT TRUE THEN coalesce(document::text, 'null') END AS doubtful
+            ) AS kept
+            GROUP BY owner, day, is_response, is_plain, provider, model, doubtful"""
 
 
 def _number(value: str) -> str:

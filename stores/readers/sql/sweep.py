@@ -7,7 +7,6 @@ from stores.db.base import Database, Query, Row, Table
 from stores.errors import StoreError
 
 MOST_PARTS = 2000
-REMOTE_ROWS = 128_000
 
 
 @dataclass(frozen=True)
@@ -24,9 +23,12 @@ class Sweep:
         return cls(table, await db.extent(table), numbering)
 
     def parts(self, db: Database, rows: int, first_rows: int | None = None) -> Iterator["Sweep"]:
-        """From the newest end. They start small, if a first answer is to come soon."""
+        """From the newest end. They start small, if a first answer is to come soon.
+
+        A server gets twice the rows, to save round trips; with more, it would group them on its disk.
+        """
         scanning, (start, stop) = db.scanning, (self.span.start, self.span.stop)
-        widest = (REMOTE_ROWS if scanning.is_remote else rows) // scanning.rows_an_address
+        widest = rows * (2 if scanning.is_remote else 1) // scanning.rows_an_address
         widest = max(widest, (stop - start) // MOST_PARTS, 1)  # rowids can have huge gaps
         width = max(first_rows // scanning.rows_an_address, 1) if first_rows else widest
         while stop > start:
