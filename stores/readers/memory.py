@@ -1,7 +1,7 @@
 """What every source of conversations can answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from stores.models.base import Page
@@ -97,6 +97,10 @@ class MemoryReader(ABC):
 
     @abstractmethod
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]: ...
+
+    async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
+        """Those whose record may hold the text, where that is quicker to tell than to read them."""
+        return positions
 
     @abstractmethod
     async def stamps(self, ref: str, positions: range) -> list[Stamp]: ...

@@ -3,17 +3,19 @@
 import asyncio
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Container, Iterator, Sequence
 from itertools import accumulate
 
 from stores import StoreError
 from stores.models.memory import Failure, Outline, Record, Stamp
+from studio_tui.core.pacing import give_way
 from studio_tui.core.sources import Source
 
 PAGE = 32
 PAGES_KEPT = 16
 SCAN = 250
 """Records in one step of a pass over the whole conversation: few enough to decode within a frame."""
+SIFTED = 16 * SCAN
 
 
 class Thread:
@@ -78,19 +80,28 @@ class Thread:
         for first in range(start, len(self), SCAN):
             yield await self.read(first, first + SCAN)
 
-    async def find(self, matches: Callable[[int, Record], bool], after: int, step: int) -> int | None:
-        """The next index, going by `step` (1 or -1) and around the end, whose record matches."""
-        ahead, behind = range(after + 1, len(self)), range(min(after + 1, len(self)))
-        legs = (ahead, behind) if step > 0 else (range(after)[::-1], range(max(after, 0), len(self))[::-1])
-        for leg in legs:
-            for start in range(0, len(leg), SCAN):
-                indexes = leg[start : start + SCAN]
-                first = min(indexes)
-                records = await self.read(first, first + len(indexes))
-                for index in indexes:
-                    if matches(index, records[index - first]):
-                        return index
-        return None
+    async def sift(
+        self, indexes: range, text: str, also: Container[int] = ()
+    ) -> AsyncGenerator[tuple[int, Record]]:
+        """In the order given, the records that may hold the text, and those at `also`."""
+        for wide in _parts(indexes, SIFTED):
+            span = _span(self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1])
+            likely: Container[int] = span
+            if text and len(self) > SCAN:  # a short one is mostly loaded already
+                likely = await self.source.reader.positions_with(self.conversation.ref, span, text)
+            for part in _parts(wide, SCAN):
+                if wanted := [index for index in part if self.positions[index] in likely or index in also]:
+                    first = min(wanted)
+                    records = await self.read(first, max(wanted) + 1)
+                    for index in wanted:
+                        yield index, records[index - first]
+                    await give_way()
+
+    def around(self, after: int, step: int) -> tuple[range, range]:
+        """Every index, from the one after this, going by `step` (1 or -1) and around the end."""
+        if step > 0:
+            return range(after + 1, len(self)), range(min(after + 1, len(self)))
+        return range(min(after, len(self)))[::-1], range(max(after, 0), len(self))[::-1]
 
 
 def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict[int, list[Failure]]:
@@ -107,6 +118,10 @@ def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict
 
 def cleared(ref: str) -> StoreError:
     return StoreError(ref, "this conversation has been cleared", "Refresh to see what is left.")
+
+
+def _parts(indexes: range, size: int) -> Iterator[range]:
+    return (indexes[start : start + size] for start in range(0, len(indexes), size))
 
 
 def _span(positions: Sequence[int]) -> range:

@@ -462,3 +462,14 @@ async def test_application_tables_alone_are_not_memory(database, store_writer, r
 
     with pytest.raises(StoreError, match="no Anvia tables"):
         await readers_of(str(subject.write.target))
+
+
+async def test_positions_with_a_text_include_every_record_that_holds_it(write_any_store):
+    said = [user("a"), assistant("Die STRASSE"), user("b"), assistant('die "Straße"'), user("c")]
+    store = store_for(write_any_store([Conversation("chat", said, user_id="u")]))
+    found = await store.inspect()
+    reader = (found.memories or found.studios)[0]
+    (about,) = (await reader.page()).items
+    assert set(await reader.positions_with(about.ref, range(5), "straße")) == {1, 3}
+    assert set(await reader.positions_with(about.ref, range(2, 5), "straße")) == {3}
+    await store.close()

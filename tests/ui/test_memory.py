@@ -373,6 +373,30 @@ async def test_an_error_goes_when_following_sees_the_file_come_back(db):
         assert "no such file" not in screen.text
 
 
+@pytest.mark.parametrize(
+    ("tab", "text", "line"),
+    [
+        ("1", "STRAßE 7", "Hauptstraße 7"),
+        ("1", "overloaded", "overloaded"),
+        ("2", '"content": "haupt', "Hauptstraße 7"),
+        ("3", "straße", "Hauptstraße 7"),
+        ("4", "1,234", "1,234"),
+        ("5", "straße", "Hauptstraße 7"),
+    ],
+)
+async def test_find_reaches_deep_into_a_long_conversation_in_every_tab(tmp_path, tab, text, line):
+    messages = [*numbered(300), user("Hauptstraße 7"), assistant("Noted", tokens=(1234, 1)), *numbered(300)]
+    failure = Failure('"overloaded"', at=moment(minutes=1))
+    chat = Conversation("c", messages, failures=[failure])
+    async with running(write_memory(tmp_path / "m.sqlite", [chat])) as screen:
+        await screen.press("l", tab)
+        assert line not in screen.text_of("#conversation").partition("\n\n")[2]
+        await screen.press("slash")
+        await screen.type(text)
+        await screen.press("enter")
+        assert line in screen.cursor_line("#conversation")
+
+
 async def test_find_says_when_it_starts_over():
     async with running() as screen:
         await screen.press("l", "slash")

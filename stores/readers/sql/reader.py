@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -99,6 +99,29 @@ class SqlReader(SqlLists):
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
         rows = (await self._rows([(ref, positions)]))[ref]
         return [record async for some in self._decode(ref, rows, media) for record in some]
+
+    async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
+        m = self.layout.messages
+
+        def query(part: range) -> Query:
+            q = Query()
+            terms = self._window(ref, part, q), self.may_hold(text, [m.message], [m.run_id], q)
+            return q.of(f"SELECT {m.position} FROM {m.source} WHERE {' AND '.join(terms)}")
+
+        return {position for (position,) in await self.db.fetch_range(query, positions)}
+
+    def may_hold(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
+        """SQL that is true wherever one of these cells holds the text, and seldom elsewhere."""
+        from stores.db.sieve import sieve_for
+
+        if not text:
+            return "TRUE"
+        tests = [
+            self.db.scanning.may_hold(cell, sieve_for(text), q, is_json=cell in json_cells)
+            for cell in (*json_cells, *text_cells)
+            if cell != NULL
+        ]
+        return f"({' OR '.join(tests)})"
 
     async def stamps(self, ref: str, positions: range) -> list[Stamp]:
         m = self.layout.messages

@@ -7,7 +7,6 @@ from sys import intern
 from typing import Literal, NamedTuple
 
 from stores.db.base import Query, Row, as_text
-from stores.db.sieve import sieve_for
 from stores.models.memory import EVERYTHING, Checkpoint, Failure, Filter, Record
 from stores.readers.cells import make_checkpoint, make_failure
 from stores.readers.sql.layouts import NULL, FailureColumns, SessionColumns
@@ -128,8 +127,8 @@ class SearchScan:
         terms = [self._db.within("m", span, q), *self._times(m.created_at, q)]
         if wanted.role:
             terms.append(f"{m.role} = {q.bind(wanted.role)}")
-        terms.append(self._holds(wanted.text, [m.message], [m.run_id], q))
-        terms += [self._holds(text, [m.message], [], q) for text in wanted.also]
+        terms.append(self._reader.may_hold(wanted.text, [m.message], [m.run_id], q))
+        terms += [self._reader.may_hold(text, [m.message], [], q) for text in wanted.also]
         terms.append(self._db.is_integer(m.position))
         return self._owned(self._reader.record_sql(_HEAVY_BYTES), m.source, m.owner, terms, q)
 
@@ -137,7 +136,7 @@ class SearchScan:
         f, q = self._layout.failures, Query()
         assert f
         terms = [self._db.within("f", span, q), f.condition, *self._times(f.created_at, q)]
-        terms.append(self._holds(self._wanted.text, [f.error, f.messages], [f.run_id], q))
+        terms.append(self._reader.may_hold(self._wanted.text, [f.error, f.messages], [f.run_id], q))
         columns = f"{f.run_id}, {f.created_at}, {as_text(f.error)}, {as_text(f.messages)}"
         return self._owned(columns, f"{f.table.sql} AS f", f.owner, terms, q)
 
@@ -146,7 +145,7 @@ class SearchScan:
         terms = [
             self._db.within("s", span, q),
             *self._times(s.updated_at, q),
-            self._holds(self._wanted.text, [s.checkpoint], [s.session_id], q),
+            self._reader.may_hold(self._wanted.text, [s.checkpoint], [s.session_id], q),
             self._reader.condition(self._wanted.where, q),
         ]
         columns = f"{self._owner_sql}, {as_text(s.checkpoint)}"
@@ -164,16 +163,6 @@ class SearchScan:
         return q.of(f"""
             SELECT {self._owner_sql}, {columns} FROM {source} CROSS JOIN {s.table.sql} AS s
             WHERE {" AND ".join(terms)}""")
-
-    def _holds(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
-        if not text:
-            return "TRUE"
-        tests = [
-            self._scanning.may_hold(cell, sieve_for(text), q, is_json=cell in json_cells)
-            for cell in (*json_cells, *text_cells)
-            if cell != NULL
-        ]
-        return f"({' OR '.join(tests)})"
 
     def _times(self, cell: str, q: Query) -> Iterator[str]:
         since, until, compare = self._wanted.since, self._wanted.until, self._scanning.compare_time

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -75,18 +76,24 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Whe
         found.look("context" if context.summary else "left-out", own, None, "summary", [summary.text])
     for failure in thread.failures:
         found.look("failed-run", own, None, "failed run", failure_texts(failure))
-    siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
-    async for part in reader.stream([own.ref, *siblings], media=False):
-        sibling = siblings.get(part.conversation.ref)
-        for record in part.records:
+    async with aclosing(thread.sift(range(len(thread)), text)) as records:
+        async for _, record in records:
+            found.look(_standing(context, record), own, record.position, record.role, _texts(record))
             if enough and found.counts["context"]:
                 return found
-            where = "sibling" if sibling else _standing(context, record)
-            texts = message_texts(record.message) if record.message else record_texts(record)
-            found.look(where, sibling or own, record.position, record.role, texts)
+    siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
+    async for part in reader.stream([*siblings], media=False):
+        for record in part.records:
+            found.look(
+                "sibling", siblings[part.conversation.ref], record.position, record.role, _texts(record)
+            )
         await give_way()
     found.sightings.sort(key=lambda sighting: get_args(Where).index(sighting.where))
     return found
+
+
+def _texts(record: Record) -> Iterable[str]:
+    return message_texts(record.message) if record.message else record_texts(record)
 
 
 def _standing(context: Context, record: Record) -> Where:

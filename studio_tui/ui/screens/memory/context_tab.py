@@ -1,6 +1,6 @@
 """What the model gets next."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from rich.text import Text
 
@@ -38,6 +38,10 @@ class ContextTab(TranscriptTab):
                 below = 1 if index else 2  # the row, after the heading if it is the first
                 pieces[below:below] = render.checks.finding_pieces(finding, indent=2)
         return pieces
+
+    @property
+    def annotated(self) -> Container[int]:
+        return {self.context.start - 1}
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         summary = self.context.summary if index == self.context.start - 1 else None

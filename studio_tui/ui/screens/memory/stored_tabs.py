@@ -1,5 +1,6 @@
 """The conversation as it is stored: Messages, Records and Ledger."""
 
+import re
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -27,6 +28,10 @@ class MessagesTab(RecordTab):
             head = Text(f"message ({size(length)})", MUTED)
             body = [Fold(head, body=lambda: json_value(message.raw, 2), indent=2)]
         return [*([Line()] if index else []), Line(record_heading(record, self.now)), *body]
+
+    def stored_part(self, text: str) -> str:
+        """The JSON is laid out anew, so only its words are as they are stored."""
+        return max(re.findall(r"\w+", text), key=len, default="")
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         """The JSON is on show here, so its keys are found too, unless that means copying megabytes."""
@@ -66,6 +71,9 @@ class LedgerTab(RecordTab):
         response = response_of(record)
         cells = ledger.response_cells(response, self.now)
         return [ledger.ResponseRow(cells=cells, body=lambda: json_value(response.body(), 4))]
+
+    def stored_part(self, text: str) -> str:
+        return ""  # its figures, times and previews are all worded by us
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         return [piece.plain for piece in self.record_pieces(index, record)]

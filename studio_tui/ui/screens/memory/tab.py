@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -98,7 +99,21 @@ class RecordTab(Tab):
         from studio_tui.core.searchable import Matcher
 
         matcher = Matcher(text)
-        return await self.thread.find(lambda *at: matcher.first(self.texts(*at)) is not None, after, step)
+        for leg in self.thread.around(after, step):
+            async with aclosing(self.thread.sift(leg, self.stored_part(text), self.annotated)) as records:
+                async for index, record in records:
+                    if matcher.first(self.texts(index, record)) is not None:
+                        return index
+        return None
+
+    def stored_part(self, text: str) -> str:
+        """What a record must hold for its item to show the text. Empty means any record may."""
+        return text
+
+    @property
+    def annotated(self) -> Container[int]:
+        """The items that show more than their record."""
+        return ()
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         """What find looks through."""

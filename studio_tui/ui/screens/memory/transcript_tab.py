@@ -1,6 +1,6 @@
 """The conversation as people read it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from stores.models.memory import Record
 from studio_tui import render
@@ -31,6 +31,12 @@ class TranscriptTab(RecordTab):
         exchange = exchange_at(after, self._lookup)
         found = await super().find(text, exchange.stop - 1 if step > 0 else exchange.start, step)
         return found if found is None else await self.host(found)
+
+    @property
+    def annotated(self) -> Container[int]:
+        thread = self.thread
+        summaries = [thread.index_of(thread.checkpoint.through)] if thread.checkpoint else []
+        return {0, *thread.failures_after, *summaries}
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         from studio_tui.core.searchable import failure_texts
