@@ -64,6 +64,10 @@ class _Printer:
             print(f'], "checked": {checked}, "skipped": {json.dumps(scan.skipped_body())}}}', flush=True)
         else:
             render.printing.print_pieces(
-                [render.pieces.Paragraph(render.checks.outcome(checked, errors, warnings))]
+                [
+                    render.pieces.Paragraph(
+                        render.checks.outcome(checked, render.checks.tally(errors, warnings))
+                    )
+                ]
             )
         return exit_status(scan) or (1 if errors else 0)

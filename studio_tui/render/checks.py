@@ -56,8 +56,8 @@ def report(findings: Sequence[Finding]) -> Iterator[Piece]:
         yield Line()
 
 
-def outcome(checked: int, errors: int, warnings: int) -> Text:
-    return joined(Text(f"{count(checked, 'conversation')} checked"), tally(errors, warnings))
+def outcome(checked: int, found: Text) -> Text:
+    return joined(Text(f"{count(checked, 'conversation')} checked"), found if checked else None)
 
 
 def finding_row(finding: Finding, width: int) -> list[Text]:

@@ -91,6 +91,18 @@ async def test_indexing_says_what_it_counts_and_a_query_says_how_to_choose_a_use
         assert "always for one user" not in screen.text
 
 
+async def test_esc_stops_indexing_and_i_goes_on(world):
+    world.write(*(talk(f"c{n}", f"The code of locker {n} is amber.") for n in range(500)))
+    async with running(world.store) as screen:
+        await screen.press("R")
+        screen.app.simulate_key("i")
+        await screen.press("escape")
+        assert "Indexing is stopped." in screen.text
+        assert "500 active chunks" not in screen.text
+        await screen.press("i")
+        assert "500 active chunks" in screen.text
+
+
 async def test_the_query_tab_shows_no_chunk_before_a_query(world):
     await world.indexed(talk("a", "The code is amber."))
     async with running(world.store, now=world.now) as screen:

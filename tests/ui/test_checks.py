@@ -100,6 +100,7 @@ async def test_the_filter_narrows_the_list_and_esc_clears_it():
         await find(screen, "SPLIT")
         assert "standing-order" in screen.cursor_line("#findings")
         assert "change-address" not in screen.text
+        assert "1 of 4 findings shown" in screen.text
         await screen.press("escape")
         assert "change-address" in screen.text
 

@@ -132,13 +132,16 @@ class ChecksScreen(View):
 
     def _status(self) -> list[Text]:
         check, found = self._check, tally(len(self._errors), len(self._warnings))
+        if self._filter and self._findings:
+            shown = len(self._errors) + len(self._warnings)
+            found = Text(f"{number(shown)} of {count(len(self._findings), 'finding')} shown")
         extent = f"{number(check.checked)} of {count(check.total, 'conversation')}"
         if self._is_scanning:
             status = running(check, found, extent)
         elif not check.is_done:
             status = cancelled(f"after {extent}", found)
         else:
-            status = outcome(check.checked, len(self._errors), len(self._warnings))
+            status = outcome(check.checked, found)
         return [status, *skipped_lines(check)]
 
     def _header(self, width: int) -> list[Text]:

@@ -38,7 +38,6 @@ from studio_tui.ui.work import DEBOUNCE, start
 
 EMPTY = {
     "Chunks": "No chunks here. i indexes what is new.",
-    "Query": NOTHING,
     "Forgotten": "Nothing is forgotten. d forgets a chunk, and for 45 days it can be restored here.",
     "Activity": "No queries in the last 45 days. Agents ask through `anvia-studio mcp`.",
 }
@@ -136,6 +135,7 @@ class RecallScreen(View):
             )
             main.viewer.set_pieces(render.briefing_pieces(briefing), keep=not from_top)
         elif self._asked.strip():
+            main.rows.empty = f"{NOTHING.removesuffix('.')} for {scope.user}. h leads to the other users."
             main.rows.set_items(await self.recall.search(self._asked, scope, log=False), top)
         else:
             main.rows.say(f"This tries recall for {scope.user}. Esc and then h lead to the other users.")
@@ -220,6 +220,8 @@ class RecallScreen(View):
     def action_forget(self) -> None:
         if chunk := self._main.chunk:
             self._forget(chunk)
+        else:
+            self.notice("There is no chunk under the cursor.")
 
     def action_restore(self) -> None:
         if chunk := self._main.chunk:
@@ -284,6 +286,13 @@ class RecallScreen(View):
             if not self.recall.index.exists:
                 self._main.content.say("The chunks appear when it is done. r shows those so far.")
             start(self, "index", index)
+
+    def action_back(self) -> None:
+        if self._is_indexing:
+            self.workers.cancel_group(self, "index")
+            self.notice("Indexing is stopped. i goes on from here.")
+        else:
+            super().action_back()
 
     def action_meaning(self) -> None:
         async def switch() -> None:
