@@ -28,6 +28,8 @@ from studio_tui.ui.work import Failed, start
 FIRST_PAINT_SECONDS = 0.2
 SWITCH_SECONDS = 0.005
 
+_INPUT = events.Key, events.MouseDown, events.MouseUp, events.Paste
+
 
 class StudioApp(App[None], inherit_bindings=False):
     TITLE = "anvia-studio"
@@ -110,23 +112,28 @@ class StudioApp(App[None], inherit_bindings=False):
         await self.workspace.close()
 
     async def on_event(self, event: events.Event) -> None:
-        if not isinstance(event, events.Key | events.MouseDown | events.Paste) or event.is_forwarded:
+        """Input is handled whole and in order, before any that follows it."""
+        if not isinstance(event, _INPUT) or event.is_forwarded:
             return await super().on_event(event)
         if self._exit or not self.screen_stack:  # typed while quitting
             return None
-        if self.screen is self.view:  # a notice that came under a dialog has yet to be seen
-            self.view.keys.set_notice(None)
-        if not isinstance(event, events.Key):
+        if isinstance(event, events.Key | events.MouseDown):
+            if self.screen is self.view:  # a notice that came under a dialog has yet to be seen
+                self.view.keys.set_notice(None)
+            self.app_focus = True
+            await self.typeahead.before(event)
+        if not (isinstance(event, events.Key) and await self._run_binding(event)):
             await super().on_event(event)
-            return await self.typeahead.after()
-        self.app_focus = True
-        await self.typeahead.before(event)
-        for priority in (True, False):  # here, not once the key has bubbled up behind those after it
-            if await self._check_bindings(event.key, priority):
-                break
-        else:
-            await super().on_event(event)
-        return await self.typeahead.after()
+        return await self.typeahead.after(everywhere=isinstance(event, events.MouseEvent))
+
+    async def _run_binding(self, event: events.Key) -> bool:
+        if event.is_printable and self.focused and self.focused.check_consume_key(event.key, event.character):
+            return False  # Textual knows some characters only by their keys' names, and would take `/`
+        return await self._check_bindings(event.key, True) or await self._check_bindings(event.key, False)
+
+    def press_next(self, key: str) -> None:
+        """As if it were typed, and ahead of what has been."""
+        self.call_next(self.on_event, events.Key(key, None))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "export" or type(self.view).subject is not View.subject

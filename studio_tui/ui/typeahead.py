@@ -1,17 +1,19 @@
-"""Keys typed ahead of the screen do what they would have done at a slower pace.
+"""Keys and clicks that come ahead of the screen do what they would have done at a slower pace.
 
-Over SSH, keys come in bursts. Textual would route them all before the first has moved the focus or loaded
+Over SSH, they come in bursts. Textual would route them all before the first has moved the focus or loaded
 anything: the text after `/` would be lost, and `j e` would look for faults in the conversation just left.
 """
 
 import asyncio
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING
 
 from textual import events
-from textual.app import App
 
 from studio_tui.ui.widgets.scroller import Scroller
+
+if TYPE_CHECKING:
+    from studio_tui.ui.app import StudioApp
 
 BURST = 0.02
 """Keys closer than this were typed ahead: a held key repeats more slowly."""
@@ -24,36 +26,45 @@ _BACKGROUND = {"follow", "marks", "survey", "ahead", "warm up"}
 
 
 class Typeahead:
-    def __init__(self, app: App[Any]) -> None:
+    def __init__(self, app: "StudioApp") -> None:
         self._app = app
-        self._last = events.Key("", None)
+        self._last, self._last_time = "", monotonic()
 
-    async def before(self, key: events.Key) -> None:
-        """Wait a moment for what the key before it set loading, or for a list to have rows to move in."""
-        last, self._last = self._last, key
-        if key.key in _NEVER_WAIT or not isinstance(self._app.focused, Scroller):
+    async def before(self, event: events.Key | events.MouseDown) -> None:
+        """Wait a moment for what the one before it set loading, or for a list to have rows to move in."""
+        key, app = event.key if isinstance(event, events.Key) else "click", self._app
+        in_burst = event.time - self._last_time < BURST and not {key, self._last} <= _MOVES
+        self._last, self._last_time = key, event.time
+        while key == "click" and app.painter.is_holding:  # it is meant for what is about to be shown
+            await asyncio.sleep(0.001)
+        if key in _NEVER_WAIT or not isinstance(app.focused, Scroller):
             return
-        in_burst = key.time - last.time < BURST and not {key.key, last.key} <= _MOVES
-        needs_rows = key.key in _MOVES or key.key in ("g", "G", "enter")
-        give_up_at = monotonic() + PATIENCE if in_burst else key.time + PATIENCE
+        needs_rows = key in _MOVES or key in ("g", "G", "enter")
+        give_up_at = monotonic() + PATIENCE if in_burst else event.time + PATIENCE
         while monotonic() < give_up_at and self._is_loading():
-            focused = self._app.focused
-            if not (in_burst or (needs_rows and isinstance(focused, Scroller) and focused.is_blank)):
+            if not (in_burst or (needs_rows and isinstance(app.focused, Scroller) and app.focused.is_blank)):
                 return
             await asyncio.sleep(0.002)
 
-    async def after(self) -> None:
-        """Let the focused widget and those around it handle what the key sent them."""
+    async def after(self, everywhere: bool = False) -> None:
+        """Let the focused widget and those around it handle what they were sent; after a click, all."""
         app = self._app
         for _ in range(CATCH_UP_TURNS):
             await asyncio.sleep(0)
-            around = (app.focused or app.screen).ancestors_with_self if app.screen_stack else ()
-            if not any(node.message_queue_size for node in around if node is not app):
-                break
+            if not app.screen_stack:
+                return
+            screen = app.screen
+            nodes = (
+                screen.walk_children(with_self=True)
+                if everywhere
+                else (app.focused or screen).ancestors_with_self
+            )
+            if not any(node.message_queue_size for node in nodes if node is not app):
+                return
 
     def is_quiet(self, seconds: float) -> bool:
         """No key has come for so long, and none is still being answered."""
-        return monotonic() - self._last.time > seconds and not self._is_loading()
+        return monotonic() - self._last_time > seconds and not self._is_loading()
 
     def _is_loading(self) -> bool:
         return any(one.group not in _BACKGROUND and not one.is_finished for one in self._app.workers)

@@ -253,6 +253,9 @@ class View(Layer[None]):
 
     # The keys.
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "pane" or len(self._panes) > 1
+
     def action_pane(self, step: int) -> None:
         widgets = list(self._panes)
         self.activate(widgets[(widgets.index(self.active) + step) % len(widgets)])
@@ -273,7 +276,7 @@ class View(Layer[None]):
             elif self.active is not self.first_focus():
                 self.activate(self.first_focus())
             else:
-                self.app.call_later(self.app.action_screen, self.app.DEFAULT_MODE)
+                self.app.switch_mode(self.app.DEFAULT_MODE)
 
     async def action_find(self) -> None:
         if rail := self.rail_to_filter():

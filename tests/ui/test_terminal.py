@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import signal
+import string
 import sys
 import termios
 import time
@@ -222,3 +223,34 @@ def test_enter_does_not_overtake_a_paste():
         terminal.until("Filter the conversations")
         terminal.send("\x1b[200~teiki\x1b[201~\r")
         terminal.until("Conversations 1 /teiki")
+
+
+@pytest.mark.parametrize("opening", ["/", "l/", "f", "f\t", "u/", "c/", "S/", "R2", ":"])
+def test_every_character_can_be_typed_in_every_field(opening):
+    with demo(size=(200, 40)) as terminal:
+        terminal.send(opening)
+        terminal.burst(0.3)
+        terminal.send(f"q{string.punctuation}q")
+        terminal.until_screen(lambda screen: f"q{string.punctuation}q" in screen)
+
+
+def click(column, row):
+    return f"\x1b[<0;{column};{row}M\x1b[<0;{column};{row}m"
+
+
+@pytest.mark.parametrize(
+    ("first", "burst", "shown"),
+    [
+        ("S", "\x1bu", "By model"),
+        ("", f"{click(52, 1)}quota\r", "No hits"),
+        ("", f"S{click(10, 10)}", "Restock Guji Highlands ·"),
+        ("", ":search\rquota\r", "No hits"),
+    ],
+    ids=["Esc to Memory", "a click on a screen", "a click after a key", "the palette"],
+)
+def test_what_comes_in_one_packet_is_done_in_order(first, burst, shown):
+    with demo() as terminal:
+        terminal.send(first)
+        terminal.burst(0.3)
+        terminal.send(burst)
+        terminal.until_screen(lambda screen: shown in screen)

@@ -37,11 +37,14 @@ class PaletteDialog(Dialog[None]):
         self._rows.set_items(found, 0)
 
     def on_input_submitted(self) -> None:
-        self._rows.action_open()
+        if action := self._rows.current:
+            self._run(action)
 
     def on_rows_opened(self, event: Rows.Opened) -> None:
-        action: Action = event.item
-        self.app.call_later(self.app.run_action, action.action, action.node)
+        self._run(event.item)
+
+    def _run(self, action: Action) -> None:
+        self.app.call_next(self.app.run_action, action.action, action.node)
         self.action_close()
 
     def action_step(self, lines: int) -> None:

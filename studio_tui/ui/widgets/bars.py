@@ -1,7 +1,7 @@
 """Single lines of labels that can be clicked: the screens, the tabs, the keys."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -11,6 +11,9 @@ from textual.strip import Strip
 from studio_tui.render.pieces import wrap
 from studio_tui.render.text import ACCENT, BAD, MUTED
 from studio_tui.ui.widgets.canvas import Canvas
+
+if TYPE_CHECKING:
+    from studio_tui.ui.app import StudioApp
 
 CURRENT = f"bold underline {ACCENT}"
 MAX_NOTICE_LINES = 4
@@ -26,6 +29,8 @@ class Label(NamedTuple):
 
 
 class Bar(Canvas):
+    app: "StudioApp"
+
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self._forms: Sequence[Sequence[Label]] = [[]]
@@ -62,7 +67,7 @@ class Bar(Canvas):
     def on_click(self, event: events.Click) -> None:
         for cells, key in self._targets:
             if event.x in cells:
-                self.app.simulate_key(key)
+                self.app.press_next(key)
 
 
 class TabBar(Bar):
@@ -90,7 +95,7 @@ class KeyBar(Bar):
     def set_notice(self, notice: Text | None) -> None:
         if notice != self._notice:
             self._notice = notice
-            lines = len(wrap(notice, self.size.width - 2)) if notice and self.size.width else 1
+            lines = len(wrap(notice, self.app.size.width - 2)) if notice else 1  # a prompt hides our width
             self.styles.height = min(lines, MAX_NOTICE_LINES)
             self.redraw()
 
