@@ -1,5 +1,6 @@
 """The stores that benchmarks run on, each made once and kept."""
 
+import os
 import sqlite3
 import sys
 from collections.abc import Callable
@@ -64,4 +65,6 @@ def load(path: Path, server: Server) -> str:
             while rows := cursor.fetchmany(50_000):
                 server.sql(copy_script(table, rows), url)
     server.sql("VACUUM ANALYZE", url)  # as autovacuum would have left it
+    server.sql("CHECKPOINT", url)
+    os.sync()  # else gigabytes are still being written while we measure
     return url

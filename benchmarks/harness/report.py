@@ -36,4 +36,4 @@ class Result:
         return f"| {' | '.join((self.job, self._amount(self.measured), baseline, ratio, target, met))} |"
 
     def _amount(self, value: float) -> str:
-        return f"{value:,.{0 if value >= 100 else 1}f}".removesuffix(".0") + f" {self.unit}"
+        return f"{value:,.{0 if value >= 100 else 1}f}".removesuffix(".0") + f" {self.unit}".rstrip()
