@@ -141,7 +141,7 @@ def test_session_ids_with_the_same_hash_are_not_one_session(tmp_path):
 
 def test_a_whole_store_is_checked_while_a_writer_runs_flat_out(tmp_path):
     path = write_memory(tmp_path / "m.sqlite", many(2500))
-    with live_writer(path) as tally:
+    with live_writer(path, synchronous="OFF") as tally:
         done = run("check", "--db", path, "--json", timeout=120)
     assert (done.returncode, done.stderr, tally.failed) == (1, "", 0)
     assert tally.appended > 50

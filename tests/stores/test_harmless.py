@@ -269,8 +269,8 @@ async def test_the_version_changes_only_with_the_data(path):
     assert await reader.version() != before
 
 
-async def test_a_long_conversation_is_listed_beside_a_writer_that_never_pauses(tmp_path):
-    """Counting its rows at once takes far longer than the gap between two commits."""
+async def test_a_long_conversation_is_listed_and_read_beside_a_writer_that_never_pauses(tmp_path):
+    """Passing all of its rows at once takes far longer than the gap between two commits."""
     path = write_memory(tmp_path / "m.sqlite", [Conversation("long", [user("a")], ref="long")])
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("""
@@ -279,6 +279,8 @@ async def test_a_long_conversation_is_listed_beside_a_writer_that_never_pauses(t
     (reader,) = (await store_for(path).inspect()).memories
     with live_writer(path) as tally:
         page, size = await reader.page(), await reader.size()
+        records = await reader.records("long", range(50_000, 50_032))
+    assert len(records) == 32
     assert {one.ref: one.message_count for one in page.items}["long"] == 100_000
     assert 100_000 < size.messages <= 100_000 + 2 * tally.appended
     assert tally.failed == 0

@@ -184,7 +184,8 @@ class SqliteDatabase(Database):
         return f"{time} || {ref}"
 
     def is_integer(self, column: str) -> str:
-        return f"(typeof({column}) = 'integer' AND {column} BETWEEN {-(2**53)} AND {2**53})"
+        # Without the plus, SQLite may search its index by this range and not by the query's own narrow one.
+        return f"(typeof({column}) = 'integer' AND +{column} BETWEEN {-(2**53)} AND {2**53})"
 
     def newest_first(self, table: Table) -> str:
         return f"(SELECT * FROM {table.sql} ORDER BY rowid DESC LIMIT -1)"

@@ -5,6 +5,7 @@ until after it. This is synchronous code for one thread: a busy writer leaves ga
 and hopping between threads would use them up.
 """
 
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -141,7 +142,7 @@ class LockFreeRead:
             return connection.execute(query.sql, bindings(query)).fetchall()
 
     def _await_calm(self) -> State:
-        file, half_written_since = self._file, None
+        file, start, half_written_since = self._file, time.monotonic(), None
         while not self._cancelled:
             state, now = file.state(), time.monotonic()
             if (state.is_wal_mode and not self._is_pinned) or (state.needs_wal and file.can_share_memory()):
@@ -156,7 +157,10 @@ class LockFreeRead:
                     raise crashed(file)
             else:
                 return state
-            time.sleep(min(0.02, 0.00005 + (now - self._progress_at) / 200))
+            if now - start < _SURELY_LONG:  # waking from a sleep would take much of the next gap
+                os.sched_yield()
+            else:
+                time.sleep(min(0.02, (now - start) / 20))
         raise Abandoned
 
     def _stood_still(self, before: State) -> bool:
