@@ -35,6 +35,8 @@ OPENED = {
 }
 ONE_PAINT = 0.002
 """Seconds of silence that end a paint of the whole screen."""
+LEAST_PAINT = 1000
+"""Bytes. Fewer only set the cursor or the mouse pointer."""
 
 
 def run(bench: Bench) -> Iterator[Result]:
@@ -85,7 +87,9 @@ def _opening(target: str) -> Iterator[Result]:
         times = []
         for key in keys:
             terminal.send(key)
-            times.append(terminal.burst(ONE_PAINT, patience=1).milliseconds)
+            while (burst := terminal.burst(ONE_PAINT, patience=5)).size < LEAST_PAINT:
+                assert burst.size, f"{key!r} painted nothing"
+            times.append(burst.milliseconds)
             terminal.burst(0.3)
         return times
 

@@ -10,7 +10,7 @@ from select import select
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
-ESC_SECONDS = 0.005
+ESC_SECONDS = 0.002
 """Arrow keys start with Esc too, but arrive whole. Textual waits 100 ms for the rest; so does $ESCDELAY."""
 POLL_SECONDS = 0.1
 

@@ -19,5 +19,5 @@ def return_large_blocks() -> None:
 def collect_in_small_steps() -> None:
     """Once started. What has been loaded stays for good, and a key must not wait while it is searched."""
     gc.freeze()
-    gc.set_threshold(5000)
+    gc.set_threshold(2000, 2, 50)  # each closed dialog leaves thousands of objects in cycles
     gc.enable()

@@ -28,5 +28,8 @@ class Field(Input):
     def validate_value(self, value: str) -> str:
         return visible(value)  # a paste can hold anything
 
+    def update_node_styles(self, animate: bool = True) -> None:
+        """It looks the same with the focus or without, so Textual need not restyle it thrice as it opens."""
+
     def action_leave(self) -> None:
         self.post_message(self.Left(self))
