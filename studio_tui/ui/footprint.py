@@ -12,7 +12,7 @@ def return_large_blocks() -> None:
         import ctypes
 
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 1 << 17)  # below the size of one read from a socket
         mallopt(_M_ARENA_MAX, 1)
 
 
