@@ -20,6 +20,9 @@ def run(bench: Bench) -> Iterator[Result]:
 
 
 def _once(job: str, store: Path, cache: Path) -> tuple[float, float]:
+    with store.open("rb") as file:  # both from the page cache, or the ratio would be the disk's
+        while file.read(1 << 24):
+            pass
     with TemporaryDirectory(dir=cache) as folder:
         index = ["--index", f"{folder}/index.sqlite"] if job.startswith("recall") else []
         start = time.perf_counter()
