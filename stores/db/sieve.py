@@ -6,6 +6,7 @@ A match is a substring after case folding, inside a JSON string. So `s` may be s
 
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, groupby, starmap
@@ -15,8 +16,7 @@ from stores.db.base import like_literal
 CASED = ((0, 0x2E00), (0xA640, 0xAC00), (0xFB00, 0x11900), (0x16E00, 0x16F00), (0x1DF00, 0x1EA00))
 """The ranges of code points that case folding may change."""
 _MOST_CHARACTERS = 60  # whatever holds a text holds its start
-ANCHOR = 4
-"""A pattern may start late in the text, at a character that is quick to find, if this many remain."""
+_ANCHOR = 4
 _COMMON_FIRST = " eatonirslucdmhp,:.gfywb0123456789-vk_xjqz"
 
 
@@ -46,6 +46,12 @@ def sieve_for(text: str) -> Sieve:
     )
 
 
+def anchors(places: Sequence[str]) -> list[int]:
+    """Where a pattern may start: late, at a character that is quick to find, as long as enough remain."""
+    known = [index for index, forms in enumerate(places) if forms]
+    return known[: 1 - _ANCHOR] or known[:1]
+
+
 def _is_escaped(character: str) -> bool:
     """By JSON, or by us: U+FFFD stands for bytes that are not UTF-8."""
     return character in '"\\/\ufffd\ufffe\uffff' or character < " " or "\ud800" <= character <= "\udfff"
@@ -65,8 +71,7 @@ def _mergeable(folded: str) -> set[int]:
 
 def _from_rarest(fixed: list[str]) -> list[str]:
     """LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker."""
-    known = [index for index, one in enumerate(fixed) if one]
-    start = max(known[: 1 - ANCHOR] or known[:1], key=lambda index: _rarity(fixed[index]), default=0)
+    start = max(anchors(fixed), key=lambda index: _rarity(fixed[index]), default=0)
     return fixed[start:]
 
 

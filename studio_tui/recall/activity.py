@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from stores.db.base import limit_clause
 from stores.models.base import Json, present
 from stores.times import iso
 from studio_tui.recall.index import Db, documents, forgetting
@@ -63,8 +64,9 @@ def read(
 ) -> Activity:
     matching = f"FROM queries JOIN sources ON sources.id = source WHERE {SELECTION}"
     rows = db.execute(
-        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC LIMIT ?6",
-        (*selection.values, -1 if limit is None else min(limit, 2**62)),
+        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC "
+        + limit_clause(0, limit),
+        selection.values,
     ).fetchall()
     (total,) = db.execute(f"SELECT count(*) {matching}", selection.values).fetchone()
     recalled, indexed, created = db.execute(

@@ -18,8 +18,8 @@ from studio_tui.render.text import safe
 from studio_tui.ui import themes
 from studio_tui.ui.driver import Driver
 from studio_tui.ui.footprint import return_large_blocks
-from studio_tui.ui.layer import Painter
 from studio_tui.ui.navigation import SCREENS
+from studio_tui.ui.painter import Painter
 from studio_tui.ui.typeahead import Typeahead
 from studio_tui.ui.view import View
 from studio_tui.ui.warm_up import warm_up

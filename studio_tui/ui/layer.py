@@ -1,9 +1,7 @@
 """The base of screens and dialogs. It spares Textual the work that would take several frames."""
 
-import asyncio
 from functools import cached_property
-from time import monotonic
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from textual import events
 from textual.geometry import Size
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 PAINT_SECONDS = 0.001
-CALM_TURNS = 6
-MOST_TURNS = 200
 
 
 class Layer(Screen[Result]):
@@ -47,60 +43,3 @@ class Layer(Screen[Result]):
     def _compositor_refresh(self) -> None:
         if not self.app.painter.is_holding:  # Textual would render it, and throw it away
             super()._compositor_refresh()
-
-
-class Painter:
-    """Turns a change of the whole screen into one paint. Textual's five would each wait for a frame."""
-
-    def __init__(self, app: "StudioApp") -> None:
-        self._app = app
-        self._holding: asyncio.Task[None] | None = None
-
-    @property
-    def is_holding(self) -> bool:
-        return self._holding is not None
-
-    def hold(self, patience: float = 0) -> None:
-        """Until the change that follows is made, and for up to `patience` seconds while the screen fills."""
-        if not self._holding:
-            self._app._begin_batch()
-            self._holding = asyncio.create_task(self._paint(monotonic() + patience))
-
-    async def _paint(self, give_up_at: float) -> None:
-        try:
-            await self._catch_up()
-            while any(layer.is_filling for layer in self._layers[-1:]) and monotonic() < give_up_at:
-                await asyncio.sleep(0.0005)
-            await self._catch_up()
-        finally:
-            self._holding = None
-            self._app._end_batch()
-        for layer in self._layers:
-            layer._repaint_required = False
-            layer._dirty_widgets.clear()
-            layer._compositor._dirty_regions.clear()
-        for layer in self._layers[-1:]:
-            layer._compositor._dirty_regions.add(layer._compositor.size.region)
-            layer._compositor_refresh()
-            layer.check_idle()
-
-    async def _catch_up(self) -> None:
-        """Let every widget on show handle what it has been sent, and lay out."""
-        calm_turns = 0
-        for _ in range(MOST_TURNS):
-            await asyncio.sleep(0)
-            if not calm_turns:
-                nodes = [node for layer in self._layers for node in layer.walk_children(with_self=True)]
-            is_closing = any(screen._pruning for screen in self._app._nodes)
-            calm_turns = 0 if is_closing or any(node.message_queue_size for node in nodes) else calm_turns + 1
-            if calm_turns == CALM_TURNS:
-                if not (stale := [layer for layer in self._layers if layer._layout_required]):
-                    return
-                for layer in stale:
-                    layer._layout_required, calm_turns = False, 0
-                    layer._refresh_layout()
-
-    @property
-    def _layers(self) -> list[Layer[Any]]:
-        """None, once the app is quitting."""
-        return [screen for screen in self._app.screen_stack if isinstance(screen, Layer)]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from stores.db.base import Database, Query, Table
 from stores.db.scanning import Scanning
-from stores.db.sieve import ANCHOR, Sieve
+from stores.db.sieve import Sieve, anchors
 from stores.db.sqlite.file import SqliteFile
 
 _EPOCH_DAY = 2440587.5
@@ -63,10 +63,9 @@ def _like(cell: str, pattern: str, query: Query) -> str:
 
 def _globs(places: Sequence[str]) -> list[str]:
     """One for each form of the first character: a pattern that starts with a set is six times slower."""
-    known = [index for index, forms in enumerate(places) if forms]
-    if not known:
+    start = min(anchors(places), key=lambda index: len(places[index]), default=None)
+    if start is None:
         return ["*"]
-    start = min(known[: 1 - ANCHOR] or known[:1], key=lambda index: len(places[index]))
     rest = "".join(map(_glob, places[start + 1 :]))
     return [f"*{_glob(first)}{rest}*" for first in places[start]]
 
