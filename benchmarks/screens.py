@@ -35,7 +35,7 @@ OPENED = {
 }
 ONE_PAINT = 0.002
 """Seconds of silence that end a paint of the whole screen."""
-LEAST_PAINT = 1000
+LEAST_PAINT = 200
 """Bytes. Fewer only set the cursor or the mouse pointer."""
 
 
@@ -81,7 +81,7 @@ def _keys(target: str, shape: str) -> Iterator[Result]:
 
 
 def _opening(target: str) -> Iterator[Result]:
-    """Keys that change the whole screen. What a screen reads on its first visit comes in a later paint."""
+    """Keys that open something. What a screen reads on its first visit comes in a later paint."""
 
     def first_paints(terminal: Terminal, keys: str) -> list[float]:
         times = []
@@ -109,6 +109,7 @@ def _opening(target: str) -> Iterator[Result]:
         for job, keys in OPENED.items():
             slowest = percentile(first_paints(terminal, keys * 12), 95)
             yield Result(f"Key to paint, p95: {job}", slowest, target=FRAME_MS)
+        yield Result("Changing the theme, slowest", max(first_paints(terminal, "TTT")))
 
 
 def _bytes(target: str) -> Iterator[Result]:

@@ -79,6 +79,7 @@ class StudioApp(App[None], inherit_bindings=False):
         self.set_reactive(App.ansi_theme_light, themes.LIGHT_PALETTE)
         self.set_reactive(App.theme, name)
         self.stylesheet.set_variables(self.get_css_variables())
+        self._parsed_for = name
         self._refresh_truecolor_filter(self.ansi_theme)
 
     @property
@@ -159,9 +160,22 @@ class StudioApp(App[None], inherit_bindings=False):
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for three frames."""
 
-    def prepare(self, name: str) -> None:
+    def refresh_css(self, animate: bool = False) -> None:
+        """Textual would parse all styles again for each screen that was hidden at a change of theme."""
+        if self._parsed_for != self.theme:
+            self._parsed_for = self.theme
+            super().refresh_css(animate)
+        for screen in self.screen_stack:
+            if screen._css_update_count != self._css_update_count:
+                screen._css_update_count = self._css_update_count
+                self.stylesheet.update(screen)
+
+    async def prepare(self, name: str) -> None:
         """Mount a screen without showing it. It reads nothing until it is shown."""
-        self._init_mode(name)
+        await self._init_mode(name)
+        view = self.get_screen_stack(name)[0]
+        assert isinstance(view, View)
+        await view.prompt()
 
     def go(self, name: str, **place: Any) -> None:
         """Show a screen at a place: its `visit(**place)` runs instead of `reload`. Esc comes back."""
@@ -197,29 +211,29 @@ class StudioApp(App[None], inherit_bindings=False):
         else:
             self.workers.cancel_group(self, "follow")
 
-    async def action_export(self) -> None:
+    def action_export(self) -> None:
         from studio_tui.ui.dialogs.export import ExportDialog
 
         if subject := self.view.subject():
-            await self.push_screen(ExportDialog(*subject))
+            ExportDialog.of(self).open(*subject)
         else:
             self.view.notice("There is nothing here to export.")
 
-    async def action_help(self) -> None:
+    def action_help(self) -> None:
         from studio_tui.ui.dialogs.help import HelpDialog
 
-        await self.push_screen(HelpDialog(self.view))
+        HelpDialog.of(self).open(self.view)
 
-    async def action_palette(self) -> None:
+    def action_palette(self) -> None:
         from studio_tui.ui.dialogs.palette import PaletteDialog
 
-        await self.push_screen(PaletteDialog(self.view))
+        PaletteDialog.of(self).open(self.view)
 
     def action_theme(self) -> None:
         names = [theme.name for theme in themes.THEMES]
         self.painter.hold()
         self.theme = names[(names.index(self.theme) + 1) % len(names)]
-        self.refresh_css(animate=False)  # now, or what is drawn next would keep the old colours
+        self.refresh_css()  # now, or what is drawn next would keep the old colours
         self.view.notice(f"Theme: {self.theme}. Keep it with --theme or ANVIA_STUDIO_THEME.")
 
     async def _follow(self) -> None:

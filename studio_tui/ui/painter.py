@@ -53,8 +53,7 @@ class Painter:
             await asyncio.sleep(0)
             if not calm_turns:
                 nodes = [node for layer in self._layers for node in layer.walk_children(with_self=True)]
-            is_closing = any(screen._pruning for screen in self._app._nodes)
-            calm_turns = 0 if is_closing or any(node.message_queue_size for node in nodes) else calm_turns + 1
+            calm_turns = 0 if any(node.message_queue_size for node in nodes) else calm_turns + 1
             if calm_turns == CALM_TURNS:
                 if not (stale := [layer for layer in self._layers if layer._layout_required]):
                     return

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
 from textual import events
@@ -24,6 +24,9 @@ from studio_tui.ui.widgets.rail import Rail
 from studio_tui.ui.widgets.scroller import Scroller
 from studio_tui.ui.widgets.viewer import Viewer
 from studio_tui.ui.work import start
+
+if TYPE_CHECKING:
+    from studio_tui.ui.widgets.prompt import Prompt
 
 NAV_WITH_TIME = 100
 MAX_COPY = 100_000
@@ -59,6 +62,7 @@ class View(Layer[None]):
         self._is_stale = False
         self._panes: dict[Widget, Pane] = {}
         self._active: Widget | None = None
+        self._prompt: Prompt | None = None
 
     # What a screen gives.
 
@@ -123,7 +127,7 @@ class View(Layer[None]):
 
         If `accepted` raises a StoreError, that is shown and the prompt stays open.
         """
-        from studio_tui.ui.widgets.prompt import Prompt
+        prompt = await self.prompt()
 
         def done(text: str | None) -> bool:
             try:
@@ -137,15 +141,19 @@ class View(Layer[None]):
             self.keys.display = True
             if self.focused is prompt.field:
                 self.activate(self.active)
-            self.app.painter.hold()
-            prompt.remove()
             return True
 
-        prompt = Prompt(question, value, accepted if live else None, done)
-        self.app.painter.hold()
         self.keys.display = False
-        await self.mount(prompt)
-        self.set_focus(prompt.field, scroll_visible=False)
+        prompt.open(question, value, accepted if live else None, done)
+
+    async def prompt(self) -> "Prompt":
+        """Mounted at first need, since Textual's input field is slow to import."""
+        from studio_tui.ui.widgets.prompt import Prompt
+
+        if not self._prompt:
+            self._prompt = Prompt()
+            await self.mount(self._prompt)
+        return self._prompt
 
     def viewer_in_use(self) -> Viewer | None:
         """The one that find works in: the active one, else the last of the screen."""

@@ -203,6 +203,8 @@ async def test_esc_cancels_a_running_export_and_leaves_no_file(slow_store, tmp_p
             await screen.pilot.pause(0)
         await screen.press("escape")
         assert list(tmp_path.iterdir()) == []
+        await screen.press("x")
+        assert "Enter export" in screen.text and "[ ] mask" in screen.text
 
 
 async def test_the_dialog_does_not_call_a_redacted_export_lossless():

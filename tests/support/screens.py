@@ -58,6 +58,11 @@ class Driver:
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    @property
+    def drawn(self):
+        """With the styles."""
+        return [list(line.simplify()) for line in self.app.screen._compositor.render_strips()]
+
     def text_of(self, selector):
         widget = self.app.screen.query_one(selector)
         return "\n".join(widget.render_line(y).text.rstrip(" ▐") for y in range(widget.size.height)).rstrip()

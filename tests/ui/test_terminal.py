@@ -188,7 +188,7 @@ def test_bytes_that_are_no_utf_8_do_not_end_it():
         terminal.until("caf\ufffd")
 
 
-@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "/", "mf"])
+@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "mf"])
 def test_a_change_of_screen_is_painted_whole_only_once(keys):
     with demo() as terminal:
         for key in keys:
@@ -197,6 +197,18 @@ def test_a_change_of_screen_is_painted_whole_only_once(keys):
             terminal.send(key)
         terminal.burst(0.5)
         assert terminal.output[start:].count(b"Pipelines") == 1
+
+
+def test_a_prompt_does_not_paint_the_whole_screen():
+    with demo() as terminal:
+        terminal.send("/")
+        terminal.until("Filter the conversations")
+        terminal.burst(0.5)
+        start = len(terminal.output)
+        for key in "\x1b/":
+            terminal.send(key)
+            terminal.burst(0.5)
+        assert b"Filter the" in terminal.output[start:] and b"Pipelines" not in terminal.output[start:]
 
 
 @pytest.mark.parametrize("keys", ["q\r", "q?", "q/", "qx", "qu", "\x03:"])

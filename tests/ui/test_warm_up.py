@@ -32,18 +32,15 @@ async def test_they_read_nothing_until_they_are_shown(warmed):
 
 @pytest.mark.parametrize("key", "mStpfcu")
 async def test_they_take_on_a_theme_and_a_size_that_came_later(warmed, key):
-    def drawn(screen):
-        return [list(line.simplify()) for line in screen.app.screen._compositor.render_strips()]
-
     async with running(theme="light", size=SMALL) as screen:
         await screen.press(key)
-        expected = drawn(screen)
+        expected = screen.drawn
     async with running() as screen:
         await warmed(screen)
         await screen.press("T")
         await screen.pilot.resize_terminal(*SMALL)
         await screen.press(key)
-        assert drawn(screen) == expected
+        assert screen.drawn == expected
 
 
 async def test_they_offer_only_their_own_keys(warmed):

@@ -4,7 +4,6 @@ import re
 from pathlib import PurePath
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding
 
 from stores import StoreError
@@ -22,7 +21,6 @@ from studio_tui.ui.dialogs import Dialog
 from studio_tui.ui.widgets.bars import CURRENT, Bar, Label, keyed
 from studio_tui.ui.widgets.field import Field
 from studio_tui.ui.widgets.note import Note
-from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.work import start
 
 HEIGHT = 11
@@ -37,7 +35,6 @@ _REDACTED_JSON = "Loses only what is masked, and --db opens it again: for a bug 
 
 
 class ExportDialog(Dialog[None]):
-    DEFAULT_CSS = "ExportDialog Field { margin: 0 1 1 1; }"
     BINDINGS = [
         Binding("tab,down", "format(1)", priority=True),
         Binding("shift+tab,up", "format(-1)", priority=True),
@@ -45,21 +42,24 @@ class ExportDialog(Dialog[None]):
         *(Binding(f"f{number}", f"choose('{name}')") for number, name in enumerate(_FORMATS, 1)),
     ]
 
-    def __init__(self, source: Source, subject: Conversation | Filter) -> None:
-        super().__init__()
+    def __init__(self) -> None:
+        self._field = Field("A file name")
+        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note(grows=False)
+        super().__init__(self._field, self._formats, self._redaction, self._note, self._keys)
+        self._pace = Pace(PAINT_SECONDS)
+
+    def open(self, source: Source, subject: Conversation | Filter) -> None:
         self._source, self._subject = source, subject
         self._format, self._redact, self._busy = "markdown", False, False
         self._may_replace: str | None = None
-        self._pace = Pace(PAINT_SECONDS)
-        self._field = Field("A file name", _stem(source, subject) + EXTENSIONS[self._format])
-        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note(grows=False)
-
-    def compose(self) -> ComposeResult:
+        self._field.reset(_stem(source, subject) + EXTENSIONS[self._format])
         self._show()
-        title = f"Export {_described(self._source, self._subject)}"
-        pane = Pane(title, self._field, self._formats, self._redaction, self._note, self._keys)
-        pane.styles.height = HEIGHT
-        yield pane
+        self.present(f"Export {_described(source, subject)}", HEIGHT)
+
+    def action_close(self) -> None:
+        """Cancelling the export removes the unfinished file."""
+        self.workers.cancel_group(self, "export")
+        super().action_close()
 
     def _show(self, note: Text | None = None) -> None:
         names = [
@@ -89,8 +89,8 @@ class ExportDialog(Dialog[None]):
             return
         self._format, typed = name, self._field.value
         if format_for(typed):
-            self._field.value = typed.removesuffix(PurePath(typed).suffix) + EXTENSIONS[self._format]
-            self._field.cursor_position = len(self._field.value)
+            self._field.reset(typed.removesuffix(PurePath(typed).suffix) + EXTENSIONS[self._format])
+            self._may_replace = None
         self._show()
 
     def action_redact(self) -> None:
@@ -109,7 +109,6 @@ class ExportDialog(Dialog[None]):
             start(self, "export", self._export, event.value.strip(), failed=self._failed)
 
     async def _export(self, typed: str) -> None:
-        """Closing the dialog cancels this, which removes the unfinished file."""
         workspace = self.app.workspace
         try:
             with new_file(typed, workspace, overwrite=typed == self._may_replace) as file:
@@ -124,8 +123,9 @@ class ExportDialog(Dialog[None]):
                     to_file=True,
                     progress=self._progress,
                 )
-        finally:
+        except Exception:  # if it is cancelled, the dialog may already be open for another export
             self._busy = False
+            raise
         self.app.view.notice(
             " ".join([written(tally, typed), *([left_out(tally)] if tally.oversized else [])])
         )

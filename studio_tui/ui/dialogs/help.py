@@ -3,7 +3,6 @@
 from itertools import groupby
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding
 
 from studio_tui.render.pieces import Paragraph, Piece, section
@@ -11,7 +10,6 @@ from studio_tui.render.text import ACCENT
 from studio_tui.ui.dialogs import Dialog
 from studio_tui.ui.dialogs.actions import actions_of
 from studio_tui.ui.view import View
-from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.viewer import Viewer
 
 KEYS_WIDTH = 15
@@ -20,19 +18,16 @@ KEYS_WIDTH = 15
 class HelpDialog(Dialog[None]):
     BINDINGS = [Binding("question_mark,q", "close")]
 
-    def __init__(self, view: View) -> None:
-        super().__init__()
-        self._actions = actions_of(view)
+    def __init__(self) -> None:
+        self._viewer = Viewer()
+        super().__init__(self._viewer)
 
-    def compose(self) -> ComposeResult:
+    def open(self, view: View) -> None:
         pieces: list[Piece] = []
-        for group, actions in groupby(self._actions, lambda action: action.group):
+        for group, actions in groupby(actions_of(view), lambda action: action.group):
             pieces += section(group)
             for action in actions:
                 text = Text.assemble((action.keys.ljust(KEYS_WIDTH), ACCENT), action.words)
                 pieces.append(Paragraph(text, hang=KEYS_WIDTH, indent=2))
-        viewer = Viewer()
-        viewer.set_pieces(pieces[1:])
-        pane = Pane("Keys · j k scroll · Esc closes", viewer)
-        pane.styles.height = len(pieces) + 1
-        yield pane
+        self._viewer.set_pieces(pieces[1:])
+        self.present("Keys · j k scroll · Esc closes", len(pieces) + 1)

@@ -1,7 +1,6 @@
 """Find an action by its words, and run it."""
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding
 
 from studio_tui.render.table import sides
@@ -10,7 +9,6 @@ from studio_tui.ui.dialogs import Dialog
 from studio_tui.ui.dialogs.actions import Action, actions_of
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.field import Field
-from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.rows import Rows
 
 HEIGHT = 16
@@ -19,16 +17,17 @@ HEIGHT = 16
 class PaletteDialog(Dialog[None]):
     BINDINGS = [Binding("down", "step(1)"), Binding("up", "step(-1)")]
 
-    def __init__(self, view: View) -> None:
-        super().__init__()
-        self._actions = actions_of(view)
+    def __init__(self) -> None:
+        self._actions: list[Action] = []
+        self._field = Field("Type a few letters; ↑ ↓ choose, Enter runs")
         self._rows: Rows[Action] = Rows(_draw, lambda action: action.keys, empty="No action has these words.")
+        super().__init__(self._field, self._rows)
 
-    def compose(self) -> ComposeResult:
-        self._rows.set_items(self._actions)
-        pane = Pane("Commands", Field("Type a few letters; ↑ ↓ choose, Enter runs"), self._rows)
-        pane.styles.height = HEIGHT
-        yield pane
+    def open(self, view: View) -> None:
+        self._actions = actions_of(view)
+        self._field.reset()
+        self._rows.set_items(self._actions, 0)
+        self.present("Commands", HEIGHT)
 
     def on_input_changed(self, event: Field.Changed) -> None:
         words = event.value.casefold().split()

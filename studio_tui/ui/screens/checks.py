@@ -185,7 +185,7 @@ class ChecksScreen(View):
             if not found:
                 raise cleared(finding.ref)
             self._to_export = source, found[0]
-            await self.app.action_export()
+            self.app.action_export()
 
         if finding := self.rows.current:
             start(self, "export", export, finding)

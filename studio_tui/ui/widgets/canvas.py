@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 from rich.text import Text
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -14,7 +14,7 @@ class Canvas(Widget):
         super().__init__(id=id)
         self.auto_links = False
         self._lines: list[Strip] = []
-        self._painted_for: object = None
+        self._painted_for: Size | None = None
 
     def paint(self, width: int, height: int) -> list[Strip]:
         """The lines on show, from the top."""
@@ -34,9 +34,13 @@ class Canvas(Widget):
         console = self.app.console
         return Strip(Segment.apply_style(text.render(console), console.get_style(text.style)))
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painted_for = None
+
     def render_lines(self, crop: Region) -> list[Strip]:
         """A canvas has no border or padding, so its lines need not pass through Textual's style cache."""
-        if self._painted_for != (self.size, self.app.theme):
+        if self._painted_for != self.size:
             self._repaint()
         self._dirty_regions.clear()
         return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
@@ -45,8 +49,7 @@ class Canvas(Widget):
         return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, self.rich_style)
 
     def _repaint(self) -> None:
-        width, height = self.size
-        self._painted_for = self.size, self.app.theme
+        width, height = self._painted_for = self.size
         lines = self.paint(width, height)[:height] if width and height else []
         self._lines = finished(self, lines + [Strip([])] * (height - len(lines)), width)
 

@@ -21,9 +21,15 @@ class Field(Input):
 
         field: "Field"
 
-    def __init__(self, placeholder: str = "", value: str = "", id: str | None = None) -> None:
-        super().__init__(value, placeholder, select_on_focus=False, compact=True, id=id)
+    def __init__(self, placeholder: str = "", id: str | None = None) -> None:
+        super().__init__("", placeholder, select_on_focus=False, compact=True, id=id)
         self.cursor_blink = False
+
+    def reset(self, value: str = "") -> None:
+        """Unlike typing, this posts no `Changed`."""
+        with self.prevent(self.Changed):
+            self.value = value
+        self.cursor_position = len(self.value)
 
     def validate_value(self, value: str) -> str:
         return visible(value)  # a paste can hold anything

@@ -87,8 +87,12 @@ class Pane(Column):
             self._is_active = is_active
             self.refresh(*self._edges)
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn = None, []
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        state = self.outer_size.width, self._title, self._is_active, self.app.theme
+        state = self.outer_size.width, self._title, self._is_active
         if state != self._drawn[0]:
             self._drawn = state, self._frame_lines()
         top, middle, bottom = (one.crop(crop.x, crop.right) for one in self._drawn[1])

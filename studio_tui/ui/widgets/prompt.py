@@ -11,7 +11,14 @@ from studio_tui.ui.widgets.field import Field
 
 
 class Prompt(Widget):
-    def __init__(
+    def __init__(self) -> None:
+        self._label, self.field = Bar(), Field("Enter accepts, Esc cancels")
+        super().__init__(self._label, self.field)
+        self.display = False
+        self._changed: Callable[[str], None] | None = None
+        self._done: Callable[[str | None], bool] | None = None
+
+    def open(
         self,
         question: str,
         value: str,
@@ -19,12 +26,12 @@ class Prompt(Widget):
         done: Callable[[str | None], bool],
     ) -> None:
         """`done` gets the text, or None if the user gave up. It says whether the prompt may close."""
-        label, self.field = Bar(), Field("Enter accepts, Esc cancels", value)
-        label.set_labels([Label(Text(f"{question}:", f"bold {ACCENT}"))])
-        label.styles.width = len(question) + 2
-        super().__init__(label, self.field)
-        self._changed = changed
-        self._done: Callable[[str | None], bool] | None = done
+        self._label.set_labels([Label(Text(f"{question}:", f"bold {ACCENT}"))])
+        self._label.styles.width = len(question) + 2
+        self.field.reset(value)
+        self._changed, self._done = changed, done
+        self.display = True
+        self.screen.set_focus(self.field, scroll_visible=False)
 
     def on_input_changed(self, event: Field.Changed) -> None:
         event.stop()
@@ -40,10 +47,12 @@ class Prompt(Widget):
         self._finish(None)
 
     def on_descendant_blur(self) -> None:
-        if self.app.app_focus:
+        if self.app.app_focus and self.screen.focused is not self.field:  # else it has been opened again
             self._finish(self.field.value)
 
     def _finish(self, text: str | None) -> None:
         done, self._done = self._done, None
         if done and not done(text):
             self._done = done
+        else:
+            self.display = False

@@ -160,10 +160,7 @@ class RecallScreen(View):
             self.activate(self._main.content)
         elif chunk := self._main.chunk:
             actions = {"forget": self._forget, "restore": self._restore, "conversation": self._visit}
-            self.app.push_screen(
-                ChunkDialog(chunk, self.workspace.clock()),
-                lambda action: actions[action](chunk) if action else None,
-            )
+            ChunkDialog.of(self.app).open(chunk, self.workspace.clock(), lambda name: actions[name](chunk))
 
     def on_input_submitted(self) -> None:
         if self.focused is self._main.field:
@@ -244,9 +241,7 @@ class RecallScreen(View):
             self._load(users=True)
 
         if chunk.state != "forgotten":
-            self.app.push_screen(
-                ForgetDialog(chunk), lambda yes: start(self, chunk.id, forget) if yes else None
-            )
+            ForgetDialog.of(self.app).open(chunk, lambda: start(self, chunk.id, forget))
 
     def _restore(self, chunk: Chunk) -> None:
         async def restore() -> None:
