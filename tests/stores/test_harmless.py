@@ -231,9 +231,29 @@ async def test_a_file_that_is_replaced_or_removed_while_open(path):
     assert not path.exists()
 
 
+async def test_reads_in_short_gaps_take_turns_and_one_that_fails_passes_its_turn_on(path, monkeypatch):
+    db, attempt, reading, most = store_for(path).db, lockfree.LockFreeRead._attempt, set(), []
+
+    def spoiled_at_first(read, query):
+        if not read._has_turn:
+            return None
+        reading.add(read)
+        time.sleep(0.002)
+        most.append(len(reading))
+        reading.remove(read)
+        return attempt(read, query)
+
+    def fetch(column):
+        return db.fetch_range(lambda part: Query(f"SELECT {column}"), range(1))
+
+    monkeypatch.setattr(lockfree.LockFreeRead, "_attempt", spoiled_at_first)
+    failed, *answers = await asyncio.gather(*map(fetch, "x123"), return_exceptions=True)
+    assert isinstance(failed, StoreError) and answers == [[(1,)], [(2,)], [(3,)]] and max(most) == 1
+
+
 async def test_a_vacuum_between_the_parts_of_a_read_is_an_error_not_a_wrong_answer(path):
     db = store_for(path).db
-    read = lockfree.LockFreeRead(db.file, {"SELECT 1": 1})
+    read = lockfree.LockFreeRead(db.file, lockfree.Gaps({"SELECT 1": 1}))
     parts = read.parts(lambda part: Query("SELECT 1"), range(10))
     next(parts)
     in_another_process(path, "db.execute('VACUUM')")

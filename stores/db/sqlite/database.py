@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from stores.db.base import Database, Query, Row, Table, like_literal
 from stores.db.sqlite import lockfree
 from stores.db.sqlite.file import SqliteFile
-from stores.db.sqlite.lockfree import LockFreeRead, WalInUse
+from stores.db.sqlite.lockfree import Gaps, LockFreeRead, WalInUse
 from stores.errors import StoreError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class SqliteDatabase(Database):
         self.file = file
         self.label = file.label
         self.identity = str(file.path)
-        self._strides: dict[str, int] = {}
+        self._gaps = Gaps()
 
     async def tables(self) -> list[Table]:
         found: dict[str, Table] = {}
@@ -112,9 +112,9 @@ class SqliteDatabase(Database):
         raise lockfree.busy(self.file)
 
     async def _read_lock_free(self, job: Callable[[LockFreeRead], list[Row]], is_pinned: bool) -> list[Row]:
-        read = LockFreeRead(self.file, self._strides, is_pinned)
+        read = LockFreeRead(self.file, self._gaps, is_pinned)
         try:
-            return await asyncio.to_thread(job, read)
+            return await asyncio.to_thread(read.run, job)
         finally:
             read.cancel()
 

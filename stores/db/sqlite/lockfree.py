@@ -10,7 +10,10 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from operator import methodcaller
+from threading import Lock
+from typing import Self
 
 from stores.db.base import Query, Row, Table, quote
 from stores.db.sqlite.file import SqliteFile, State
@@ -20,6 +23,7 @@ PATIENCE = 10.0
 """Seconds without one whole read before we give up on a busy file."""
 CRASH_PATIENCE = 1.0
 _SURELY_LONG = 0.005
+_TOO_SHORT_TO_SHARE = 0.002
 
 decode_text = methodcaller("decode", "utf-8", "replace")
 
@@ -44,13 +48,23 @@ def bindings(query: Query) -> dict[str, object]:
     return {str(number): value for number, value in enumerate(query.params, 1)}
 
 
+@dataclass
+class Gaps:
+    """What the reads of one file share about the time between a writer's commits."""
+
+    strides: dict[str, int] = field(default_factory=dict)
+    """By query, how many rowids fit in one."""
+    turn: Lock = field(default_factory=Lock)
+
+
 class LockFreeRead:
     """One job on one thread. `cancel` may be called from another."""
 
-    def __init__(self, file: SqliteFile, strides: dict[str, int], is_pinned: bool = False) -> None:
+    def __init__(self, file: SqliteFile, gaps: Gaps, is_pinned: bool = False) -> None:
         self._is_pinned = is_pinned
         self._file = file
-        self._strides = strides
+        self._strides, self._turn = gaps.strides, gaps.turn
+        self._has_turn = False
         self._uri = file.path.as_uri()
         self._running: sqlite3.Connection | None = None
         self._cancelled = False
@@ -62,6 +76,13 @@ class LockFreeRead:
         if running := self._running:
             with suppress(sqlite3.ProgrammingError):  # it has just been closed
                 running.interrupt()
+
+    def run(self, job: Callable[[Self], list[Row]]) -> list[Row]:
+        try:
+            return job(self)
+        finally:
+            if self._has_turn:
+                self._turn.release()
 
     def one(self, query: Query) -> list[Row]:
         while (rows := self._attempt(query)) is None:
@@ -78,10 +99,12 @@ class LockFreeRead:
             rows = self._attempt(query(part))
             if rows is None:
                 # A short attempt may only have begun late in a gap. The next begins with one.
-                if time.monotonic() - start > _SURELY_LONG:
+                if (took := time.monotonic() - start) > _SURELY_LONG:
                     stride = self._strides[shape] = max(1, len(part) // 2)
                 elif was_spoiled:
                     stride = self._strides[shape] = max(1, len(part) * 3 // 4)
+                    if took < _TOO_SHORT_TO_SHARE:
+                        self._await_turn()
                 was_spoiled = True
                 continue
             assert self._state
@@ -140,6 +163,12 @@ class LockFreeRead:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             connection.executescript(prepare(query))
             return connection.execute(query.sql, bindings(query)).fetchall()
+
+    def _await_turn(self) -> None:
+        """In gaps this short, threads that wait for the interpreter spoil each other's attempts."""
+        while not (self._has_turn or self._cancelled):
+            self._has_turn = self._turn.acquire(timeout=0.05)
+            self._progress_at = time.monotonic()
 
     def _await_calm(self) -> State:
         file, start, half_written_since = self._file, time.monotonic(), None
