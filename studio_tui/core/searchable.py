@@ -1,9 +1,7 @@
 """What a search looks through, and what counts as a match: the same for every view that finds text."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
 from stores import jsontext
 from stores.models.memory import Failure, Record
@@ -20,12 +18,10 @@ from stores.models.messages import (
     ToolPart,
     ToolResult,
 )
-
-Span = tuple[int, int]
+from studio_tui.core.folding import BLOCK, Folded, Span
 
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]*")
 _OPAQUE_KEYS = frozenset({"role", "type", "data", "signature", "metadata"})
-_BLOCK = 4096
 
 
 class Matcher:
@@ -36,10 +32,10 @@ class Matcher:
         self.folded = text.casefold()
 
     def matches(self, text: str) -> bool:
-        if len(text) <= _BLOCK:
+        if len(text) <= BLOCK:
             return self.folded in text.casefold()
-        starts = range(0, len(text), _BLOCK)  # they overlap, and no copy of the whole text is made
-        return any(self.folded in text[at : at + _BLOCK + len(self.folded)].casefold() for at in starts)
+        starts = range(0, len(text), BLOCK)  # they overlap, and no copy of the whole text is made
+        return any(self.folded in text[at : at + BLOCK + len(self.folded)].casefold() for at in starts)
 
     def first(self, texts: Iterable[str]) -> str | None:
         """The first of the texts that holds a match."""
@@ -47,38 +43,11 @@ class Matcher:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Where each match starts and ends in `text`."""
-        folded, length = _fold(text), len(self.folded)
-        at = folded.find(self.folded) if length else -1
-        if at < 0:
-            return
-        unfold = None if len(folded) == len(text) else _Unfolding(text)
+        folded, length = Folded(text), len(self.folded)
+        at = folded.text.find(self.folded) if length else -1
         while at >= 0:
-            yield (unfold.index(at), unfold.index(at + length - 1) + 1) if unfold else (at, at + length)
-            at = folded.find(self.folded, at + length)
-
-
-def _fold(text: str) -> str:
-    """A long text goes in blocks, as `casefold` sets aside 12 bytes for each character."""
-    return text.casefold() if len(text) <= _BLOCK else "".join(_folded_blocks(text))
-
-
-def _folded_blocks(text: str) -> Iterator[str]:
-    return (text[start : start + _BLOCK].casefold() for start in range(0, len(text), _BLOCK))
-
-
-class _Unfolding:
-    """Maps places in folded text back, where folding made some characters longer."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._starts = [0, *accumulate(map(len, _folded_blocks(text)))]
-
-    def index(self, folded_index: int) -> int:
-        number = bisect_right(self._starts, folded_index) - 1
-        block = self._text[number * _BLOCK : (number + 1) * _BLOCK]
-        needed = folded_index - self._starts[number] + 1
-        inside = bisect_left(range(len(block)), needed, key=lambda last: len(block[: last + 1].casefold()))
-        return number * _BLOCK + inside
+            yield folded.unfold(at, at + length)
+            at = folded.text.find(self.folded, at + length)
 
 
 def message_texts(message: Message) -> Iterator[str]:

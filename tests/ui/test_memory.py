@@ -416,3 +416,13 @@ async def test_a_heavy_message_is_folded_in_the_messages_tab_and_can_be_found(tm
         await screen.type("needle")
         await screen.press("enter")
         assert "needle" in screen.cursor_line("#conversation")
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "marked"),
+    [("Maß: Hauptstraße 1", "STRASSE", "straße"), ("ß HAUPTSTRASSE 1", "straße", "STRASSE")],
+)
+async def test_find_marks_a_match_whose_other_case_is_longer(tmp_path, stored, typed, marked):
+    async with running(write_memory(tmp_path / "m.sqlite", [Conversation("c", [user(stored)])])) as screen:
+        await screen.type(["l", "slash", *typed, "enter"])
+        assert [one.text for line in screen.drawn for one in line if one.style.reverse] == [marked]

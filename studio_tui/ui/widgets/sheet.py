@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from studio_tui.core.folding import Folded
 from studio_tui.render.pieces import Fold, Line, Piece, unfolded
 from studio_tui.render.text import MUTED, visible
 from studio_tui.ui.widgets.document import Document, every
@@ -141,17 +142,17 @@ def _onward(start: int | None, length: int, step: int) -> range:
 
 def _highlight(lines: list[Text], text: str) -> list[Text]:
     """Mark each match, also where a line breaks in the middle of it."""
-    letters = (
-        r"\s+" if letter.isspace() else re.escape(letter) for letter in " ".join(visible(text).split())
-    )
-    pattern = re.compile(r"(?:\n[ ▏│]*)?".join(letters), re.IGNORECASE)
+    wanted = " ".join(visible(text).casefold().split())
+    letters = (r"\s+" if letter.isspace() else re.escape(letter) for letter in wanted)
+    pattern = re.compile(r"(?:\n[ ▏│]*)?".join(letters))
+    folded = Folded("\n".join(line.plain for line in lines))
     marked = [line.copy() for line in lines]
-    for match in pattern.finditer("\n".join(line.plain for line in lines)):
-        offset = 0
+    for match in pattern.finditer(folded.text) if wanted else ():
+        (start, end), offset = folded.unfold(*match.span()), 0
         for line in marked:
-            if offset >= match.end():
+            if offset >= end:
                 break
-            if match.start() < offset + len(line):
-                line.stylize(MATCH, max(match.start() - offset, 0), match.end() - offset)
+            if start < offset + len(line):
+                line.stylize(MATCH, max(start - offset, 0), end - offset)
             offset += len(line) + 1
     return marked
