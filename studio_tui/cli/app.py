@@ -58,6 +58,7 @@ def run(arguments: list[str]) -> None:
         command = context.command_path if context else "anvia-studio"
         message = error.format_message().replace("Value error, ", "")
         message = re.sub("Input should be a valid integer.*", "it must be a whole number", message)
+        message = re.sub(r"Input should be greater than or equal to (\d+)", r"it must be \1 or more", message)
         warn(f"{message.rstrip('.')}. See `{command} --help`.".replace("?.", "?"))
         sys.exit(2)
     except typer.Abort:

@@ -70,8 +70,13 @@ def command(
     """Register `async def name(call: Call, ...options)`. It may return an exit status."""
 
     def register(function: Callable[..., Awaitable[int | None]]) -> None:
+        own = list(inspect.signature(function).parameters.values())[1:]
+        filters = [one.name for one in own if one.annotation in (User, AgentId)]
+
         async def opened(options: dict[str, Any]) -> int | None:
             shared = {key: options.pop(key, default) for key, (_, default) in _SHARED.items()}
+            for name in filters:  # trimmed, and ignored when blank, as in Studio
+                options[name] = (options[name] or "").strip() or None
             targets, config = shared["db"], shared["config"]
             if shared["demo"] and (targets or config):
                 raise StoreError("--demo", "it cannot be combined with --db or --config", "Leave one out.")
@@ -85,7 +90,6 @@ def command(
         def run(**options: Any) -> None:
             raise typer.Exit(_finish(opened(options)))
 
-        own = list(inspect.signature(function).parameters.values())[1:]
         added = [
             inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             for key, (annotation, default) in _SHARED.items()
@@ -117,11 +121,6 @@ def warn(message: object) -> None:
         if "://" in typed:
             text = text.replace(typed, mask(typed)).replace(str(Path(typed)), mask(typed))
     print(f"anvia-studio: {visible(text)}", file=sys.stderr)
-
-
-def user_filter(typed: str | None) -> str | None:
-    """Trimmed, and ignored when blank, as in Studio."""
-    return (typed or "").strip() or None
 
 
 def _discard_output() -> None:

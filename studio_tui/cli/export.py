@@ -10,7 +10,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
-from studio_tui.cli.command import AgentId, Call, User, command, user_filter, warn
+from studio_tui.cli.command import AgentId, Call, User, command, warn
 from studio_tui.core.sources import Source
 
 app = typer.Typer()
@@ -48,7 +48,7 @@ async def export_command(
     if call.as_json and chosen not in (None, Format.json):
         raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
     writer = WRITERS["json" if call.as_json else chosen or format_for(output) or "markdown"]
-    source, subject = await _subject(call, ref, Filter(user_filter(user), agent or None))
+    source, subject = await _subject(call, ref, Filter(user, agent))
     to_file, now = output != "-", iso(call.workspace.clock())
     with new_file(output, call.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
         tally = await export(

@@ -7,7 +7,7 @@ import typer
 from stores.models.base import Json
 from stores.models.memory import Filter, History
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, print_json, user_filter
+from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, print_json
 from studio_tui.core.following import news
 from studio_tui.core.ledger import ledger_of
 from studio_tui.core.sources import Source
@@ -43,7 +43,7 @@ async def users(call: Call, limit: Limit = 100) -> None:
 async def conversations(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
     """List conversations, newest first."""
     source = call.source
-    page = await source.reader.page(Filter(user_filter(user), agent or None), limit=limit or None)
+    page = await source.reader.page(Filter(user, agent), limit=limit or None)
     call.show(
         lambda: {
             "source": source.body(),

@@ -8,7 +8,7 @@ import typer
 
 from stores import StoreError
 from studio_tui import render
-from studio_tui.cli.command import Call, Limit, User, command, user_filter, warn
+from studio_tui.cli.command import Call, Limit, User, command, warn
 from studio_tui.cli.recall_options import (
     AsAgent,
     IndexFile,
@@ -75,9 +75,7 @@ async def list_chunks(
     """List chunks, newest conversation first."""
     now = call.workspace.clock()
     async with open_recall(call, index) as recall:
-        selection = await recall.select(
-            user=user_filter(user), tenant=tenant, agent=agent, source=call.source_ref
-        )
+        selection = await recall.select(user=user, tenant=tenant, agent=agent, source=call.source_ref)
         page = await recall.chunks(selection, limit=limit or None, forgotten=forgotten)
     call.show(
         lambda: {"chunks": [chunk.body(now) for chunk in page.items], "total": page.total},
@@ -170,7 +168,7 @@ async def activity(
 ) -> None:
     """Show recent recall queries, and when recall and indexing last ran."""
     async with open_recall(call, index) as recall:
-        selection = await recall.select(user=user_filter(user), agent=agent, source=call.source_ref)
+        selection = await recall.select(user=user, agent=agent, source=call.source_ref)
         found = await recall.activity(selection, call.source_ref, limit or None)
     call.show(found.body, lambda: render.recall.activity_pieces(found))
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Call, Limit, User, command, user_filter
+from studio_tui.cli.command import Call, Limit, User, command
 from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
 from studio_tui.core.dates import parse_bounds
 from studio_tui.core.search import Results
@@ -38,7 +38,7 @@ async def search(
 ) -> int:
     """Find text in the messages, failed runs and ids of every source, newest first."""
     bounds = parse_bounds(since, until, call.workspace.clock())
-    query = Search(text, regex, user_filter(user), role and role.lower(), tool, model, *bounds)
+    query = Search(text, regex, user, role and role.lower(), tool, model, *bounds)
     results = await finished(call, find(call.workspace.covered(call.source_ref), query, limit or None))
     if call.as_json and len(results.hits) > MANY_HITS:
         _stream_json(results)

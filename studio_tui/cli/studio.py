@@ -9,7 +9,7 @@ from stores.models.memory import Filter
 from stores.models.studio import TraceFilter
 from stores.readers.studio.records import StudioRecords
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Call, Limit, User, command, user_filter, warn
+from studio_tui.cli.command import AgentId, Call, Limit, User, command, warn
 from studio_tui.core.studio import studios_of
 from studio_tui.core.studio.pipelines import find_pipeline, list_pipelines, open_pipeline, pipeline_body
 from studio_tui.core.studio.sessions import (
@@ -39,9 +39,7 @@ LevelOption = Annotated[Level, typer.Option(case_sensitive=False, help="Only log
 @command(app)
 async def sessions(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
     """List Studio's sessions, newest first."""
-    page = await list_sessions(_studios(call), Filter(user_filter(user), agent or None)).page(
-        limit=limit or None
-    )
+    page = await list_sessions(_studios(call), Filter(user, agent)).page(limit=limit or None)
     heads = [head for _, head in page.items]
     call.show(
         lambda: {"sessions": [session_body(head) for head in heads], "total": page.total},
@@ -81,7 +79,7 @@ async def traces(
         named = {one for studio in studios for one in await studio.sessions.named("id", session)}
         if named and session not in named:
             _, session = await find_session(studios, session)
-    where = TraceFilter(agent or None, status, session)
+    where = TraceFilter(agent, status, session)
     page = await list_traces(studios, where, full=call.as_json).page(limit=limit or None)
     found = [trace for _, trace in page.items]
     call.show(

@@ -11,7 +11,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Filter
 from studio_tui.cli.app import MODULES
-from studio_tui.cli.command import Call, User, command, user_filter
+from studio_tui.cli.command import Call, User, command
 from studio_tui.core.head_start import PAGE
 
 app = typer.Typer()
@@ -57,13 +57,11 @@ async def tui(
     # The database and the imports each take a tenth of a second, so they run side by side.
     workspace.head_start.start(reader.users, "", 0, PAGE - 1)
     if ref is None:
-        workspace.head_start.start(reader.page, Filter(user=user_filter(user)), 0, PAGE)
+        workspace.head_start.start(reader.page, Filter(user=user), 0, PAGE)
     await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
     from studio_tui.ui.footprint import collect_in_small_steps
 
     asyncio.get_running_loop().call_later(LAUNCH_SECONDS, collect_in_small_steps)
-    studio = StudioApp(
-        workspace, theme=theme, follow=follow, source=source.ref, user=user_filter(user), ref=ref
-    )
+    studio = StudioApp(workspace, theme=theme, follow=follow, source=source.ref, user=user, ref=ref)
     return await studio.serve()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Call, Limit, User, command, user_filter
+from studio_tui.cli.command import Call, Limit, User, command
 from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
 from studio_tui.core.dates import parse_bounds
 from studio_tui.core.usage import usage as sum_usage
@@ -28,7 +28,7 @@ async def usage(
 ) -> int:
     """Sum the stored token usage of every source. Nothing is estimated."""
     start, end = parse_bounds(since, until, call.workspace.clock())
-    question = Question(by, user_filter(user), model, since=start, until=end)
+    question = Question(by, user, model, since=start, until=end)
     report = await finished(call, sum_usage(call.workspace.covered(call.source_ref), question))
     page = await report.groups(limit=limit or None)
     call.show(lambda: report.body(page), lambda: render.usage.usage_report(report, page))

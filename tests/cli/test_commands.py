@@ -222,7 +222,7 @@ def test_a_model_can_be_named_in_any_case(words, key):
     [
         ("--demo users", "users: a command comes before its options"),
         ("users --demo --limit 1e3", "'--limit': it must be a whole number"),
-        ("users --demo --limit -1", "greater than or equal to 0"),
+        ("users --demo --limit -1", "it must be 0 or more"),
         ("usage --demo --by x", "'--by': 'x' is not one of 'model', 'user'"),
         ("search --demo", "Missing argument 'TEXT'"),
     ],
@@ -239,3 +239,14 @@ def test_a_huge_limit_is_everything(tmp_path, words):
     run("recall", "index", "--demo", env=env)
     huge, none = (run(*words.split(), "--demo", "--json", "--limit", n, env=env) for n in ("9" * 30, "0"))
     assert (huge.returncode, huge.stdout) == (0, none.stdout)
+
+
+def test_ctrl_c_while_it_starts_ends_it_quietly(tmp_path):
+    (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    done = run("sources", "--demo", env={"PYTHONPATH": str(tmp_path)})
+    assert (done.returncode, done.stdout, done.stderr) == (130, "", "")
+
+
+@pytest.mark.parametrize("option", ["--user", "--agent"])
+def test_a_blank_filter_is_none(option):
+    assert answer("conversations", "--demo", option, " ") == answer("conversations", "--demo")
