@@ -136,9 +136,6 @@ class StudioApp(App[None], inherit_bindings=False):
         """As if it were typed, and ahead of what has been."""
         self.call_next(self.on_event, events.Key(key, None))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "export" or type(self.view).subject is not View.subject
-
     def on_failed(self, failed: Failed) -> None:
         if self.screen_stack:  # else it is quitting, and has closed the stores under a read
             self.view.notice(failed.error)

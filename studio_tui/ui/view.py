@@ -95,6 +95,10 @@ class View(Layer[None]):
         """What `x` exports."""
         return None
 
+    def offers(self, action: str) -> bool:
+        """Whether the key bar shows it. Its key answers either way, if only to say why not."""
+        return action != "export" or type(self).subject is not View.subject
+
     # What a screen can use.
 
     @property
@@ -249,6 +253,7 @@ class View(Layer[None]):
                 binding.show
                 and binding.description
                 and active.enabled
+                and self.offers(binding.action)
                 and not (is_typing and len(shown) == 1)
             ):
                 is_filter = binding.description == "find" and self.rail_to_filter()

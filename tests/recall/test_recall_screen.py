@@ -1,5 +1,6 @@
 import asyncio
 import random
+import re
 from datetime import timedelta
 
 import pytest
@@ -160,3 +161,12 @@ async def test_seeded_random_keys_break_nothing():
     async with running(size=SMALL) as screen:
         await screen.press("R", "i", *random.Random(5).choices(keys, k=80), "escape", "escape", "R", "1")
         assert "active chunk" in screen.text
+
+
+async def test_an_empty_answer_names_the_user_that_it_is_for(world):
+    async with running() as screen:
+        await screen.press("R", "i", "2")
+        await screen.type([*"xylophone", "enter"])
+        assert re.search(
+            r"for u_\w+\. h leads to the other users", " ".join(screen.text_of("#chunks").split())
+        )

@@ -165,6 +165,8 @@ async def test_without_a_studio_store_the_screen_says_what_to_do(tmp_path, key):
     async with running(write_memory(tmp_path / "memory.sqlite", [])) as screen:
         await screen.press(key, "j", "enter", "o", "O", "L", "e", "2", "h", "j")
         assert "Name Studio's SQLite file" in screen.text
+        await screen.press("j")
+        assert not any(key in screen.text.split("\n")[-1] for key in (" o ", " O ", " L ", " x "))
 
 
 @pytest.mark.parametrize(

@@ -74,3 +74,11 @@ async def test_the_sparkline_tells_an_idle_day_from_a_quiet_one(tmp_path):
 @pytest.mark.parametrize(("size", "tab"), [(SMALL, "1"), ((160, 48), "3")], ids=["models", "conversations"])
 def test_snapshot_usage(picture, size, tab):
     assert picture("u", tab, size=size)
+
+
+async def test_export_is_offered_only_where_a_row_is_a_conversation():
+    async with running() as screen:
+        await screen.press("u")
+        assert "x export" not in screen.text
+        await screen.press("3")
+        assert "By conversation" in screen.text and "x export" in screen.text

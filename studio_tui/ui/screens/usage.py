@@ -74,8 +74,12 @@ class UsageScreen(View):
         group = self.rows.current
         return (group.source, group.conversation) if group and group.source and group.conversation else None
 
+    def offers(self, action: str) -> bool:
+        return action != "export" or self._question.by == "conversation"
+
     def _ask(self, question: Question, index: int | None) -> None:
         self._question = question
+        self.show_keys()
         self.tabs.show(map(str.title, TABS), TABS.index(question.by))
         self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(question), style=""))
         self._groups_pane.set_title(f"By {question.by}")

@@ -107,6 +107,10 @@ class StudioScreen(View, Generic[T]):
     def first_focus(self) -> Widget:
         return self.rail.rows
 
+    def offers(self, action: str) -> bool:
+        needs_a_record = action in ("conversation", "session", "trace", "level", "export", "copy")
+        return super().offers(action) and (bool(self.workspace.studios) or not needs_a_record)
+
     def rail_to_filter(self) -> Rail[Any] | None:
         return self.rail if self.HAS_FILTER and self.active is not self.viewer else None
 
