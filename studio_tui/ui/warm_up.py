@@ -1,6 +1,9 @@
 """Imports and mounts what the user has not asked for yet, a piece at a time, while nothing else goes on."""
 
 import asyncio
+from collections.abc import Callable, Iterator
+from functools import partial
+from inspect import isawaitable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -22,19 +25,22 @@ _DIALOGS = (
 
 
 async def warm_up(app: "StudioApp") -> None:
-    async def lull() -> None:
-        await asyncio.sleep(BETWEEN_STEPS)
+    await asyncio.sleep(QUIET_SECONDS)
+    for step in _steps(app):
         while not app.typeahead.is_quiet(QUIET_SECONDS):
             await asyncio.sleep(QUIET_SECONDS)
+        if not app.is_running:  # Textual fails if a screen is added while it closes them
+            return
+        if isawaitable(mounting := step()):
+            await mounting
+        await asyncio.sleep(BETWEEN_STEPS)
 
-    await asyncio.sleep(QUIET_SECONDS)
+
+def _steps(app: "StudioApp") -> Iterator[Callable[[], object]]:
     for name, screen in SCREENS.items():
-        await lull()
-        screen.load()
-        await lull()
-        await app.prepare(name)
+        yield screen.load
+        yield partial(app.prepare, name)
     for name in _DIALOGS:
-        await lull()
-        dialog = resolve_name(f"{__package__}.{name}")
-        await lull()
-        dialog.of(app)
+        load = partial(resolve_name, f"{__package__}.{name}")
+        yield load
+        yield partial(load().of, app)

@@ -48,3 +48,12 @@ async def test_they_offer_only_their_own_keys(warmed):
         await warmed(screen)
         await screen.press("s")
         assert "x export" not in screen.text
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.03, 0.06, 0.1])
+async def test_it_can_be_closed_in_the_middle(monkeypatch, seconds):
+    monkeypatch.setattr(warm_up, "QUIET_SECONDS", 0.001)
+    monkeypatch.setattr(warm_up, "BETWEEN_STEPS", 0)
+    async with running() as screen:
+        await asyncio.sleep(seconds)
+    assert screen.app.bugs == [] and screen.app.return_code in (0, None)
