@@ -56,7 +56,8 @@ KEYS = """\
 <!-- Made by `make reference` from the bindings. -->
 
 `?` lists the keys of the screen on show, and `:` finds any of them by name. The mouse selects, opens, unfolds and
-scrolls, and clicks screens, tabs and keys; hold Shift to select text with the terminal instead.
+scrolls, and clicks screens, tabs and keys; hold Shift to select text with the terminal instead. A dialog has only
+the keys that it names.
 
 On a narrow terminal only the panes that fit are shown, and `h` and `l` bring in the others. `y` copies by OSC 52, which
 works over SSH; in tmux it needs `set -g set-clipboard on`.

@@ -123,18 +123,34 @@ class StudioApp(App[None], inherit_bindings=False):
                 self.view.keys.set_notice(None)
             self.app_focus = True
             await self.typeahead.before(event)
+        if isinstance(event, events.MouseEvent) and self.typeahead.is_stray(event):
+            return None
         if not (isinstance(event, events.Key) and await self._run_binding(event)):
             await super().on_event(event)
         return await self.typeahead.after(everywhere=isinstance(event, events.MouseEvent))
 
     async def _run_binding(self, event: events.Key) -> bool:
-        if event.is_printable and self.focused and self.focused.check_consume_key(event.key, event.character):
+        if self._is_text(event):
             return False  # Textual knows some characters only by their keys' names, and would take `/`
         return await self._check_bindings(event.key, True) or await self._check_bindings(event.key, False)
 
+    def _is_text(self, event: events.Key) -> bool:
+        field = self.focused
+        return bool(event.is_printable and field and field.check_consume_key(event.key, event.character))
+
     def press_next(self, key: str) -> None:
-        """As if it were typed, and ahead of what has been."""
-        self.call_next(self.on_event, events.Key(key, None))
+        """For a click on a key's label: ahead of what has been typed, and never into a field."""
+
+        async def press(event: events.Key) -> None:
+            view = self.view
+            if self._is_text(event):
+                view.set_focus(None)
+                await self.typeahead.after(everywhere=True)  # a prompt closes
+            await self.on_event(event)
+            if view.focused is None:
+                view.activate(view.active)
+
+        self.call_next(press, events.Key(key, None))
 
     def on_failed(self, failed: Failed) -> None:
         if self.screen_stack:  # else it is quitting, and has closed the stores under a read

@@ -22,11 +22,13 @@ _ESC_BEFORE_A_KEY = re.compile(r"(?P<paste>\x1b\[200~.*?(?:\x1b\[201~|\Z))|\x1b(
 class Driver(LinuxDriver):
     def run_input_thread(self) -> None:
         parser, decode = XTermParser(), getincrementaldecoder("utf-8")(errors="replace").decode
+        is_early = self._has_input(0)
         while not self.exit_event.is_set():
             if self._has_input(POLL_SECONDS):
                 if not (data := self._read()):
                     return self._hang_up()
-                typed = decode(data)
+                # Before it was in raw mode, the terminal turned each Enter into a line feed.
+                typed, is_early = decode(data.replace(b"\n", b"\r") if is_early else data), False
                 if "ESCDELAY" not in os.environ:
                     typed = self._with_esc_keys(typed)
                 for event in parser.feed(typed) if typed else ():

@@ -6,9 +6,10 @@ anything: the text after `/` would be lost, and `j e` would look for faults in t
 
 import asyncio
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual import events
+from textual.screen import Screen
 
 from studio_tui.ui.widgets.scroller import Scroller
 
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 BURST = 0.02
 """Keys closer than this were typed ahead: a held key repeats more slowly."""
 PATIENCE = 0.5
+DOUBLE_CLICK = 0.5
 CATCH_UP_TURNS = 50
 
 _MOVES = {"j", "k", "down", "up", "pagedown", "pageup"}
-_NEVER_WAIT = {"ctrl+c", "q", "escape", "slash"}
 _BACKGROUND = {"follow", "marks", "survey", "ahead", "warm up"}
 
 
@@ -29,15 +30,21 @@ class Typeahead:
     def __init__(self, app: "StudioApp") -> None:
         self._app = app
         self._last, self._last_time = "", monotonic()
+        self._click: tuple[events.MouseDown, Screen[Any]] | None = None
+        self._is_stray = False
 
     async def before(self, event: events.Key | events.MouseDown) -> None:
         """Wait a moment for what the one before it set loading, or for a list to have rows to move in."""
         key, app = event.key if isinstance(event, events.Key) else "click", self._app
         in_burst = event.time - self._last_time < BURST and not {key, self._last} <= _MOVES
+        ends_dialog = (
+            in_burst and self._last == "enter" and app.screen is not app.view
+        )  # if its work is short
         self._last, self._last_time = key, event.time
         while key == "click" and app.painter.is_holding:  # it is meant for what is about to be shown
             await asyncio.sleep(0.001)
-        if key in _NEVER_WAIT or not isinstance(app.focused, Scroller):
+        may_wait = ends_dialog or (isinstance(app.focused, Scroller) and key not in ("q", "slash"))
+        if key in ("ctrl+c", "escape") or not may_wait:
             return
         needs_rows = key in _MOVES or key in ("g", "G", "enter")
         give_up_at = monotonic() + PATIENCE if in_burst else event.time + PATIENCE
@@ -45,6 +52,15 @@ class Typeahead:
             if not (in_burst or (needs_rows and isinstance(app.focused, Scroller) and app.focused.is_blank)):
                 return
             await asyncio.sleep(0.002)
+
+    def is_stray(self, event: events.MouseEvent) -> bool:
+        """The rest of a double click, whose first half put something else under the pointer."""
+        if isinstance(event, events.MouseDown):
+            last, screen = self._click or (None, self._app.screen)
+            is_double = last and last.offset == event.offset and event.time - last.time < DOUBLE_CLICK
+            self._is_stray = bool(is_double) and screen is not self._app.screen
+            self._click = event, screen if self._is_stray else self._app.screen
+        return self._is_stray
 
     async def after(self, everywhere: bool = False) -> None:
         """Let the focused widget and those around it handle what they were sent; after a click, all."""

@@ -1,7 +1,10 @@
 """Dialogs and the prompt stay mounted, so each use must start afresh."""
 
+import asyncio
+
 import pytest
 
+from studio_tui.ui.dialogs import export
 from tests.support.screens import SMALL, running
 
 LONG = "a long text that scrolls out of its field " * 4
@@ -53,3 +56,22 @@ async def test_leave_to_replace_a_file_ends_with_the_dialog(tmp_path, monkeypatc
         file.write_text("mine")
         await screen.press("x", "enter", "escape", "x", "enter")
         assert "exists. Enter again replaces it." in screen.text and file.read_text() == "mine"
+
+
+async def test_letters_reach_the_palette_after_a_click_or_tab():
+    async with running() as screen:
+        await screen.press("colon", "tab", "pagedown")
+        await screen.pilot.click("Rows", offset=(5, 3))
+        await screen.type([*"usage", "enter"])
+        assert "By model" in screen.text
+
+
+async def test_the_name_stays_while_an_export_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(export, "export", lambda *_, **__: asyncio.Event().wait())
+    async with running() as screen:
+        await screen.press("x")
+        name = screen.app.focused.value
+        await screen.pilot.press("enter", "z")
+        await screen.pilot.pause()
+        assert "Exporting" in screen.text and screen.app.focused.value == name

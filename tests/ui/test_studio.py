@@ -176,6 +176,8 @@ async def test_an_empty_store_says_so(tmp_path, key, words):
     async with running(write_studio(tmp_path / "studio.sqlite")) as screen:
         await screen.press(key, "o", "O", "L", "e", "2")
         assert words in screen.text
+        await screen.press("o")
+        assert ("under the cursor" in screen.text) == (key != "p")
 
 
 async def test_a_pipeline_run_shows_its_stages_and_its_logs_by_level():

@@ -21,9 +21,9 @@ from tests.support.terminal import Terminal
 READY = "Conversations 16", "the gift wrap stay the same"
 
 
-def demo(**options):
+def demo(ready=READY, **options):
     terminal = Terminal([COMMAND, "--demo"], **options)
-    terminal.until(*READY)
+    terminal.until(*ready)
     return terminal
 
 
@@ -266,3 +266,60 @@ def test_what_comes_in_one_packet_is_done_in_order(first, burst, shown):
         terminal.burst(0.3)
         terminal.send(burst)
         terminal.until_screen(lambda screen: shown in screen)
+
+
+def click_on(terminal, words):
+    """At their last place on the screen."""
+    places = [(line.index(words), y) for y, line in enumerate(terminal.text.split("\n")) if words in line]
+    return click(places[-1][0] + 1, places[-1][1] + 1)
+
+
+@pytest.mark.parametrize("pause", [0, 0.12])
+def test_a_double_click_does_not_answer_the_question_that_it_opens(tmp_path, pause):
+    with demo(
+        size=(80, 14), ready=READY[:1], env={"ANVIA_STUDIO_INDEX": str(tmp_path / "i.sqlite")}
+    ) as terminal:
+        terminal.send("Ri")
+        terminal.until("active chunks", "indexed just now")
+        terminal.burst(0.3)
+        terminal.send("\r")
+        terminal.until("Esc close")
+        forget = click_on(terminal, "d forget  o")
+        terminal.send(forget)
+        time.sleep(pause)
+        terminal.send(forget)
+        terminal.until("n keep")
+        terminal.burst(0.6)
+        assert click_on(terminal, "y forget") == forget
+        terminal.send(forget)
+        terminal.until("is forgotten")
+
+
+@pytest.mark.parametrize(
+    ("typed", "label", "shown"),
+    [("/teiki", "Usage", "By model"), ("/teiki", "Ledger", "input tokens"), ("fteiki", "Usage", "By model")],
+)
+def test_a_click_on_a_label_is_not_typed_into_a_field(typed, label, shown):
+    with demo() as terminal:
+        terminal.send(typed)
+        terminal.burst(0.3)
+        terminal.send(click_on(terminal, label))
+        terminal.until_screen(lambda screen: shown in screen)
+        terminal.send("m" if typed[0] == "/" else "f")
+        terminal.until_screen(lambda screen: re.search(r"(/|Text +)teiki ", screen))
+
+
+def test_an_enter_typed_before_the_first_paint_counts():
+    with Terminal([COMMAND, "--demo"]) as terminal:
+        terminal.send(":usage\r")
+        terminal.until("By model")
+
+
+def test_keys_after_a_short_export_wait_for_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with demo() as terminal:
+        for name in ("warm.md\r", "a.md\rjx\x15b.md\rq"):
+            terminal.send(f"x\x15{name}")
+            terminal.burst(0.5)
+        assert terminal.exit_status() == 0
+    assert (tmp_path / "a.md").read_text() != (tmp_path / "b.md").read_text()

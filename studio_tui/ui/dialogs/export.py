@@ -47,6 +47,7 @@ class ExportDialog(Dialog[None]):
         self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note(grows=False)
         super().__init__(self._field, self._formats, self._redaction, self._note, self._keys)
         self._pace = Pace(PAINT_SECONDS)
+        self._submitted = ""
 
     def open(self, source: Source, subject: Conversation | Filter) -> None:
         self._source, self._subject = source, subject
@@ -99,13 +100,15 @@ class ExportDialog(Dialog[None]):
             self._show()
 
     def on_input_changed(self, event: Field.Changed) -> None:
-        if not self._busy:
+        if self._busy:
+            self._field.reset(self._submitted)
+        else:
             self._format, self._may_replace = format_for(event.value) or self._format, None
             self._show()
 
     def on_input_submitted(self, event: Field.Submitted) -> None:
         if not self._busy:
-            self._busy = True
+            self._busy, self._submitted = True, event.value
             start(self, "export", self._export, event.value.strip(), failed=self._failed)
 
     async def _export(self, typed: str) -> None:

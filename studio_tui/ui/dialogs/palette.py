@@ -15,12 +15,18 @@ HEIGHT = 16
 
 
 class PaletteDialog(Dialog[None]):
-    BINDINGS = [Binding("down", "step(1)"), Binding("up", "step(-1)")]
+    BINDINGS = [
+        Binding("down,tab", "step(1)"),
+        Binding("up,shift+tab", "step(-1)"),
+        Binding("pagedown", "page(1)"),
+        Binding("pageup", "page(-1)"),
+    ]
 
     def __init__(self) -> None:
         self._actions: list[Action] = []
         self._field = Field("Type a few letters; ↑ ↓ choose, Enter runs")
         self._rows: Rows[Action] = Rows(_draw, lambda action: action.keys, empty="No action has these words.")
+        self._rows.can_focus = False  # letters always reach the field
         super().__init__(self._field, self._rows)
 
     def open(self, view: View) -> None:
@@ -48,6 +54,9 @@ class PaletteDialog(Dialog[None]):
 
     def action_step(self, lines: int) -> None:
         self._rows.action_step(lines)
+
+    def action_page(self, direction: int) -> None:
+        self._rows.action_page(direction)
 
 
 def _draw(action: Action, width: int) -> list[Text]:

@@ -1,6 +1,6 @@
 """The Recall screen. Looking at it creates no index: only `i` does."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -215,18 +215,19 @@ class RecallScreen(View):
     # Changing things.
 
     def action_forget(self) -> None:
-        if chunk := self._main.chunk:
-            self._forget(chunk)
-        else:
-            self.notice("There is no chunk under the cursor.")
+        self._with_chunk(self._forget)
 
     def action_restore(self) -> None:
-        if chunk := self._main.chunk:
-            self._restore(chunk)
+        self._with_chunk(self._restore)
 
     def action_conversation(self) -> None:
+        self._with_chunk(self._visit)
+
+    def _with_chunk(self, act: Callable[[Chunk], None]) -> None:
         if chunk := self._main.chunk:
-            self._visit(chunk)
+            act(chunk)
+        else:
+            self.notice("There is no chunk under the cursor.")
 
     def _visit(self, chunk: Chunk) -> None:
         if chunk.role == "knowledge":

@@ -92,6 +92,12 @@ class StudioScreen(View, Generic[T]):
         self.workers.cancel_group(self, "open")
         await self._open_current()
 
+    def chosen(self) -> tuple[StudioRecords, T] | None:
+        """What a key acts on. Where there is none, the user is told."""
+        if (current := self.rail.rows.current) is None:
+            self.notice(f"There is no {self.NOUN.lower()} under the cursor.")
+        return current
+
     def go_to_conversation(self, studio: StudioRecords, session_id: str) -> None:
         async def go() -> None:
             source, conversation = await conversation_of(self.workspace, studio, session_id)

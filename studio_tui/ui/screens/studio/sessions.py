@@ -185,7 +185,7 @@ class SessionsScreen(StudioScreen[Conversation]):
         start(self, "tab", go)
 
     def action_conversation(self) -> None:
-        if current := self.rail.rows.current:
+        if current := self.chosen():
             self.go_to_conversation(current[0], current[1].ref)
 
     def action_trace(self) -> None:
@@ -199,5 +199,5 @@ class SessionsScreen(StudioScreen[Conversation]):
                     return
             self.app.go("traces", session_id=head.ref, trace_id=trace_id)
 
-        if current := self.rail.rows.current:
+        if current := self.chosen():
             start(self, "go", go, *current)

@@ -94,9 +94,9 @@ class TracesScreen(StudioScreen[Trace]):
         start(self.viewer, "jump", go)
 
     def action_session(self) -> None:
-        if current := self.rail.rows.current:
+        if current := self.chosen():
             self.app.go("sessions", session_id=current[1].text("sessionId"), trace_id=current[1].id)
 
     def action_conversation(self) -> None:
-        if current := self.rail.rows.current:
+        if current := self.chosen():
             self.go_to_conversation(current[0], current[1].text("sessionId"))
