@@ -38,6 +38,9 @@ class Indexer:
     progress: Progress = lambda *_: None
     full: bool = False
     """Read again what seems unchanged, too."""
+    conversations: int = 0
+    files: int = 0
+    """How many of each were read."""
     changes: Changes = field(default_factory=Changes)
     skipped: list[StoreError] = field(default_factory=list)
     failed: bool = False
@@ -77,6 +80,7 @@ class Indexer:
                 async for read in results:
                     batch = refs[done : done + READ_AT_ONCE]
                     found += read
+                    self.conversations += len(read)
                     gone |= set(batch) - {document.ref for document in read}
                     done += len(batch)
                     if (
@@ -105,6 +109,7 @@ class Indexer:
                 await self._write(
                     source_id, [await asyncio.to_thread(knowledge.read_file, shelf, ref)], set()
                 )
+                self.files += 1
             except StoreError as error:
                 if error.subject != str(shelf.files[ref]):
                     raise

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -37,15 +37,16 @@ MAX_QUERY_CHARS = 10_000
 
 @dataclass
 class Report:
+    conversations: int
+    files: int
     changes: Changes
     chunks: int
     skipped: list[StoreError]
     failed: bool
 
     def body(self) -> Json:
-        changes = self.changes
-        counts = {"conversations": changes.conversations, "added": changes.added, "removed": changes.removed}
-        return counts | {"chunks": self.chunks, "skipped": list(map(str, self.skipped))}
+        read = {"conversations": self.conversations, "files": self.files}
+        return read | asdict(self.changes) | {"chunks": self.chunks, "skipped": list(map(str, self.skipped))}
 
 
 class Recall:
@@ -126,7 +127,9 @@ class Recall:
             if self._encoder:
                 await self._embed(await self.index.read(documents.scopes_of, identities), progress)
         chunks = await self.index.read(catalog.count_active, Selection(identities))
-        return Report(indexer.changes, chunks, indexer.skipped, indexer.failed)
+        return Report(
+            indexer.conversations, indexer.files, indexer.changes, chunks, indexer.skipped, indexer.failed
+        )
 
     async def keep_current(self, scope: Scope) -> list[StoreError]:
         """Index what is new for one user, and erase what is due. Gives what could not be read."""

@@ -59,13 +59,15 @@ def report_pieces(report: Report, path: Path) -> list[Piece]:
 
 def report_words(report: Report) -> str:
     changes = report.changes
-    read = f"{count(changes.conversations, 'conversation')} read" if changes.conversations else "Nothing new"
+    amounts = (report.conversations, "conversation"), (report.files, "file")
+    read = " and ".join(count(amount, noun) for amount, noun in amounts if amount)
     moved = [
         f"{count(amount, 'chunk')} {verb}"
         for amount, verb in ((changes.added, "added"), (changes.removed, "removed"))
         if amount
     ]
-    return f"{', '.join([read, *moved])}. {count(report.chunks, 'active chunk')}."
+    words = [f"{read} read" if read else "Nothing new", *moved]
+    return f"{', '.join(words)}. {count(report.chunks, 'active chunk')}."
 
 
 def chunk_columns(*, forgotten: bool = False) -> list[Column]:

@@ -189,7 +189,14 @@ async def test_a_full_run_keeps_ids_and_what_was_forgotten(world):
     await forget(world, "No.")
     before = await world.chunks(), await world.chunks(forgotten=True)
     report = await recall.update(full=True)
-    assert report.body() == {"conversations": 1, "added": 0, "removed": 0, "chunks": 1, "skipped": []}
+    assert report.body() == {
+        "conversations": 1,
+        "files": 0,
+        "added": 0,
+        "removed": 0,
+        "chunks": 1,
+        "skipped": [],
+    }
     assert (await world.chunks(), await world.chunks(forgotten=True)) == before
 
 

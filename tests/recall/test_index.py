@@ -70,11 +70,18 @@ async def test_a_path_that_holds_anything_else_is_refused_and_left_alone(world, 
 async def test_indexing_is_incremental_and_keeps_ids(world):
     recall = await world.indexed(talk("a", "One.", "Two."), talk("b", "Other."))
     before = {chunk.id for chunk in await world.chunks()}
-    assert (await recall.update()).changes.conversations == 0
+    assert (await recall.update()).conversations == 0
     world.rewrite(talk("a", "One.", "Two.", "One."))
     world.clear("b")
     report = await recall.update()
-    assert report.body() == {"conversations": 1, "added": 1, "removed": 1, "chunks": 3, "skipped": []}
+    assert report.body() == {
+        "conversations": 1,
+        "files": 0,
+        "added": 1,
+        "removed": 1,
+        "chunks": 3,
+        "skipped": [],
+    }
     assert len(before & {chunk.id for chunk in await world.chunks()}) == 2
 
 

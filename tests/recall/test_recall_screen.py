@@ -170,3 +170,9 @@ async def test_an_empty_answer_names_the_user_that_it_is_for(world):
         assert re.search(
             r"for u_\w+\. h leads to the other users", " ".join(screen.text_of("#chunks").split())
         )
+
+
+async def test_knowledge_files_are_not_counted_as_conversations(world):
+    async with running() as screen:
+        await screen.press("R", "i")
+        assert "21 conversations and 2 files read" in screen.text

@@ -14,13 +14,12 @@ from studio_tui.recall.index import Db, chunks, forgetting, keys
 
 @dataclass(slots=True)
 class Changes:
-    conversations: int = 0
-    """Those that were read."""
+    """In chunks."""
+
     added: int = 0
     removed: int = 0
 
     def include(self, other: "Changes") -> None:
-        self.conversations += other.conversations
         self.added += other.added
         self.removed += other.removed
 
@@ -76,7 +75,7 @@ def stamps(db: Db, source: int, user: str | None = None, agents: Sequence[str] =
 
 
 def put(db: Db, source: int, documents: Sequence[Document]) -> Changes:
-    changes = Changes(len(documents))
+    changes = Changes()
     additions: list[tuple[int, list[Piece]]] = []
     for document in documents:
         slot, ordinal = _place(db, source, document)
