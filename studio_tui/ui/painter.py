@@ -64,4 +64,5 @@ class Painter:
     @property
     def _layers(self) -> list[Layer[Any]]:
         """None, once the app is quitting."""
-        return [screen for screen in self._app.screen_stack if isinstance(screen, Layer)]
+        screens = self._app.screen_stack if self._app.is_running else ()
+        return [screen for screen in screens if isinstance(screen, Layer)]

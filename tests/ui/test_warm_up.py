@@ -50,10 +50,15 @@ async def test_they_offer_only_their_own_keys(warmed):
         assert "x export" not in screen.text
 
 
-@pytest.mark.parametrize("seconds", [0.01, 0.03, 0.06, 0.1])
-async def test_it_can_be_closed_in_the_middle(monkeypatch, seconds):
-    monkeypatch.setattr(warm_up, "QUIET_SECONDS", 0.001)
-    monkeypatch.setattr(warm_up, "BETWEEN_STEPS", 0)
+async def test_nothing_is_mounted_or_painted_while_the_app_closes(monkeypatch):
+    monkeypatch.setattr(warm_up, "QUIET_SECONDS", 60)
     async with running() as screen:
-        await asyncio.sleep(seconds)
-    assert screen.app.bugs == [] and screen.app.return_code in (0, None)
+        app, painted = screen.app, []
+        monkeypatch.setattr(warm_up, "QUIET_SECONDS", 0)
+        monkeypatch.setattr(app.screen, "_compositor_refresh", lambda: painted.append(True))
+        app.painter.hold()
+        app._running = False  # as Textual does, before it takes the screens apart
+        await warm_up.warm_up(app)
+        while app.painter.is_holding:
+            await asyncio.sleep(0)
+        assert list(app._screen_stacks) == ["memory"] and not painted
