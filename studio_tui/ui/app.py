@@ -118,13 +118,14 @@ class StudioApp(App[None], inherit_bindings=False):
             return await super().on_event(event)
         if self._exit or not self.screen_stack:  # typed while quitting
             return None
+        if isinstance(event, events.MouseEvent) and self.typeahead.is_stray(event):
+            return None
         if isinstance(event, events.Key | events.MouseDown):
-            if self.screen is self.view:  # a notice that came under a dialog has yet to be seen
+            is_on_keys = isinstance(event, events.MouseDown) and event.y in self.view.keys.region.line_range
+            if self.screen is self.view and not is_on_keys:  # a notice under a dialog has yet to be seen
                 self.view.keys.set_notice(None)
             self.app_focus = True
             await self.typeahead.before(event)
-        if isinstance(event, events.MouseEvent) and self.typeahead.is_stray(event):
-            return None
         if not (isinstance(event, events.Key) and await self._run_binding(event)):
             await super().on_event(event)
         return await self.typeahead.after(everywhere=isinstance(event, events.MouseEvent))

@@ -6,10 +6,9 @@ anything: the text after `/` would be lost, and `j e` would look for faults in t
 
 import asyncio
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual import events
-from textual.screen import Screen
 
 from studio_tui.ui.widgets.scroller import Scroller
 
@@ -30,7 +29,7 @@ class Typeahead:
     def __init__(self, app: "StudioApp") -> None:
         self._app = app
         self._last, self._last_time = "", monotonic()
-        self._click: tuple[events.MouseDown, Screen[Any]] | None = None
+        self._click: events.MouseEvent | None = None
         self._is_stray = False
 
     async def before(self, event: events.Key | events.MouseDown) -> None:
@@ -53,13 +52,16 @@ class Typeahead:
                 return
             await asyncio.sleep(0.002)
 
+    def note_action(self, click: events.Click) -> None:
+        """This click did more than select, and may have put a question or another row under the pointer."""
+        self._click = click
+
     def is_stray(self, event: events.MouseEvent) -> bool:
-        """The rest of a double click, whose first half put something else under the pointer."""
+        """The rest of a double click whose first half has acted."""
         if isinstance(event, events.MouseDown):
-            last, screen = self._click or (None, self._app.screen)
-            is_double = last and last.offset == event.offset and event.time - last.time < DOUBLE_CLICK
-            self._is_stray = bool(is_double) and screen is not self._app.screen
-            self._click = event, screen if self._is_stray else self._app.screen
+            last = self._click
+            is_near = last and event.screen_y == last.screen_y and abs(event.screen_x - last.screen_x) <= 1
+            self._is_stray = bool(last and is_near and event.time - last.time < DOUBLE_CLICK)
         return self._is_stray
 
     async def after(self, everywhere: bool = False) -> None:

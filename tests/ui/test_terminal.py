@@ -323,3 +323,42 @@ def test_keys_after_a_short_export_wait_for_it(tmp_path, monkeypatch):
             terminal.burst(0.5)
         assert terminal.exit_status() == 0
     assert (tmp_path / "a.md").read_text() != (tmp_path / "b.md").read_text()
+
+
+def double_click(terminal, words):
+    place = click_on(terminal, words)
+    for _ in range(2):
+        terminal.send(place)
+        terminal.burst(0.1)
+    terminal.burst(0.6)
+
+
+def test_a_double_click_does_not_replace_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.md").write_text("mine")
+    with demo() as terminal:
+        terminal.send("x\x15mine.md")
+        terminal.until("mine.md")
+        double_click(terminal, "Enter export")
+        terminal.until("exists. Enter again")
+    assert (tmp_path / "mine.md").read_text() == "mine"
+
+
+@pytest.mark.parametrize("model", ["gpt-5 ", "claude-sonnet"], ids=["selected", "not selected"])
+def test_a_double_click_on_a_row_opens_one_level(model):
+    with demo() as terminal:
+        terminal.send("u")
+        terminal.until("By model", model)
+        double_click(terminal, model)
+        terminal.until("By conversation")
+
+
+def test_a_click_on_a_notice_only_dismisses_it():
+    with demo() as terminal:
+        hidden = click_on(terminal, "q quit")
+        terminal.send("n")
+        terminal.until("Nothing to find yet")
+        terminal.send(hidden)
+        terminal.until("q quit")
+        terminal.send("u")
+        terminal.until("By model")

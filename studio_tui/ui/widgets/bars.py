@@ -1,7 +1,7 @@
 """Single lines of labels that can be clicked: the screens, the tabs, the keys."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -11,9 +11,6 @@ from textual.strip import Strip
 from studio_tui.render.pieces import wrap
 from studio_tui.render.text import ACCENT, BAD, MUTED
 from studio_tui.ui.widgets.canvas import Canvas
-
-if TYPE_CHECKING:
-    from studio_tui.ui.app import StudioApp
 
 CURRENT = f"bold underline {ACCENT}"
 MAX_NOTICE_LINES = 4
@@ -29,8 +26,6 @@ class Label(NamedTuple):
 
 
 class Bar(Canvas):
-    app: "StudioApp"
-
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self._forms: Sequence[Sequence[Label]] = [[]]
@@ -67,6 +62,7 @@ class Bar(Canvas):
     def on_click(self, event: events.Click) -> None:
         for cells, key in self._targets:
             if event.x in cells:
+                self.app.typeahead.note_action(event)
                 self.app.press_next(key)
 
 
@@ -98,6 +94,12 @@ class KeyBar(Bar):
             lines = len(wrap(notice, self.app.size.width - 2)) if notice else 1  # a prompt hides our width
             self.styles.height = min(lines, MAX_NOTICE_LINES)
             self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        if self._notice:
+            event.prevent_default()  # which would press the key whose label comes back here
+            self.app.typeahead.note_action(event)
+            self.set_notice(None)
 
     def clear_error(self) -> None:
         """A new read is under way, and will say so again if the error still holds."""

@@ -1,13 +1,20 @@
 """The base of every widget here: it repaints only the lines that changed, because this runs over SSH."""
 
+from typing import TYPE_CHECKING
+
 from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+if TYPE_CHECKING:
+    from studio_tui.ui.app import StudioApp
+
 
 class Canvas(Widget):
+    app: "StudioApp"
+
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:

@@ -117,12 +117,12 @@ class Rows(Scroller, Generic[T]):
         self._top = max(0, min(self._top + lines, self.total - self._capacity))
         self.move_to(max(self._top, min(self.index, self._top + self._capacity - 1)))
 
-    def pick(self, y: int) -> None:
-        row = (y - len(self._header_lines)) // self.row_lines
-        if self._top + row == self.index:
-            self.action_open()
-        elif 0 <= row < self.total - self._top:
+    def pick(self, y: int) -> bool:
+        row, was = (y - len(self._header_lines)) // self.row_lines, self.index
+        if 0 <= row < self.total - self._top and self._top + row != was:
             self.move_to(self._top + row)
+            return False
+        return self._top + row == was
 
     def jump(self, share: float) -> None:
         self.move_to(round(share * (self.total - 1)))

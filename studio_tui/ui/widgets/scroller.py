@@ -61,12 +61,15 @@ class Scroller(Canvas, can_focus=True):
     def action_step(self, lines: int) -> None:
         raise NotImplementedError
 
+    def action_open(self) -> None:
+        raise NotImplementedError
+
     def scroll_lines(self, lines: int) -> None:
         """Move the view, and the cursor only if it would leave it."""
         raise NotImplementedError
 
-    def pick(self, y: int) -> None:
-        """A click on this line."""
+    def pick(self, y: int) -> bool:
+        """Select what is on this line. Gives whether the click is to open it, too."""
         raise NotImplementedError
 
     def jump(self, share: float) -> None:
@@ -108,8 +111,9 @@ class Scroller(Canvas, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if event.x >= self.size.width - 1:
             self.jump(event.y / max(1, self.size.height - 1))
-        else:
-            self.pick(event.y)
+        elif self.pick(event.y):
+            self.app.typeahead.note_action(event)
+            self.action_open()
 
     def on_mouse_scroll_down(self) -> None:
         self.scroll_lines(WHEEL_LINES)

@@ -127,13 +127,13 @@ class Viewer(Scroller):
             self._advance(self._row - row)
             self.redraw()
 
-    def pick(self, y: int) -> None:
+    def pick(self, y: int) -> bool:
         row = y - len(self.document.header(self._sheet.width))
-        if 0 <= row < len(self._spots):
-            was, self._cursor, self._row = self._cursor, self._spots[row], row
-            if was == self._cursor or self._sheet.line(self._cursor).plain.lstrip().startswith(("▸", "▾")):
-                self.action_open()
-            self.redraw()
+        if not 0 <= row < len(self._spots):
+            return False
+        was, self._cursor, self._row = self._cursor, self._spots[row], row
+        self.redraw()
+        return was == self._cursor or self._sheet.line(self._cursor).plain.lstrip().startswith(("▸", "▾"))
 
     def jump(self, share: float) -> None:
         self._go(END if share >= 1 else Spot(round(share * (len(self.document) - 1))))
