@@ -28,7 +28,7 @@ SERVER_SUM = f"SELECT {_SERVER_SUMS} FROM anvia_memory_messages WHERE role = 'as
 def run(bench: Bench) -> Iterator[Result]:
     large = bench.store("large")
     commands = [command("usage", "--by", by, "--json", "--db", large) for by in GROUPINGS]
-    *times, baseline = process_ms(*commands, bare_query(large, PLAIN_SUM), repeat=3)
+    *times, baseline = process_ms(*commands, bare_query(large, PLAIN_SUM), repeat=9)
     for by, ours in zip(GROUPINGS, times, strict=True):
         yield Result(f"`usage --by {by}`", ours, baseline=baseline, baseline_name=BASELINE, target=0.75)
     yield Result("`usage --by conversation`: memory", peak_mb(commands[-1]), unit="MB", target=200)

@@ -1,6 +1,8 @@
 """What a model call cost, from `metadata.anvia.generation`."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
@@ -8,6 +10,9 @@ from stores.models.base import Json
 
 COUNTERS = ("inputTokens", "outputTokens", "totalTokens", "cachedInputTokens", "cacheCreationInputTokens")
 _FINISH_REASONS = ("stop", "length", "content-filter", "tool-calls", "other")
+
+ByModel = dict[str | None, list[tuple[Any, ...]]]
+"""The counters of each response. Those without usage are under None."""
 
 
 @dataclass(slots=True)
@@ -59,16 +64,23 @@ def decode_generation(raw: object) -> Generation | None:
         return None
     if not all(map(_is_count, map(usage.get, COUNTERS))):
         return None
-    if "details" in usage and not _adds_up(usage["details"]):
+    if "details" in usage and not adds_up(usage["details"]):
         return None
     return Generation(provider, model, usage, raw)
+
+
+def by_model(generations: Iterable[Generation | None]) -> ByModel:
+    found: ByModel = defaultdict(list)
+    for one in generations:
+        found[one.model if one else None].append(tuple(map(one.usage.get, COUNTERS)) if one else ())
+    return found
 
 
 def _is_count(value: object) -> TypeGuard[float]:
     return (type(value) is int or type(value) is float) and 0 <= value < 1e308
 
 
-def _adds_up(details: object) -> bool:
+def adds_up(details: object) -> bool:
     if not (isinstance(details, dict) and "total" in details and all(map(_is_count, details.values()))):
         return False
     return bool(details["total"] == sum(value for name, value in details.items() if name != "total"))

@@ -1,17 +1,17 @@
 """The stored usage of responses, and the marks of compaction, without the messages around them."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from stores import jsontext
 from stores.db.base import Query, Row, as_text
+from stores.models.generation import ByModel
 from stores.models.memory import EVERYTHING, Filter
 from stores.readers.sql.layouts import NULL
 from stores.readers.sql.reader import SqlReader
 from stores.readers.sql.sweep import Sweep
+from stores.readers.sql.usage_arrays import counters_in, items_in
 
 PART_ROWS = 8_000
 GENERATION = ("metadata", "anvia", "generation")
@@ -27,8 +27,8 @@ class Wanted:
     """Without them, a server has far fewer sums to send."""
 
 
-Responses = tuple[str | None, str | None, list[Any], int]
-"""A ref, a day, generations as they are stored, and how many responses each is the sum of."""
+Responses = tuple[str | None, str | None, ByModel, int]
+"""A ref, a day, counters, and how many responses each row of them is the sum of."""
 Mark = tuple[str, Any, str | None]
 """A ref, what a system message of it says about compaction, and that message's day."""
 
@@ -36,7 +36,7 @@ Mark = tuple[str, Any, str | None]
 async def responses(reader: SqlReader, wanted: Wanted, part: Sweep) -> tuple[list[Responses], list[Mark]]:
     """Those in this part, and its marks, whatever their time."""
     rows = await part.fetch(reader.db, lambda span: _query(reader, wanted, span, with_responses=True))
-    return [(row[0], row[1], _parse(row[3]), row[4]) for row in rows if row[2]], _marks(rows)
+    return [(row[0], row[1], counters_in(row[3]), row[4]) for row in rows if row[2]], _marks(rows)
 
 
 async def compaction_marks(reader: SqlReader, wanted: Wanted) -> list[Mark]:
@@ -83,22 +83,4 @@ def _query(reader: SqlReader, wanted: Wanted, span: range, with_responses: bool)
 
 
 def _marks(rows: list[Row]) -> list[Mark]:
-    return [(row[0], mark, row[1]) for row in rows if not row[2] for mark in _parse(row[3]) if mark]
-
-
-def _parse(array: str) -> list[Any]:
-    """The database has vouched that it is JSON, but one item may be past our limits."""
-    try:
-        parsed: list[Any] = jsontext.loads(array)
-    except ValueError:
-        parsed = [jsontext.loads_or_text(item) for item in _split(array)]
-    return parsed
-
-
-def _split(array: str) -> Iterator[str]:
-    depth, start = 0, 1
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[][{},]', array):
-        depth += (token[0] in "[{") - (token[0] in "]}")
-        if depth == 0 or (depth == 1 and token[0] == ","):
-            yield array[start : token.start()]
-            start = token.end()
+    return [(row[0], mark, row[1]) for row in rows if not row[2] for mark in items_in(row[3]) if mark]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from operator import add, itemgetter
+from operator import add
 from typing import Any, Literal
 
-from stores.models.generation import COUNTERS, decode_generation
+from stores.models.generation import COUNTERS, Generation, by_model
 from stores.models.memory import History
 from stores.models.messages import Message
 from stores.readers.sql.usage_scan import Mark, Responses
@@ -24,7 +24,6 @@ NO_USAGE = "(no usage)"
 Sums = list[Any]
 """Responses, those without usage, and the five counters."""
 NOTHING = (0,) * len(COUNTERS)
-_counters = itemgetter(*COUNTERS)
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,12 @@ class Tally:
 
     def count(self, question: Question, responses: Iterable[Responses], users: Mapping[str, str]) -> None:
         by, days = question.by, defaultdict[str, list[Sums]](list)
-        for ref, day, generations, amount in responses:
+        for ref, day, counters, amount in responses:
             day = day or UNKNOWN
             if question.day not in (None, day):
                 continue
             key = day if by == "day" else users.get(ref or "", UNKNOWN) if by == "user" else ref
-            for model, rows in _by_model(generations).items():
+            for model, rows in counters.items():
                 count, name = amount * len(rows), NO_USAGE if model is None else model
                 if question.model is None or question.model.casefold() == name.casefold():
                     sums = [count, count, *NOTHING] if model is None else [count, 0, *summed(rows)]
@@ -80,16 +79,15 @@ class Tally:
 
     def count_history(self, question: Question, history: History) -> None:
         about = history.conversation
-        by_day: dict[str | None, list[Any]] = defaultdict(list)
+        by_day: dict[str | None, list[Generation | None]] = defaultdict(list)
         for record in history.records:
             moment = parse_time(record.created_at or about.updated_at)
             day = moment.date().isoformat() if moment else None
             if record.message and record.message.compacted_count and question.reaches_back_to(day):
                 self.compacted[about.ref] = about.user_id
             if record.role == "assistant" and is_within(moment, question.since, question.until):
-                generation = record.generation
-                by_day[day].append(generation and generation.raw)
-        responses = [(about.ref, day, generations, 1) for day, generations in by_day.items()]
+                by_day[day].append(record.generation)
+        responses = [(about.ref, day, by_model(generations), 1) for day, generations in by_day.items()]
         self.count(question, responses, {about.ref: about.user_id})
 
     def note_marks(self, question: Question, marks: Iterable[Mark], users: Mapping[str, str]) -> None:
@@ -111,27 +109,3 @@ def summed(rows: Sequence[Sequence[Any]]) -> Sums:
 
 def add_sums(table: dict[Any, Sums], key: object, sums: Sums) -> None:
     table[key] = [*map(add, table[key], sums)] if key in table else sums
-
-
-def _by_model(generations: list[Any]) -> dict[str | None, list[tuple[Any, ...]]]:
-    """The counters of each; those without usage are under None. Plainly valid ones take a short cut."""
-    found: dict[str | None, list[tuple[Any, ...]]] = defaultdict(list)
-    for stored in generations:
-        try:
-            usage, model = stored["usage"], stored["modelId" if "modelId" in stored else "model"]
-            a, b, c, d, e = counters = _counters(usage)
-            if (
-                type(a) is type(b) is type(c) is type(d) is type(e) is int
-                and 0 <= a | b | c | d | e < 1 << 62
-                and type(model) is type(stored["provider"]) is str
-                and "details" not in usage
-            ):
-                found[model].append(counters)
-                continue
-        except (KeyError, TypeError):
-            pass
-        generation = decode_generation(stored)
-        found[generation.model if generation else None].append(
-            _counters(generation.usage) if generation else ()
-        )
-    return found
