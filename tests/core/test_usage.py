@@ -10,6 +10,7 @@ from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import assistant, checkpoint, in_dialect_a, summary, system, usage, user
 from sample_data.writing import write_memory
 from stores.models.generation import COUNTERS, decode_generation
+from stores.models.memory import Filter
 from stores.readers.sql import usage_scan
 from studio_tui.core import scans
 from studio_tui.core.ledger import ledger_of
@@ -177,3 +178,15 @@ def test_the_command(tmp_path):
     done = run("usage", "--db", write_memory(tmp_path / "m.sqlite", STORE), "--db", tmp_path / "gone.sqlite")
     assert done.returncode == 2 and "gone.sqlite: no such file" in done.stderr
     assert "≥ 1,263 tokens · 4 responses · 1 without usage · 49% of input cached" in done.stdout
+
+
+async def test_a_conversation_that_begins_during_the_scan_has_its_user(write_each_database):
+    target = write_each_database([Conversation("old", [assistant("x")], user_id="u_old")])
+    async with opened(target) as workspace:
+        reader = workspace.sources[0].reader
+        users = usage_scan.Users(reader, Filter())
+        assert [*(await users.of([])).values()] == ["u_old"]
+        write_each_database([Conversation("new", [assistant("x")], user_id="u_new")])
+        (new,) = (await reader.page(Filter("u_new"))).items
+        known = await users.of([new.ref, "gone"])
+        assert known[new.ref] == "u_new" and "gone" not in known

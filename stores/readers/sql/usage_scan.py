@@ -1,8 +1,9 @@
 """The stored usage of responses, and the marks of compaction, without the messages around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from sys import intern
 from typing import Any
 
 from stores.db.base import Query, Row, as_text
@@ -46,15 +47,39 @@ async def compaction_marks(reader: SqlReader, wanted: Wanted) -> list[Mark]:
     )
 
 
-async def users_of(reader: SqlReader, refs: Sequence[str]) -> dict[str, str]:
-    db, s = reader.db, reader.layout.sessions
+class Users:
+    """Whose each conversation is. One pass over them all takes a tenth of the time of looking each up."""
 
-    def query(part: range) -> Query:
-        q = Query()
-        listed = db.among(s.ref, s.ref_type, refs[part.start : part.stop], q)
-        return q.of(f"SELECT {as_text(s.ref)}, {reader.user_sql} FROM {s.table.sql} AS s WHERE {listed}")
+    def __init__(self, reader: SqlReader, where: Filter) -> None:
+        self._reader, self._where = reader, where
+        self._known: dict[str, str] | None = None
 
-    return {ref: str(user) for ref, user in await db.fetch_range(query, range(len(refs)))}
+    async def of(self, refs: Iterable[str]) -> Mapping[str, str]:
+        """By ref, for at least those of them that exist."""
+        db, s = self._reader.db, self._reader.layout.sessions
+        if self._known is None:
+            self._known = _by_ref(await db.scan(s.table, self._within))
+        new = [*{ref for ref in refs if ref not in self._known}]  # begun since that pass
+
+        def among(part: range) -> Query:
+            q = Query()
+            return self._select(db.among(s.ref, s.ref_type, new[part.start : part.stop], q), q)
+
+        if new:
+            self._known |= _by_ref(await db.fetch_range(among, range(len(new))))
+        return self._known
+
+    def _within(self, span: range) -> Query:
+        reader, q = self._reader, Query()
+        return self._select(f"{reader.db.within('s', span, q)} AND {reader.condition(self._where, q)}", q)
+
+    def _select(self, condition: str, q: Query) -> Query:
+        s, user = self._reader.layout.sessions, self._reader.user_sql
+        return q.of(f"SELECT {as_text(s.ref)}, {user} FROM {s.table.sql} AS s WHERE {condition}")
+
+
+def _by_ref(rows: list[Row]) -> dict[str, str]:
+    return {ref: intern(str(user)) for ref, user in rows}
 
 
 def _query(reader: SqlReader, wanted: Wanted, span: range, with_responses: bool) -> Query:

@@ -147,8 +147,10 @@ async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenera
     if refs is not None:
         seen: set[str] = set()
         async for history in reader.stream(refs, media=False):
-            tally.count_history(question, history)
-            seen.add(history.conversation.ref)
+            part, about = Tally(), history.conversation
+            part.count_history(question, history)
+            tally.merge(part, {about.ref: about.user_id} if question.by == "user" else None)
+            seen.add(about.ref)
             yield len(seen) / len(refs)
             await give_way()
         return
@@ -160,37 +162,36 @@ async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenera
         parts = overlapped(lambda task: _count_part(reader, task), tasks)
     else:  # threads would queue for SQLite's allocator
         parts = map_reader(source, _count_part, tasks)
-    done = 0
+    done, users = 0, usage_scan.Users(reader, Filter(question.user))
+
+    async def merge(part: Tally) -> None:
+        tally.merge(part, await users.of([*part.groups, *part.compacted]) if question.by == "user" else None)
+
     async with aclosing(parts):
         async for part in parts:
-            tally.merge(part)
+            await merge(part)
             done += 1
             yield done / len(tasks)
     _, later_version = await asyncio.gather(sweep.check(db), db.version())
     if later_version != version:  # a compaction may have deleted rows ahead of us, and put its mark behind
         marks = await usage_scan.compaction_marks(reader, _wanted(question))
-        tally.note_marks(question, marks, await _users(reader, question, marks))
+        late = Tally()
+        late.note_marks(question, marks)
+        await merge(late)
 
 
 async def _count_part(reader: MemoryReader, task: tuple[Question, Sweep]) -> Tally:
     question, part = task
     assert isinstance(reader, SqlReader)
     responses, marks = await usage_scan.responses(reader, _wanted(question), part)
-    tally, users = Tally(), await _users(reader, question, [*responses, *marks])
-    tally.count(question, responses, users)
-    tally.note_marks(question, marks, users)
+    tally = Tally()
+    tally.count(question, responses)
+    tally.note_marks(question, marks)
     return tally
 
 
 def _wanted(question: Question) -> usage_scan.Wanted:
     return usage_scan.Wanted(Filter(question.user), question.since, question.until, question.needs_owners)
-
-
-async def _users(reader: SqlReader, question: Question, rows: Sequence[Sequence[object]]) -> dict[str, str]:
-    """Of the refs that the rows start with."""
-    return (
-        await usage_scan.users_of(reader, [*{str(row[0]) for row in rows}]) if question.by == "user" else {}
-    )
 
 
 def _merged(tables: Iterable[dict[str, Sums]]) -> dict[str, Sums]:

@@ -61,13 +61,14 @@ class Tally:
     compacted: dict[str, str] = field(default_factory=dict)
     """The conversations that compaction deleted rows of, each with its user if that was asked for."""
 
-    def count(self, question: Question, responses: Iterable[Responses], users: Mapping[str, str]) -> None:
+    def count(self, question: Question, responses: Iterable[Responses]) -> None:
+        """A user's responses go under their refs, until `merge` is told whose those are."""
         by, days = question.by, defaultdict[str, list[Sums]](list)
         for ref, day, counters, amount in responses:
             day = day or UNKNOWN
             if question.day not in (None, day):
                 continue
-            key = day if by == "day" else users.get(ref or "", UNKNOWN) if by == "user" else ref
+            key = day if by == "day" else ref
             for model, rows in counters.items():
                 count, name = amount * len(rows), NO_USAGE if model is None else model
                 if question.model is None or question.model.casefold() == name.casefold():
@@ -84,23 +85,25 @@ class Tally:
             moment = parse_time(record.created_at or about.updated_at)
             day = moment.date().isoformat() if moment else None
             if record.message and record.message.compacted_count and question.reaches_back_to(day):
-                self.compacted[about.ref] = about.user_id
+                self.compacted[about.ref] = UNKNOWN
             if record.role == "assistant" and is_within(moment, question.since, question.until):
                 by_day[day].append(record.generation)
         responses = [(about.ref, day, by_model(generations), 1) for day, generations in by_day.items()]
-        self.count(question, responses, {about.ref: about.user_id})
+        self.count(question, responses)
 
-    def note_marks(self, question: Question, marks: Iterable[Mark], users: Mapping[str, str]) -> None:
+    def note_marks(self, question: Question, marks: Iterable[Mark]) -> None:
         for ref, mark, day in marks:
             summary = Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}})
             if summary.compacted_count and question.reaches_back_to(day):
-                self.compacted[ref] = users.get(ref, UNKNOWN)
+                self.compacted[ref] = UNKNOWN
 
-    def merge(self, other: "Tally") -> None:
-        for ours, theirs in ((self.groups, other.groups), (self.days, other.days)):
-            for key, sums in theirs.items():
-                add_sums(ours, key, sums)
-        self.compacted |= other.compacted
+    def merge(self, other: "Tally", users: Mapping[str, str] | None = None) -> None:
+        """With `users`, by ref, the other's groups become those users'."""
+        for key, sums in other.groups.items():
+            add_sums(self.groups, key if users is None else users.get(key, UNKNOWN), sums)
+        for day, sums in other.days.items():
+            add_sums(self.days, day, sums)
+        self.compacted |= {ref: (users or {}).get(ref, UNKNOWN) for ref in other.compacted}
 
 
 def summed(rows: Sequence[Sequence[Any]]) -> Sums:
