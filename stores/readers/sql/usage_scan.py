@@ -58,8 +58,10 @@ class Users:
         """By ref, for at least those of them that exist."""
         db, s = self._reader.db, self._reader.layout.sessions
         if self._known is None:
-            self._known = _by_ref(await db.scan(s.table, self._within))
-        new = [*{ref for ref in refs if ref not in self._known}]  # begun since that pass
+            self._known = {}
+            for part in (await Sweep.begin(db, s.table)).parts(db, PART_ROWS):
+                self._known |= _by_ref(await part.fetch(db, self._within))
+        new = [*{ref for ref in refs if ref not in self._known}]  # begun, or moved, since that pass
 
         def among(part: range) -> Query:
             q = Query()
