@@ -156,7 +156,9 @@ class View(Layer[None]):
 
         if not self._prompt:
             self._prompt = Prompt()
-            await self.mount(self._prompt)
+            self._mounting = self.mount(self._prompt)
+        if not self._prompt.is_mounted:  # a key can come while it is mounted ahead
+            await self._mounting
         return self._prompt
 
     def viewer_in_use(self) -> Viewer | None:
