@@ -36,9 +36,8 @@ class Typeahead:
         """Wait a moment for what the one before it set loading, or for a list to have rows to move in."""
         key, app = event.key if isinstance(event, events.Key) else "click", self._app
         in_burst = event.time - self._last_time < BURST and not {key, self._last} <= _MOVES
-        ends_dialog = (
-            in_burst and self._last == "enter" and app.screen is not app.view
-        )  # if its work is short
+        # Enter closes a dialog once its work is done, and what follows is meant for the screen behind.
+        ends_dialog = in_burst and self._last == "enter" and app.screen is not app.view
         self._last, self._last_time = key, event.time
         while key == "click" and app.painter.is_holding:  # it is meant for what is about to be shown
             await asyncio.sleep(0.001)

@@ -78,7 +78,7 @@ class Usage(Scan):
         """The most tokens first; by day, the newest."""
         ranked = self._ranked[offset : None if limit is None else offset + limit]
         if self.question.by != "conversation":
-            marked = self._marked
+            marked = {user for _, tally in self.tallies for user in tally.compacted_users}
             groups = [Group(key, _totals(self._tables[0][key], key in marked)) for _, key in ranked]
             return Page(groups, len(self._ranked))
         named: dict[tuple[int, str], Group] = {}
@@ -116,12 +116,6 @@ class Usage(Scan):
             ]
         places = [(number, key) for number, table in enumerate(tables) for key in sorted(table)]
         return sorted(places, key=lambda place: -tables[place[0]][place[1]][_TOTAL])
-
-    @cached_property
-    def _marked(self) -> set[str]:
-        """Which models and days the deleted rows had is not stored, so only users can be marked."""
-        users = (user for _, tally in self.tallies for user in tally.compacted.values())
-        return set(users) if self.question.by == "user" else set()
 
 
 async def usage(sources: Sequence[Source], question: Question) -> AsyncGenerator[Usage]:

@@ -58,8 +58,10 @@ class Tally:
 
     groups: dict[str, Sums] = field(default_factory=dict)
     days: dict[str, Sums] = field(default_factory=dict)
-    compacted: dict[str, str] = field(default_factory=dict)
-    """The conversations that compaction deleted rows of, each with its user if that was asked for."""
+    compacted: set[str] = field(default_factory=set)
+    """The conversations that compaction deleted rows of."""
+    compacted_users: set[str] = field(default_factory=set)
+    """Theirs, when the groups are users. Which models and days the deleted rows had is not stored."""
 
     def count(self, question: Question, responses: Iterable[Responses]) -> None:
         """A user's responses go under their refs, until `merge` is told whose those are."""
@@ -85,7 +87,7 @@ class Tally:
             moment = parse_time(record.created_at or about.updated_at)
             day = moment.date().isoformat() if moment else None
             if record.message and record.message.compacted_count and question.reaches_back_to(day):
-                self.compacted[about.ref] = UNKNOWN
+                self.compacted.add(about.ref)
             if record.role == "assistant" and is_within(moment, question.since, question.until):
                 by_day[day].append(record.generation)
         responses = [(about.ref, day, by_model(generations), 1) for day, generations in by_day.items()]
@@ -95,7 +97,7 @@ class Tally:
         for ref, mark, day in marks:
             summary = Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}})
             if summary.compacted_count and question.reaches_back_to(day):
-                self.compacted[ref] = UNKNOWN
+                self.compacted.add(ref)
 
     def merge(self, other: "Tally", users: Mapping[str, str] | None = None) -> None:
         """With `users`, by ref, the other's groups become those users'."""
@@ -103,7 +105,9 @@ class Tally:
             add_sums(self.groups, key if users is None else users.get(key, UNKNOWN), sums)
         for day, sums in other.days.items():
             add_sums(self.days, day, sums)
-        self.compacted |= {ref: (users or {}).get(ref, UNKNOWN) for ref in other.compacted}
+        self.compacted |= other.compacted
+        if users is not None:
+            self.compacted_users |= {users.get(ref, UNKNOWN) for ref in other.compacted}
 
 
 def summed(rows: Sequence[Sequence[Any]]) -> Sums:
