@@ -24,7 +24,7 @@ reference: .venv/ready  ## Rewrite the pages that are made from the program
 
 lock: $(BIN)/uv  ## Resolve pyproject.toml into requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \
-		--custom-compile-command "make lock" --group dev pyproject.toml -o requirements.lock
+		--custom-compile-command "make lock" --group dev --extra semantic pyproject.toml -o requirements.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Result, command, median_ms, process_ms
 from benchmarks.postgres import BASELINE, JOIN_GROUP_LIMIT
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
 
 START = "`sources`"

@@ -10,7 +10,7 @@ import asyncpg
 from benchmarks.harness import Bench, Result, command, median_ms, process_ms
 from stores.discovery import store_for
 from stores.models.memory import Filter
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from tests.support.proxy import delayed
 
 PAGE = 100

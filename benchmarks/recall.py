@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Bench, Result, command, median_ms, peak_mb, process_ms
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.index.keys import DOCUMENT_BITS
 from studio_tui.recall.scope import Scope

@@ -9,12 +9,12 @@ from stores.db.base import Database
 from stores.db.sqlite.database import SqliteDatabase
 from stores.db.sqlite.file import MAGIC, SqliteFile
 from stores.errors import StoreError
+from stores.formats.studio.layouts import find_studio_tables
+from stores.formats.studio.reader import StudioReader
 from stores.protocols import MemoryInspector
-from stores.readers.memory import MemoryReader
-from stores.readers.sql.layouts import find_layouts
-from stores.readers.sql.reader import SqlReader
-from stores.readers.studio.layouts import find_studio_tables
-from stores.readers.studio.reader import StudioReader
+from stores.reader import MemoryReader
+from stores.sql.layouts import find_layouts
+from stores.sql.reader import SqlReader
 from stores.targets import FileTarget, Target, UrlTarget, mask, parse_target
 
 ENTRY_POINT_GROUP = "anvia_studio.stores"
@@ -97,7 +97,7 @@ class FileStore(DatabaseStore):
         if state.header.startswith(MAGIC):
             return await super().inspect()
         if state.header.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
-            from stores.readers.exported import read_export
+            from stores.formats.export.reader import read_export
 
             return Contents(list(await read_export(self._file.path, self.label)), [], state.inode)
         if not state.size:
@@ -120,7 +120,7 @@ class CustomStore(Store):
         )
 
     async def inspect(self) -> Contents:
-        from stores.readers.inspector import InspectorReader
+        from stores.formats.custom.reader import InspectorReader
 
         if not isinstance(self._inspector, MemoryInspector):
             hint = "Give it one, with list_conversations and get_conversation."

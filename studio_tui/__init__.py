@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from studio_tui.core.agents import Agent
+    from studio_tui.core.project.agents import Agent
     from studio_tui.studio import Studio
 
 __all__ = ["Agent", "Studio"]
 
-_HOMES = {"Agent": "studio_tui.core.agents", "Studio": "studio_tui.studio"}
+_HOMES = {"Agent": "studio_tui.core.project.agents", "Studio": "studio_tui.studio"}
 
 
 def __getattr__(name: str) -> Any:

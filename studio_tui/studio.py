@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from studio_tui.core.agents import DEFAULT_TENANT_KEY, Agent, Setup
+from studio_tui.core.project.agents import DEFAULT_TENANT_KEY, Agent, Setup
 from studio_tui.core.workspace import Workspace, system_clock
 from studio_tui.ui.app import StudioApp
 

@@ -11,7 +11,7 @@ import pytest
 from sample_data.messages import assistant, user
 from stores import MemoryInspector
 from studio_tui import Agent
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
 from tests.support.commands import answer
 from tests.support.screens import running

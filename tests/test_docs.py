@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from studio_tui.core.config import read_config
+from studio_tui.core.project.config import read_config
 from tests.reference import DOCS, commands_page, keys_page
 from tests.support.commands import COMMAND
 

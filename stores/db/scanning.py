@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Query, Table
-from stores.db.sieve import Sieve
+from stores.db.prefilter import Sieve
 
 
 class Scanning(ABC):

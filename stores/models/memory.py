@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from stores import jsontext
+from stores.formats.anvia.messages import decode_message
 from stores.models.base import Json, Model, present
-from stores.models.dialects import decode_message
 from stores.models.generation import Generation, decode_generation
 from stores.models.messages import Message, anvia_metadata
 from stores.times import parse_time

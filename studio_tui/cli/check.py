@@ -11,7 +11,7 @@ from studio_tui import render
 from studio_tui.cli.command import Call, command
 from studio_tui.cli.scans import exit_status
 from studio_tui.core.checks import Finding, Provider, Severity, StoreCheck, check_conversations
-from studio_tui.core.scans import Scan
+from studio_tui.core.running.scans import Scan
 
 app = typer.Typer()
 

@@ -19,8 +19,8 @@ from stores import StoreError, jsontext
 from stores.models.base import Json
 from stores.targets import mask
 from studio_tui.cli.parsing import QuickCommand
+from studio_tui.core.project.sources import Source
 from studio_tui.core.setup import choose_setup
-from studio_tui.core.sources import Source
 from studio_tui.core.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import typer
 from stores import StoreError
 from studio_tui import render
 from studio_tui.cli.command import Call, Ref, command
-from studio_tui.core.context import context_of
 from studio_tui.core.context.find import find_fact
-from studio_tui.core.thread import Thread
+from studio_tui.core.context.next_history import context_of
+from studio_tui.core.conversation.thread import Thread
 
 if TYPE_CHECKING:
     from studio_tui.render.pieces import Piece

@@ -11,7 +11,7 @@ from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
 from studio_tui.cli.command import AgentId, Call, User, command, warn
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
 
 app = typer.Typer()
 
@@ -41,8 +41,8 @@ async def export_command(
     agent: AgentId = None,
 ) -> None:
     """Export conversations. `json` loses nothing, and --db opens it; `csv` is the token ledger."""
-    from studio_tui.core.export import export, format_for
     from studio_tui.core.export.destination import new_file
+    from studio_tui.core.export.exporting import export, format_for
     from studio_tui.render.export import WRITERS, left_out, written
 
     if call.as_json and chosen not in (None, Format.json):

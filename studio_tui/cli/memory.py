@@ -8,11 +8,11 @@ from stores.models.base import Json
 from stores.models.memory import Filter, History
 from studio_tui import render
 from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, print_json
-from studio_tui.core.following import news
-from studio_tui.core.ledger import ledger_of
-from studio_tui.core.sources import Source
-from studio_tui.core.steps import derive_steps
-from studio_tui.core.thread import cleared
+from studio_tui.core.conversation.following import news
+from studio_tui.core.conversation.steps import derive_steps
+from studio_tui.core.conversation.thread import cleared
+from studio_tui.core.project.sources import Source
+from studio_tui.core.usage.ledger import ledger_of
 
 app = typer.Typer()
 

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from studio_tui.cli.command import Call, warn
-from studio_tui.core.scans import Scan
+from studio_tui.core.running.scans import Scan
 
 S = TypeVar("S", bound=Scan)
 

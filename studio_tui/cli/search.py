@@ -8,10 +8,10 @@ import typer
 from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command
 from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
-from studio_tui.core.dates import parse_bounds
-from studio_tui.core.search import Results
-from studio_tui.core.search import search as find
 from studio_tui.core.search.query import Search
+from studio_tui.core.search.searching import Results
+from studio_tui.core.search.searching import search as find
+from studio_tui.core.text.dates import parse_bounds
 
 app = typer.Typer()
 

@@ -4,7 +4,7 @@ import typer
 
 from studio_tui import render
 from studio_tui.cli.command import Call, command
-from studio_tui.core.status import read_status
+from studio_tui.core.views.status import read_status
 
 app = typer.Typer()
 

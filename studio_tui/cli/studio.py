@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.memory import Filter
 from stores.models.studio import TraceFilter
-from stores.readers.studio.records import StudioRecords
 from studio_tui import render
 from studio_tui.cli.command import AgentId, Call, Limit, User, command, warn
-from studio_tui.core.studio import studios_of
+from studio_tui.core.studio.listing import studios_of
 from studio_tui.core.studio.pipelines import find_pipeline, list_pipelines, open_pipeline, pipeline_body
 from studio_tui.core.studio.sessions import (
     find_session,

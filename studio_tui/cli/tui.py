@@ -12,7 +12,7 @@ from stores import StoreError
 from stores.models.memory import Filter
 from studio_tui.cli.app import MODULES
 from studio_tui.cli.command import Call, User, command
-from studio_tui.core.head_start import PAGE
+from studio_tui.core.running.head_start import PAGE
 
 app = typer.Typer()
 

@@ -7,8 +7,8 @@ import typer
 from studio_tui import render
 from studio_tui.cli.command import Call, Limit, User, command
 from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
-from studio_tui.core.dates import parse_bounds
-from studio_tui.core.usage import usage as sum_usage
+from studio_tui.core.text.dates import parse_bounds
+from studio_tui.core.usage.report import usage as sum_usage
 from studio_tui.core.usage.tally import By, Question
 
 app = typer.Typer()

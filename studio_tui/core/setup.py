@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stores import StoreError
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 
 CONFIG_NAME = "anvia-studio.toml"
 USUAL_MEMORY = "data/anvia-memory.sqlite"
@@ -34,6 +34,6 @@ def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: 
 
 
 def _read(path: Path) -> Setup:
-    from studio_tui.core.config import read_config
+    from studio_tui.core.project.config import read_config
 
     return read_config(path)

@@ -7,11 +7,11 @@ from typing import Self
 
 from stores import StoreError
 from stores.discovery import Contents, store_for
+from stores.formats.studio.reader import StudioReader
 from stores.models.memory import Conversation
-from stores.readers.studio.reader import StudioReader
-from studio_tui.core.agents import Setup
-from studio_tui.core.head_start import HeadStart
-from studio_tui.core.sources import Claim, Source, list_sources
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.project.sources import Claim, Source, list_sources
+from studio_tui.core.running.head_start import HeadStart
 
 Clock = Callable[[], datetime]
 

@@ -9,7 +9,7 @@ from typing import Any
 from stores import jsontext
 from stores.models.memory import History
 from stores.models.messages import Answers, JsonValue, Media, Message, Text, ToolResult
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui.recall.scope import Owners
 from studio_tui.recall.words import searchable, storable
 

@@ -9,9 +9,9 @@ from functools import partial
 from stores import StoreError
 from stores.models.memory import Filter
 from stores.times import iso
-from studio_tui.core.agents import Agent
-from studio_tui.core.parallel import map_reader
-from studio_tui.core.sources import Source
+from studio_tui.core.project.agents import Agent
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import knowledge
 from studio_tui.recall.chunking import Document, read_documents

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from stores import StoreError
 from stores.times import iso
-from studio_tui.core.agents import Agent
-from studio_tui.core.files import expanded
+from studio_tui.core.project.agents import Agent
+from studio_tui.core.text.paths import expanded
 from studio_tui.recall.chunking import Document, cut, without_colours
 from studio_tui.recall.words import storable
 

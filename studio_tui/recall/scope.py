@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from stores import StoreError
 from stores.models.memory import Conversation
-from studio_tui.core.agents import Agent
-from studio_tui.core.scope import tenant_of
-from studio_tui.core.sources import Source
+from studio_tui.core.project.agents import Agent
+from studio_tui.core.project.sources import Source
+from studio_tui.core.project.tenants import tenant_of
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.words import storable
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from stores import StoreError
 from stores.models.base import Json, Page
 from stores.models.memory import Filter
-from studio_tui.core.agents import Agent
-from studio_tui.core.files import expanded
-from studio_tui.core.sources import Source
+from studio_tui.core.project.agents import Agent
+from studio_tui.core.project.sources import Source
+from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import activity, knowledge, searching
 from studio_tui.recall.activity import Activity

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from stores.models.memory import Record
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui.recall.chunking import memorable_text
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.fingerprints import MARK

@@ -6,9 +6,9 @@ from datetime import datetime
 from rich.text import Text
 
 from stores.models.memory import Record
-from studio_tui.core.context import Context, WindowUse
 from studio_tui.core.context.find import LISTED, Sighting, Where, Whereabouts
-from studio_tui.core.exchange import Lookup
+from studio_tui.core.context.next_history import Context, WindowUse
+from studio_tui.core.conversation.exchange import Lookup
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, wrap

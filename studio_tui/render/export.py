@@ -11,10 +11,10 @@ from stores import jsontext
 from stores.models import messages
 from stores.models.generation import COUNTERS
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
-from studio_tui.core.export import Tally, Writer
+from studio_tui.core.export.exporting import Tally, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
 from studio_tui.core.export.redaction import MEDIA
-from studio_tui.core.ledger import response_of
+from studio_tui.core.usage.ledger import response_of
 from studio_tui.render.text import DOT, count, size, visible
 
 _BACKTICKS = re.compile(r"`+")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from rich.text import Text
 
-from studio_tui.core.ledger import Response, Totals
+from studio_tui.core.usage.ledger import Response, Totals
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow

@@ -8,7 +8,7 @@ from rich.text import Text
 from stores import StoreError
 from stores.models.base import Json, Page
 from stores.models.memory import Conversation, User
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
 from studio_tui.render.pieces import Paragraph, Piece
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Cell, Column, fit, sides

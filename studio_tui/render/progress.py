@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from studio_tui.core.scans import Scan
+from studio_tui.core.running.scans import Scan
 from studio_tui.render.table import bar
 from studio_tui.render.text import ACCENT, BAD, MUTED, WARNING, joined, line
 

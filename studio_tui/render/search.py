@@ -8,8 +8,8 @@ from datetime import datetime
 from rich.cells import cell_len
 from rich.text import Text
 
-from studio_tui.core.search import Results
 from studio_tui.core.search.query import Hit
+from studio_tui.core.search.searching import Results
 from studio_tui.render.pieces import Drawn, Line, Piece
 from studio_tui.render.table import fit, sides
 from studio_tui.render.text import BAD, MUTED, ROLES, count, joined, line, visible, when

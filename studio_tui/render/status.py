@@ -4,7 +4,7 @@ from itertools import chain
 
 from rich.text import Text
 
-from studio_tui.core.status import NOTE, RUNNER, SourceStatus, Status
+from studio_tui.core.views.status import NOTE, RUNNER, SourceStatus, Status
 from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, facts, json_value, section
 from studio_tui.render.text import BAD, GOOD, MUTED, count, joined, line, number, safe, size, when
 

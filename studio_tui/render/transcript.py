@@ -9,9 +9,9 @@ from stores import jsontext
 from stores.models import messages
 from stores.models.memory import Checkpoint, Failure, History, Record, Stamp
 from stores.models.messages import Media, Message, Reasoning, ToolCall, ToolPart, ToolResult
-from studio_tui.core.exchange import Lookup, exchange_at
-from studio_tui.core.ledger import response_preview, shorten
-from studio_tui.core.thread import place_failures
+from studio_tui.core.conversation.exchange import Lookup, exchange_at
+from studio_tui.core.conversation.thread import place_failures
+from studio_tui.core.usage.ledger import response_preview, shorten
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, folded_if_long, json_value, prose

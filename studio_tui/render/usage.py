@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from stores.models.base import Page
-from studio_tui.core.ledger import Totals
-from studio_tui.core.usage import Group, Usage
+from studio_tui.core.usage.ledger import Totals
+from studio_tui.core.usage.report import Group, Usage
 from studio_tui.core.usage.tally import NO_USAGE
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counter_text
 from studio_tui.render.lists import user_name

@@ -12,7 +12,7 @@ from textual.app import App
 from textual.binding import Binding
 
 from stores.targets import mask
-from studio_tui.core.following import POLL_SECONDS
+from studio_tui.core.conversation.following import POLL_SECONDS
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import safe
 from studio_tui.ui import themes

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, safe, visible
 from studio_tui.ui.layer import Layer

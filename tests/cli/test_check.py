@@ -15,8 +15,8 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
-from studio_tui.core.agents import Agent, Setup
 from studio_tui.core.checks import StoreCheck
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.workspace import Workspace
 from tests.core.checks.cases import HI, asks, gives
 from tests.support.commands import COMMAND, answer, run

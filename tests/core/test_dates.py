@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stores import StoreError
-from studio_tui.core.dates import parse_bounds, parse_since, parse_until
-from studio_tui.core.filters import parse_filters
+from studio_tui.core.text.dates import parse_bounds, parse_since, parse_until
+from studio_tui.core.text.filters import parse_filters
 
 NOW = datetime(2026, 12, 18, 16, 45, tzinfo=UTC)
 

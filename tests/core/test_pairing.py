@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sample_data import messages as make
-from stores.models.dialects import decode_message
+from stores.formats.anvia.messages import decode_message
 from stores.models.memory import Failure, Record, Stamp
 from stores.models.messages import ToolCall, ToolResult
-from studio_tui.core.ledger import shorten
-from studio_tui.core.pairing import window_start
-from studio_tui.core.thread import place_failures
+from studio_tui.core.conversation.pairing import window_start
+from studio_tui.core.conversation.thread import place_failures
+from studio_tui.core.usage.ledger import shorten
 from studio_tui.render.pieces import unfolded
 from studio_tui.render.transcript import lookup_in, record_pieces
 

@@ -9,11 +9,11 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, compact, summary, user
 from sample_data.writing import write_memory
-from stores.readers.sql import search_scan, usage_scan
-from studio_tui.core import parallel
-from studio_tui.core.search import search
+from stores.sql import search_scan, usage_scan
+from studio_tui.core.running import workers as parallel
 from studio_tui.core.search.query import Search
-from studio_tui.core.usage import usage
+from studio_tui.core.search.searching import search
+from studio_tui.core.usage.report import usage
 from studio_tui.core.usage.tally import Question
 from tests.support.commands import answer, run
 from tests.support.scans import opened, searched, summed

@@ -31,14 +31,14 @@ from sample_data.messages import (
 from sample_data.writing import write_memory
 from stores import StoreError
 from stores.db.base import Query
-from stores.db.sieve import CASED, sieve_for
-from stores.readers.sql import search_scan, sweep
-from studio_tui.core import scans
-from studio_tui.core import search as search_module
+from stores.db.prefilter import CASED, sieve_for
+from stores.sql import search_scan, sweep
+from studio_tui.core.running import scans
 from studio_tui.core.search import pattern as search_pattern
+from studio_tui.core.search import searching as search_module
 from studio_tui.core.search.pattern import required_text
 from studio_tui.core.search.query import Search
-from studio_tui.core.searchable import Matcher
+from studio_tui.core.search.texts import Matcher
 from tests.support.commands import answer as json_of
 from tests.support.commands import run
 from tests.support.scans import as_custom_store, opened, searched

@@ -13,13 +13,13 @@ from sample_data.writing import iso, write_memory
 from stores import jsontext
 from stores.models.memory import Conversation, Filter
 from stores.models.studio import Log, PipelineRun, Run, Trace, TraceFilter, TraceStamp
-from studio_tui.core.agents import Setup
-from studio_tui.core.status import read_status
-from studio_tui.core.studio import FIRST_KEYS, studios_of
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.studio.listing import FIRST_KEYS, studios_of
 from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, open_pipeline
 from studio_tui.core.studio.sessions import Session, list_sessions, open_session, session_logs, traces_of_runs
 from studio_tui.core.studio.traces import OpenTrace, list_traces, observation_tree, open_trace
 from studio_tui.core.studio.transcript import Interactions, pair_calls
+from studio_tui.core.views.status import read_status
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.pieces import unfolded
 from studio_tui.render.studio import pipelines, sessions, traces

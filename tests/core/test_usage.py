@@ -11,9 +11,9 @@ from sample_data.messages import assistant, checkpoint, in_dialect_a, summary, s
 from sample_data.writing import write_memory
 from stores.models.generation import COUNTERS, decode_generation
 from stores.models.memory import Filter
-from stores.readers.sql import usage_scan
-from studio_tui.core import scans
-from studio_tui.core.ledger import ledger_of
+from stores.sql import usage_scan
+from studio_tui.core.running import scans
+from studio_tui.core.usage.ledger import ledger_of
 from tests.support.commands import answer, run
 from tests.support.scans import as_custom_store, opened, summed
 

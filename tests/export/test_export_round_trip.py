@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from sample_data.conversation import Conversation, Failure, Row, moment
 from sample_data.messages import assistant, call, checkpoint, image, in_dialect_a, result, tool, user
 from sample_data.writing import write_memory
-from stores import StoreError, jsonfile
+from stores import StoreError
+from stores.formats.export import jsonfile
 from stores.models.memory import EVERYTHING
-from studio_tui.core.agents import Agent, Setup
-from studio_tui.core.export import export
+from studio_tui.core.export.exporting import export
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.export import WRITERS
 from studio_tui.render.transcript import whole_transcript

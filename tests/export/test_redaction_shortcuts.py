@@ -6,8 +6,9 @@ from random import Random
 
 import pytest
 
-from studio_tui.core.export import patterns, redaction
+from studio_tui.core.export import redaction
 from studio_tui.core.export.redaction import Redactor
+from studio_tui.core.text import secrets as patterns
 
 BODY = "a1B2c3D4" * 4
 NAMES = """

@@ -54,7 +54,7 @@ def test_a_message_over_the_limit_is_a_placeholder_everywhere(cli, tmp_path, mon
 @pytest.mark.parametrize("at_once", [500, 1], ids=["short", "counted in parts"])
 @pytest.mark.parametrize("position", ["1.5", "2.5", "'last'", "x'01'"])
 def test_a_message_without_a_position_is_not_hidden_silently(cli, tmp_path, monkeypatch, position, at_once):
-    monkeypatch.setattr("stores.readers.sql.reader._COUNTED_AT_ONCE", at_once)
+    monkeypatch.setattr("stores.sql.reader._COUNTED_AT_ONCE", at_once)
     path = write_memory(tmp_path / "m.sqlite", [Conversation("c", [user("a"), assistant("b"), user("c")])])
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(f"UPDATE anvia_memory_messages SET position = {position} WHERE position = 1")

@@ -15,7 +15,7 @@ from sample_data.messages import assistant, call, checkpoint, compact, result, s
 from sample_data.writing import write_memory
 from stores.db.sqlite.lockfree import LockFreeRead
 from stores.discovery import store_for
-from stores.readers.sql import reader as sql
+from stores.sql import reader as sql
 from tests.support.commands import COMMAND
 from tests.support.writer import SESSION_ID, append, connect, live_writer
 

@@ -6,7 +6,7 @@ import pytest
 
 from sample_data.conversation import moment
 from sample_data.writing import iso, write_memory
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.service import Recall

@@ -10,7 +10,7 @@ from sample_data.shop.playground import CANCELLED, Playground
 from sample_data.shop.script import MINI
 from sample_data.studio_writing import write_studio
 from stores import StoreError
-from studio_tui.core.agents import Agent, Setup
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall.briefing.features import Features, features_of
 from studio_tui.recall.briefing.summaries import SUMMARY_CHARS, extract
 from studio_tui.recall.scope import Scope

@@ -14,7 +14,7 @@ import pytest
 
 from sample_data.conversation import moment
 from stores import StoreError
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.recall import index, indexing
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import talk

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sample_data.conversation import moment
 from sample_data.messages import assistant, call, image, reasoning, result, system, tool, user
-from studio_tui.core.agents import Agent, Setup
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall import words
 from studio_tui.recall.chunking import CHUNK_CHARS, cut
 from studio_tui.recall.scope import Scope

@@ -1,7 +1,7 @@
 import pytest
 
 from stores import StoreError
-from studio_tui.core.agents import Agent, Setup
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import talk
 

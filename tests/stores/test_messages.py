@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from sample_data import messages as make
 from stores import jsontext
+from stores.cells import make_record
 from stores.models.generation import decode_generation
 from stores.models.messages import JsonValue, Media, Text, ToolCall, ToolResult
-from stores.readers.cells import make_record
 from stores.times import iso
-from studio_tui.core.ledger import response_of
-from studio_tui.core.steps import derive_steps
+from studio_tui.core.conversation.steps import derive_steps
+from studio_tui.core.usage.ledger import response_of
 from studio_tui.render.pieces import unfolded
 from studio_tui.render.records import record_cells
 from studio_tui.render.transcript import lookup_in, record_pieces

@@ -1,9 +1,9 @@
 """Runs a search or a usage scan to its end."""
 
-from studio_tui.core.agents import Agent, Setup
-from studio_tui.core.search import search
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.search.query import Search
-from studio_tui.core.usage import usage
+from studio_tui.core.search.searching import search
+from studio_tui.core.usage.report import usage
 from studio_tui.core.usage.tally import Question
 from studio_tui.core.workspace import Workspace
 

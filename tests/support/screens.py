@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
-from studio_tui.core.agents import Setup
+from studio_tui.core.project.agents import Setup
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.ui.app import StudioApp

@@ -5,7 +5,7 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import user
 from sample_data.writing import write_memory
-from studio_tui.core.agents import Agent, Setup
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.search import pattern as search_pattern
 from tests.support.screens import SMALL, running
 

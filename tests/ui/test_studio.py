@@ -8,7 +8,7 @@ from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import user
 from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
-from studio_tui.core.agents import Agent, Setup
+from studio_tui.core.project.agents import Agent, Setup
 from tests.support import commands
 from tests.support.screens import SMALL, WIDE, running
 from tests.support.studio import log, observation, run, said, session, trace

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Database, Query, Table, as_text
+from stores.db.prefilter import Sieve
 from stores.db.scanning import Scanning
-from stores.db.sieve import Sieve
 from stores.models.generation import COUNTERS
 
 _FILES = """

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Database, Query, Table
+from stores.db.prefilter import Sieve, anchors
 from stores.db.scanning import Scanning
-from stores.db.sieve import Sieve, anchors
 from stores.db.sqlite.file import SqliteFile
 
 _EPOCH_DAY = 2440587.5

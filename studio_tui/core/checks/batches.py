@@ -5,7 +5,7 @@ import pickle
 import zlib
 from collections.abc import Sequence
 
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 
 
 class PackedRefs:

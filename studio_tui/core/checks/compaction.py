@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from stores.models.memory import Record
-from studio_tui.core.checks.identifiers import Identifiers
 from studio_tui.core.checks.rows import Rows
 from studio_tui.core.checks.rule import Finding, Rule, quoted
-from studio_tui.core.context import checkpoint_problem, window_use
+from studio_tui.core.context.next_history import checkpoint_problem, window_use
+from studio_tui.core.text.identifiers import Identifiers
 
 NAMED = 3
 

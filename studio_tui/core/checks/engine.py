@@ -6,13 +6,13 @@ from enum import StrEnum
 from itertools import groupby
 
 from stores.models.memory import Conversation, History
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui.core.checks import calls, compaction, content, failures, providers, runs
 from studio_tui.core.checks.rows import Subject
 from studio_tui.core.checks.rule import Finding, Rule
 from studio_tui.core.checks.scopes import scope_of, sibling_scopes, split_scopes
-from studio_tui.core.pacing import give_way
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.pacing import give_way
 from studio_tui.core.workspace import Workspace
 
 ROWS_A_TURN = 200

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stores import jsontext
 from stores.models.memory import Checkpoint, Conversation, Failure, Record
 from stores.models.messages import JsonValue, Media, Message, Part, Reasoning, Text, ToolCall, ToolResult
-from studio_tui.core.pairing import OpenCalls
+from studio_tui.core.conversation.pairing import OpenCalls
 
 
 class Call(NamedTuple):

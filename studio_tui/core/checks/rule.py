@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from stores.models.base import Json, present
 from studio_tui.core.checks.rows import Rows, Subject
-from studio_tui.core.clipping import clipped
+from studio_tui.core.text.clipping import clipped
 
 Severity = Literal["error", "warning"]
 

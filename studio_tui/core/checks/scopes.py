@@ -8,11 +8,11 @@ from itertools import compress
 from typing import NamedTuple
 
 from stores.models.memory import DEFAULT_USER, Conversation, Filter
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui.core.checks.batches import PackedRefs
 from studio_tui.core.checks.rule import Finding, quoted
-from studio_tui.core.scope import tenant_of
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
+from studio_tui.core.project.tenants import tenant_of
 
 SPLIT_SCOPE = "split-scope"
 MAX_SIBLINGS = 100

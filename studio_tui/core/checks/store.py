@@ -6,14 +6,14 @@ from contextlib import aclosing
 from functools import partial
 
 from stores import StoreError
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui.core.checks.batches import PackedRefs, ref_batches
 from studio_tui.core.checks.engine import check_each
 from studio_tui.core.checks.rule import Finding
 from studio_tui.core.checks.scopes import mark_of, scope_of, split_scopes, suspect_sessions
-from studio_tui.core.parallel import map_reader
-from studio_tui.core.scans import Scan
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.scans import Scan
+from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace
 
 BATCH = 500

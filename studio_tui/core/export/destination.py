@@ -12,7 +12,7 @@ from typing import IO
 from stores import StoreError
 from stores.db.sqlite.file import MAGIC
 from stores.targets import FileTarget
-from studio_tui.core.files import expanded
+from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
 
 _SIDE_FILE = re.compile(r"-(?:wal|shm|journal)$")

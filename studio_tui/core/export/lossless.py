@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stores.jsonfile import FORMAT, VERSION, to_text
+from stores.formats.export.jsonfile import FORMAT, VERSION, to_text
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, History, Record
-from studio_tui.core.export import Heading, Writer
+from studio_tui.core.export.exporting import Heading, Writer
 
 
 class JsonWriter(Writer):

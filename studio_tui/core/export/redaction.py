@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from stores import jsontext
-from stores.models.dialects import decode_message
+from stores.formats.anvia.messages import decode_message
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
-from studio_tui.core.export.patterns import (
+from studio_tui.core.text.secrets import (
     BASE64_LENGTH,
     BASE64_RUN,
     may_hold_base64,

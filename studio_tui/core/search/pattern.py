@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import regex
 
 from stores import StoreError
-from studio_tui.core.folding import Span
 from studio_tui.core.search.query import RunawayPattern
-from studio_tui.core.searchable import Matcher
+from studio_tui.core.search.texts import Matcher
+from studio_tui.core.text.folding import Span
 
 SECONDS_A_TEXT = 1.0
 SECONDS_A_CHARACTER = 2e-7

@@ -10,10 +10,10 @@ from stores import StoreError, jsontext
 from stores.models.base import Json, present
 from stores.models.memory import Checkpoint, Failure, Record
 from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
-from stores.readers.sql.search_scan import Candidate
+from stores.sql.search_scan import Candidate
 from stores.times import parse_time
-from studio_tui.core.filters import is_within
-from studio_tui.core.searchable import Matcher, failure_texts, message_texts, part_texts, record_texts
+from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, part_texts, record_texts
+from studio_tui.core.text.filters import is_within
 
 ROLES = ("user", "assistant", "tool", "system")
 FILTERS = ("user", "role", "tool", "model", "since", "until")

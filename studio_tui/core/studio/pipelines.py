@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json, present
 from stores.models.studio import Log, Pipeline, PipelineRun, Stored, amount_at, elapsed_ms, value_at
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing, Studios, gone, look_up
+from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 from studio_tui.core.studio.traces import Span
 
 _ENDINGS = {"completed": "success", "failed": "error"}

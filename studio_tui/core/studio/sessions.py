@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json, present
 from stores.models.memory import EVERYTHING, Conversation, Filter, Record
 from stores.models.studio import Log, Run, TraceStamp
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing, Studios, gone, look_up
+from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 from studio_tui.core.studio.transcript import RESPONDED, Interactions
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json
 from stores.models.generation import COUNTERS
 from stores.models.studio import Stored, Trace, TraceFilter, amount_at, elapsed_ms, text_at, value_at
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing, Studios, gone, look_up
+from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 
 TraceStatus = Literal["success", "error", "suspended", "running"]
 STATUSES: tuple[TraceStatus, ...] = get_args(TraceStatus)

@@ -10,9 +10,9 @@ from typing import Any, Literal
 from stores.models.generation import COUNTERS, Generation, by_model
 from stores.models.memory import History
 from stores.models.messages import Message
-from stores.readers.sql.usage_scan import Mark, Responses
+from stores.sql.usage_scan import Mark, Responses
 from stores.times import parse_time
-from studio_tui.core.filters import is_within
+from studio_tui.core.text.filters import is_within
 
 By = Literal["model", "user", "conversation", "day"]
 FILTERS = ("user", "model", "since", "until")

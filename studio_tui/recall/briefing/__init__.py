@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from stores import StoreError
+from stores.formats.studio.reader import StudioReader
+from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
-from stores.readers.memory import MemoryReader
-from stores.readers.studio.reader import StudioReader
-from stores.readers.studio.records import StudioRecords
+from stores.reader import MemoryReader
 from stores.times import iso
-from studio_tui.core.pairing import window_start
-from studio_tui.core.sources import Source
+from studio_tui.core.conversation.pairing import window_start
+from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.briefing import summaries
 from studio_tui.recall.briefing.features import features_of

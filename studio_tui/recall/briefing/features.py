@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stores import StoreError
-from studio_tui.core.agents import Agent
-from studio_tui.core.files import expanded
+from studio_tui.core.project.agents import Agent
+from studio_tui.core.text.paths import expanded
 from studio_tui.recall.knowledge import read_text
 
 DEFAULT_WINDOW = 16

@@ -7,7 +7,7 @@ from stores.models.base import Json, present
 from stores.models.memory import History
 from stores.models.messages import Message, ToolCall
 from stores.models.studio import Run, text_at
-from studio_tui.core.clipping import clipped
+from studio_tui.core.text.clipping import clipped
 from studio_tui.recall.chunking import memorable_text
 from studio_tui.recall.words import storable
 

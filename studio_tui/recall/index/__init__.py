@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from stores import StoreError
-from studio_tui.core.files import expanded
+from studio_tui.core.text.paths import expanded
 from studio_tui.recall.index.schema import APPLICATION_ID, MIGRATIONS
 
 P = ParamSpec("P")

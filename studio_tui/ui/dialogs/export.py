@@ -9,10 +9,10 @@ from textual.binding import Binding
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
-from studio_tui.core.export import EXTENSIONS, Tally, export, format_for
 from studio_tui.core.export.destination import FileExists, new_file
-from studio_tui.core.pacing import Pace
-from studio_tui.core.sources import Source
+from studio_tui.core.export.exporting import EXTENSIONS, Tally, export, format_for
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.pacing import Pace
 from studio_tui.render.export import WRITERS, left_out, written
 from studio_tui.render.pieces import Line, Paragraph
 from studio_tui.render.progress import gauge

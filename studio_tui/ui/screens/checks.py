@@ -10,9 +10,9 @@ from textual.binding import Binding
 from stores.models.base import Page
 from stores.models.memory import Conversation
 from studio_tui.core.checks import Finding, Provider, StoreCheck
-from studio_tui.core.pacing import Pace, give_way
-from studio_tui.core.sources import Source
-from studio_tui.core.thread import cleared
+from studio_tui.core.conversation.thread import cleared
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.pacing import Pace, give_way
 from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, tally
 from studio_tui.render.pieces import wrap
 from studio_tui.render.progress import cancelled, running, skipped_lines

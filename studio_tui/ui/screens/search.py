@@ -9,10 +9,10 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from stores import StoreError
-from studio_tui.core.filters import parse_filters
-from studio_tui.core.scans import paced
-from studio_tui.core.search import Results, search
+from studio_tui.core.running.scans import paced
 from studio_tui.core.search.query import FILTERS, Hit, Search
+from studio_tui.core.search.searching import Results, search
+from studio_tui.core.text.filters import parse_filters
 from studio_tui.render.pieces import wrap
 from studio_tui.render.progress import cancelled, percent, running, skipped_lines
 from studio_tui.render.search import hit_count, hit_rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from studio_tui.core.status import read_status
+from studio_tui.core.views.status import read_status
 from studio_tui.render.status import raw_summary, status_items
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.panes import Column, Pane

@@ -9,10 +9,10 @@ from rich.text import Text
 from textual.binding import Binding
 
 from stores.models.memory import Conversation, Filter
-from studio_tui.core.filters import parse_filters
-from studio_tui.core.scans import paced
-from studio_tui.core.sources import Source
-from studio_tui.core.usage import Group, Usage, usage
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.scans import paced
+from studio_tui.core.text.filters import parse_filters
+from studio_tui.core.usage.report import Group, Usage, usage
 from studio_tui.core.usage.tally import FILTERS, By, Question
 from studio_tui.render.pieces import Drawn, Paragraph
 from studio_tui.render.progress import cancelled, running, skipped_lines

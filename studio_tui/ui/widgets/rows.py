@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from stores.models.base import Page
-from studio_tui.core.head_start import PAGE
+from studio_tui.core.running.head_start import PAGE
 from studio_tui.render.text import MUTED
 from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
 from studio_tui.ui.work import start

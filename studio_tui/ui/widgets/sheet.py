@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from studio_tui.core.folding import Folded
+from studio_tui.core.text.folding import Folded
 from studio_tui.render.pieces import Fold, Line, Piece, unfolded
 from studio_tui.render.text import MUTED, visible
 from studio_tui.ui.widgets.document import Document, every

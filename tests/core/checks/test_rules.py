@@ -8,13 +8,13 @@ from sample_data.conversation import Conversation, moment
 from sample_data.messages import approval, assistant, checkpoint, tool, user
 from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
-from stores.models.dialects import decode_message
+from stores.cells import make_conversation
+from stores.formats.anvia.messages import decode_message
 from stores.models.memory import Record
-from stores.readers.cells import make_conversation
-from studio_tui.core.agents import Setup
 from studio_tui.core.checks import RULES, StoreCheck, check_conversations, sibling_scopes
-from studio_tui.core.checks.identifiers import identifiers_in
 from studio_tui.core.checks.rows import Subject
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.text.identifiers import identifiers_in
 from studio_tui.core.workspace import Workspace
 from tests.core.checks import cases
 from tests.core.checks.cases import HI, asks, case, gives

@@ -7,9 +7,9 @@ from rich.text import Text
 from stores.models.memory import Record
 from studio_tui import render
 from studio_tui.core.checks.compaction import CompactionLoss
-from studio_tui.core.context import Context, context_of
 from studio_tui.core.context.find import find_fact
-from studio_tui.core.searchable import message_texts
+from studio_tui.core.context.next_history import Context, context_of
+from studio_tui.core.search.texts import message_texts
 from studio_tui.render.context import context_pieces, overview_lines, verdict
 from studio_tui.render.pieces import Piece
 from studio_tui.ui.screens.memory.transcript_tab import TranscriptTab

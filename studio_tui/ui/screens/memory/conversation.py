@@ -9,8 +9,8 @@ from textual.message import Message
 
 from stores import StoreError
 from stores.models.memory import Conversation
-from studio_tui.core.sources import Source
-from studio_tui.core.thread import Thread
+from studio_tui.core.conversation.thread import Thread
+from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.lists import user_name
 from studio_tui.render.text import count, joined, line
@@ -113,7 +113,7 @@ class ConversationPane(Pane):
         start(self, "survey", self._survey, reading, delay=SURVEY_DELAY)
 
     async def _survey(self, reading: Reading) -> None:
-        from studio_tui.core.survey import survey
+        from studio_tui.core.views.survey import survey
 
         found = await survey(self._workspace, reading.thread)
         if self.reading and self.reading.thread is reading.thread:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from stores import jsontext
 from studio_tui import render
-from studio_tui.core.scope import tenant_of
+from studio_tui.core.project.tenants import tenant_of
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, json_value, prose, section
 from studio_tui.render.text import MUTED, WARNING, age, count, joined, line, number, safe, when

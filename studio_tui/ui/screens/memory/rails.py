@@ -9,10 +9,10 @@ from rich.text import Text
 
 from stores.models.base import Page
 from stores.models.memory import Conversation, Filter, User
-from stores.readers.memory import MemoryReader
+from stores.reader import MemoryReader
 from studio_tui import render
-from studio_tui.core.head_start import PAGE
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.head_start import PAGE
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
 from studio_tui.ui.screens.memory.rails import ConversationsRail, SourcesRail, UsersRail
 from studio_tui.ui.view import View

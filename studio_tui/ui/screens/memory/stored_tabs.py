@@ -7,7 +7,7 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.memory import Record
-from studio_tui.core.ledger import response_of
+from studio_tui.core.usage.ledger import response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Fold, Line, Piece, json_value, wrap
 from studio_tui.render.text import MUTED, size

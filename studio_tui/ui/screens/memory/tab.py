@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from stores import jsontext
 from stores.models.memory import Record
-from studio_tui.core.exchange import REACH
-from studio_tui.core.thread import Thread
+from studio_tui.core.conversation.exchange import REACH
+from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.pieces import Piece
 from studio_tui.ui.widgets.document import Document
 
 if TYPE_CHECKING:
     from studio_tui.core.checks import Finding
-    from studio_tui.core.survey import Survey
+    from studio_tui.core.views.survey import Survey
 
 
 @dataclass
@@ -96,7 +96,7 @@ class RecordTab(Tab):
         return self.thread.index_of(position)
 
     async def find(self, text: str, after: int, step: int) -> int | None:
-        from studio_tui.core.searchable import Matcher
+        from studio_tui.core.search.texts import Matcher
 
         matcher = Matcher(text)
         for leg in self.thread.around(after, step):
@@ -117,7 +117,7 @@ class RecordTab(Tab):
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
         """What find looks through."""
-        from studio_tui.core.searchable import record_texts
+        from studio_tui.core.search.texts import record_texts
 
         return list(record_texts(record))
 

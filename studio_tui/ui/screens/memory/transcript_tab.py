@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from stores.models.memory import Record
 from studio_tui import render
-from studio_tui.core.exchange import REACH, exchange_at
+from studio_tui.core.conversation.exchange import REACH, exchange_at
 from studio_tui.render.pieces import Line, Piece
 from studio_tui.render.transcript import entry_pieces
 from studio_tui.ui.screens.memory.tab import RecordTab
@@ -39,7 +39,7 @@ class TranscriptTab(RecordTab):
         return {0, *thread.failures_after, *summaries}
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
-        from studio_tui.core.searchable import failure_texts
+        from studio_tui.core.search.texts import failure_texts
 
         thread = self.thread
         places = (-1, 0) if index == 0 else (index,)

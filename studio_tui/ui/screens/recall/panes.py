@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.widget import Widget
 
-from studio_tui.core.sources import Source
+from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Clock
 from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.index.catalog import Chunk, Holder

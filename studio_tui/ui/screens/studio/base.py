@@ -8,9 +8,9 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from stores import StoreError
+from stores.formats.studio.records import StudioRecords
 from stores.models.studio import LEVELS
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing, conversation_of, studios_of
+from studio_tui.core.studio.listing import Listing, conversation_of, studios_of
 from studio_tui.render.text import line
 from studio_tui.ui.view import View
 from studio_tui.ui.widgets.choices import Choice

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.studio import PipelineRun
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing
+from studio_tui.core.studio.listing import Listing
 from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, list_runs, open_run
 from studio_tui.render.pieces import Line, Piece, section
 from studio_tui.render.studio import pipelines

@@ -7,10 +7,10 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.memory import Conversation, Filter
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.sources import STUDIO_REF, Source
-from studio_tui.core.studio import Listing, session_of
+from studio_tui.core.project.sources import STUDIO_REF, Source
+from studio_tui.core.studio.listing import Listing, session_of
 from studio_tui.core.studio.sessions import (
     Session,
     agent_of,

@@ -6,9 +6,9 @@ from typing import Any
 from rich.text import Text
 from textual.binding import Binding
 
+from stores.formats.studio.records import StudioRecords
 from stores.models.studio import Trace, TraceFilter
-from stores.readers.studio.records import StudioRecords
-from studio_tui.core.studio import Listing
+from studio_tui.core.studio.listing import Listing
 from studio_tui.core.studio.sessions import session_counts
 from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, list_traces, open_trace
 from studio_tui.render.studio import traces

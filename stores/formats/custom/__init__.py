@@ -1,0 +1,1 @@
+"""A store of the user's own, read through its inspector."""

@@ -1,0 +1,1 @@
+"""The file that `export --format json` writes."""

@@ -1,0 +1,70 @@
+"""Studio's sessions, read as conversations."""
+
+from typing import Any
+
+from stores.db.base import Database, Query
+from stores.formats.studio.layouts import StudioTables, studio_layout
+from stores.models.memory import EVERYTHING, Failure, Filter
+from stores.sql.reader import SqlReader
+from stores.times import iso
+
+
+class StudioReader(SqlReader):
+    """With `agents` set, only their sessions are listed: the other agents have memory of their own."""
+
+    def __init__(self, db: Database, tables: StudioTables) -> None:
+        super().__init__(db, studio_layout(db, tables))
+        self.tables = tables
+        self.reshape = _system_text
+
+    def condition(self, where: Filter, q: Query) -> str:
+        matches = super().condition(where, q)
+        if not self.agents:
+            return matches
+        return f"{matches} AND {self.db.among('s.agent_id', 'text', self.agents, q)}"
+
+    async def stored_agents(self) -> list[str]:
+        """Every agent that has a session, oldest first."""
+        sessions = self.tables.sessions
+        named = "typeof(agent_id) = 'text'"
+        query = Query(f"SELECT agent_id FROM {sessions.sql} WHERE {named} GROUP BY 1 ORDER BY min(rowid)")
+        return [agent for (agent,) in await self.db.fetch_whole(query, sessions, ["agent_id"])]
+
+    async def cancelled_runs(self, ref: str) -> list[Failure]:
+        if (runs := self.tables.session_runs) is None:
+            return []
+        q = Query()
+        own = f"session_id = {q.bind(ref)} AND status = 'cancelled'"
+        query = q.of(f"SELECT run_id, updated_at FROM {runs.sql} WHERE {own} ORDER BY 2")
+        rows = await self.db.fetch_whole(query, runs, ["run_id", "session_id", "status", "updated_at"])
+        return [Failure(str(run), iso(time), "run cancelled", None, is_cancelled=True) for run, time in rows]
+
+    async def is_empty(self) -> bool:
+        return not await self.db.extent(self.tables.sessions)
+
+    async def generation(self) -> str:
+        messages = self.tables.session_messages
+        if messages is None or "messages_json" in self.tables.sessions.columns:
+            return "Studio 0.1"
+        if self.tables.prefix == "runner_":
+            return "Studio 0.1.3 to 0.2"
+        return "Studio 0.7.29 or later" if "metadata_json" in messages.columns else "Studio 0.3 to 0.7.28"
+
+    async def _count(self) -> int:
+        def query(part: range) -> Query:
+            q = Query()
+            return q.of(f"""
+                SELECT coalesce(sum({self._count_sql}), 0) FROM {self.tables.sessions.sql} AS s
+                WHERE {self.db.within("s", part, q)} AND {self.condition(EVERYTHING, q)}""")
+
+        return sum(count for (count,) in await self.db.scan(self.tables.sessions, query))
+
+
+def _system_text(message: Any) -> Any:
+    """Studio stores a system message's text as its first part."""
+    match message:
+        case {"role": "system", "content": [{"text": text}, *_]}:
+            message["content"] = text
+        case {"role": "system", "content": []}:
+            message["content"] = ""
+    return message

@@ -1,1 +1,0 @@
-"""From what a store holds to conversations and records."""

@@ -1,0 +1,178 @@
+"""Lists of conversations and users, from any SQL layout. They sort and limit first, and count after."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from stores import jsontext
+from stores.cells import make_conversation, prompt_preview
+from stores.db.base import Database, Query, Row, as_text, limit_clause
+from stores.models.base import Page
+from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter, User
+from stores.reader import MAX_CANDIDATES, Match, MemoryReader
+from stores.sql.layouts import NULL, Layout
+from stores.times import iso
+
+MANY_ROWS = 20_000
+DESCRIBED = 9
+"""Columns of a session's row that come before the extra ones."""
+PROMPT_START = 2000
+"""Characters of the first prompt's JSON that a preview is made from."""
+
+
+class SqlLists(MemoryReader):
+    def __init__(self, db: Database, layout: Layout) -> None:
+        self.db = db
+        self.layout = layout
+        self.kind = layout.kind
+        self.identity = f"{db.identity}#{layout.sessions.table.label}"
+        self.user_sql = f"coalesce({layout.sessions.user}, '{DEFAULT_USER}')"
+
+    def condition(self, where: Filter, q: Query) -> str:
+        """SQL over the alias `s` for the conversations that match."""
+        s, terms = self.layout.sessions, ["TRUE"]
+        if where.user is not None:
+            terms.append(f"{self.user_sql} = {q.bind(where.user)}")
+        if where.session_id is not None:
+            terms.append(f"{s.session_id} = {q.bind(where.session_id)}")
+        if where.agent is not None:
+            agent = q.bind(where.agent)
+            terms.append(f"coalesce({s.agent}, {agent if where.agent in self.agents else NULL}) = {agent}")
+        if where.text:
+            names = [name for name in (s.title, s.session_id, self.user_sql, as_text(s.ref)) if name != NULL]
+            terms.append(f"({' OR '.join(self.db.contains(name, where.text, q) for name in names)})")
+        return " AND ".join(terms)
+
+    async def page(
+        self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
+    ) -> Page[Conversation]:
+        s, q = self.layout.sessions, Query()
+        matches, q.may_spill = self.condition(where, q), limit is None or offset + limit > MANY_ROWS
+        counted = f"{s.table.sql} AS s" + ("" if matches == "TRUE" else f" WHERE {matches}")
+        rows = await self._ask_sessions(
+            q.of(f"""
+                SELECT total, {as_text("ref")} FROM (SELECT count(*) AS total FROM {counted}) AS counted
+                LEFT JOIN (
+                    SELECT {s.ref} AS ref, {s.updated_at} AS updated FROM {self.db.newest_first(s.table)} AS s
+                    WHERE {matches} ORDER BY 2 DESC, 1 DESC {limit_clause(offset, limit)}
+                ) AS page ON TRUE ORDER BY updated DESC, page.ref DESC""")
+        )
+        return Page(await self.conversations([ref for _, ref in rows if ref is not None]), rows[0][0])
+
+    async def rank(self, ref: str, where: Filter = EVERYTHING) -> int | None:
+        s, q = self.layout.sessions, Query()
+        matches = self.condition(where, q)
+        rows = await self._ask_sessions(
+            q.of(f"""
+                SELECT (SELECT count(*) FROM {s.table.sql} AS s
+                        WHERE {matches} AND ({s.updated_at}, {s.ref}) > (it.updated, it.ref))
+                FROM (SELECT {s.updated_at} AS updated, {s.ref} AS ref FROM {s.table.sql} AS s
+                      WHERE {matches} AND {self.db.among(s.ref, s.ref_type, [ref], q)}) AS it""")
+        )
+        return rows[0][0] if rows else None
+
+    async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
+        rows = await self._newest_first(where, self.layout.sessions.updated_at)
+        return {ref: iso(updated) for ref, updated in rows}
+
+    async def refs(self) -> list[str]:
+        return [ref for (ref,) in await self._newest_first(EVERYTHING)]
+
+    async def named_agents(self) -> set[str]:
+        s = self.layout.sessions
+        rows = await self._ask_sessions(Query(f"SELECT DISTINCT {s.agent} FROM {s.table.sql} AS s"))
+        return {str(agent) for (agent,) in rows if agent}
+
+    async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]:
+        s, q = self.layout.sessions, Query(may_spill=True)
+        named = self.db.contains(self.user_sql, text, q) if text else "TRUE"
+        rows = await self._ask_sessions(
+            q.of(f"""
+                WITH pairs AS (
+                    SELECT {self.user_sql} AS who, {s.agent} AS agent, count(*) AS n,
+                           max({s.updated_at}) AS updated,
+                           max({self.db.recency(s.updated_at, s.ref)}) AS recency
+                    FROM {s.table.sql} AS s WHERE {self.condition(EVERYTHING, q)} AND {named} GROUP BY 1, 2
+                ), page AS (
+                    SELECT who, max(recency) AS recency, count(*) OVER () AS total
+                    FROM pairs GROUP BY who ORDER BY 2 DESC {limit_clause(offset, limit)}
+                )
+                SELECT who, agent, n, updated, total FROM page JOIN pairs USING (who)
+                ORDER BY page.recency DESC, pairs.recency DESC""")
+        )
+        if not rows:
+            return Page([], (await self.users(text, 0, 1)).total if offset else 0)
+        return Page([self._user(list(pairs)) for _, pairs in groupby(rows, itemgetter(0))], rows[0][4])
+
+    async def find(self, name: str) -> list[Match]:
+        if exact := await self.conversations([name]):
+            return [Match(0, exact[0])]
+        s, q = self.layout.sessions, Query()
+        typed = q.bind(name)
+        rows = await self._ask_sessions(
+            q.of(f"""
+                SELECT {as_text(s.ref)} FROM {s.table.sql} AS s WHERE {self.condition(EVERYTHING, q)}
+                AND ({s.session_id} = {typed} OR substr({as_text(s.ref)}, 1, {len(name)}) = {typed})
+                ORDER BY {s.session_id} = {typed} DESC, {s.updated_at} DESC LIMIT {MAX_CANDIDATES}""")
+        )
+        found = await self.conversations([ref for (ref,) in rows])
+        return [Match(1 if one.session_id == name else 2, one) for one in found]
+
+    @property
+    def _count_sql(self) -> str:
+        m = self.layout.messages
+        return f"(SELECT count(*) FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref})"
+
+    @property
+    def _prompt_sql(self) -> str:
+        m = self.layout.messages
+        return f"""(
+            SELECT substr({as_text(m.message)}, 1, {PROMPT_START}) FROM {m.source}
+            WHERE {m.owner} = {self.layout.sessions.ref} AND {m.role} = 'user'
+            ORDER BY {m.position} LIMIT 1)"""
+
+    async def _session_rows(self, refs: Sequence[str], *extra: str, alone: Sequence[str] = ()) -> list[Row]:
+        """In the order of `refs`: what `_conversation` needs, then the extra columns.
+
+        A conversation that is read by itself gets the columns `alone` instead, if there are any.
+        """
+        s = self.layout.sessions
+        columns = [as_text(s.ref), s.session_id, s.user, s.title, s.scope_key, as_text(s.metadata)]
+        columns += [s.created_at, s.updated_at, s.agent]
+
+        def query(part: range) -> Query:
+            q = Query()
+            wanted = self.db.among(s.ref, s.ref_type, refs[part.start : part.stop], q)
+            listed = self.condition(EVERYTHING, q)
+            selected = ", ".join([*columns, *(alone if alone and len(part) == 1 else extra)])
+            return q.of(f"SELECT {selected} FROM {s.table.sql} AS s WHERE {wanted} AND {listed}")
+
+        rows = {row[0]: row for row in await self.db.fetch_range(query, range(len(refs)))}
+        return [rows[ref] for ref in refs if ref in rows]
+
+    def _conversation(self, row: Row, message_count: int, prompt: str | None = None) -> Conversation:
+        ref, session_id, user, title, scope_key, metadata, created, updated, agent = row[:DESCRIBED]
+        preview = prompt_preview(jsontext.loads_start(prompt)) if prompt else None
+        described = ref, session_id, user, title, scope_key, metadata, created, updated
+        return make_conversation(*described, self.agents_of(agent), message_count, preview)
+
+    def _user(self, pairs: list[Row]) -> User:
+        agents = dict.fromkeys(agent for pair in pairs for agent in self.agents_of(pair[1]))
+        return User(
+            user_id=str(pairs[0][0]),
+            conversation_count=sum(pair[2] for pair in pairs),
+            agent_ids=list(agents),
+            last_interaction_at=iso(pairs[0][3]),
+        )
+
+    async def _newest_first(self, where: Filter, *columns: str) -> list[Row]:
+        s, q = self.layout.sessions, Query(may_spill=True)
+        return await self._ask_sessions(
+            q.of(f"""
+                SELECT {", ".join([as_text(s.ref), *columns])} FROM {s.table.sql} AS s
+                WHERE {self.condition(where, q)} ORDER BY {s.updated_at} DESC, {s.ref} DESC""")
+        )
+
+    async def _ask_sessions(self, query: Query) -> list[Row]:
+        sessions = self.layout.sessions
+        return await self.db.fetch_whole(query, sessions.table, sessions.listed)

@@ -1,0 +1,343 @@
+"""The contents of conversations, from any SQL layout."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from stores import jsontext
+from stores.cells import make_checkpoint, make_failure, make_record, oversized
+from stores.db.base import Query, Row, as_text
+from stores.errors import Overtaken
+from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
+from stores.reader import Size
+from stores.sql.layouts import NULL
+from stores.sql.lists import DESCRIBED, SqlLists
+from stores.times import iso
+
+_GENERATION_SAMPLE = 25
+_CONVERSATIONS_A_READ = 500
+_COUNTED_AT_ONCE = 500
+_ROWS_A_READ = 1000
+_RECORDS_A_PART = 200  # few enough to decode within a frame
+_HEAVY_BYTES = 200_000
+
+Window = tuple[str, range]
+"""A ref and some of its positions."""
+
+
+class Head(NamedTuple):
+    """A conversation as one read saw it, before its rows are fetched."""
+
+    conversation: Conversation
+    checkpoint: Checkpoint | None
+    span: range
+
+
+class SqlReader(SqlLists):
+    reshape: Callable[[Any], Any] | None = None
+    """Mends a parsed message, for layouts that do not store it whole."""
+
+    def record_sql(self, limit: int = jsontext.MAX_BYTES) -> str:
+        """The columns that `record` takes. A message of more than `limit` bytes stays in the database."""
+        m = self.layout.messages
+        size = self.db.byte_length(m.message)
+        stored = f"CASE WHEN {size} > {limit} THEN NULL ELSE {as_text(m.message)} END"
+        return f"{m.position}, {m.role}, {m.run_id}, {m.turn}, {m.created_at}, {stored}, {size}"
+
+    def record(self, row: Row) -> Record:
+        position, role, run_id, turn, created_at, stored, size = row[:7]
+        record = make_record(position, role, run_id, turn, created_at, stored or "", self.reshape)
+        return oversized(record, size) if stored is None and size else record
+
+    async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
+        """Beside a busy writer the reads shrink to one conversation, which is then counted in parts."""
+        prompt, found = self._prompt_sql, []
+        for row in await self._session_rows(refs, prompt, self._count_sql, alone=(prompt, *self._head_sql)):
+            count = row[DESCRIBED + 1]
+            count = (await self._counts(row))[0] if count is None else count
+            found.append(self._conversation(row, count, row[DESCRIBED]))
+        return found
+
+    async def stream(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
+        for start in range(0, len(refs), _CONVERSATIONS_A_READ):
+            some = refs[start : start + _CONVERSATIONS_A_READ]
+            failures = await self._failures(some)  # first, so that no failure is newer than the rows
+            heads = {row[0]: await self._head(row) for row in await self._session_rows(some, *self._head_sql)}
+            replaced = set()
+            for windows in _reads(heads.values()):
+                found = await self._rows([window for window in windows if window[0] not in replaced])
+                for ref, span in windows:
+                    head, rows = heads[ref], found.pop(ref, [])
+                    if ref in replaced:
+                        continue
+                    if _is_as_listed(rows, span, head) or await self._starts_at(ref, head.span.start):
+                        async for records in self._decode(ref, rows, media):
+                            yield History(head.conversation, records, failures[ref], head.checkpoint)
+                    elif span.start == head.span.start:  # compacted or cleared, but none of it is out yet
+                        replaced.add(ref)
+                        async for part in self.stream([ref], media=media):
+                            yield part
+                    else:
+                        raise _overtaken(ref)
+
+    async def outline(self, ref: str) -> Outline | None:
+        rows, failures = await asyncio.gather(
+            self._session_rows([ref], self._prompt_sql, *self._head_sql), self._failures([ref])
+        )
+        if not rows:
+            return None
+        conversation, checkpoint, span = await self._head(rows[0], rows[0][DESCRIBED])
+        positions: Sequence[int] = span
+        if conversation.error or conversation.message_count != len(span):
+            listed = await self._in_window(self.layout.messages.position, ref, span)
+            positions = sorted(position for (position,) in listed)
+        return Outline(conversation, positions, failures[ref], checkpoint)
+
+    async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
+        rows = (await self._rows([(ref, positions)]))[ref]
+        return [record async for some in self._decode(ref, rows, media) for record in some]
+
+    async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
+        m = self.layout.messages
+
+        def query(part: range) -> Query:
+            q = Query()
+            terms = self._window(ref, part, q), self.may_hold(text, [m.message], [m.run_id], q)
+            return q.of(f"SELECT {m.position} FROM {m.source} WHERE {' AND '.join(terms)}")
+
+        return {position for (position,) in await self.db.fetch_range(query, positions)}
+
+    def may_hold(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
+        """SQL that is true wherever one of these cells holds the text, and seldom elsewhere."""
+        from stores.db.prefilter import sieve_for
+
+        if not text:
+            return "TRUE"
+        tests = [
+            self.db.scanning.may_hold(cell, sieve_for(text), q, is_json=cell in json_cells)
+            for cell in (*json_cells, *text_cells)
+            if cell != NULL
+        ]
+        return f"({' OR '.join(tests)})"
+
+    async def stamps(self, ref: str, positions: range) -> list[Stamp]:
+        m = self.layout.messages
+        rows = await self._in_window(f"{m.position}, {m.run_id}, {m.created_at}", ref, positions)
+        stamps = [Stamp(position, run, time and iso(time)) for position, run, time in rows]
+        return sorted(stamps, key=lambda stamp: stamp.position)
+
+    async def version(self) -> Hashable:
+        return await self.db.version()
+
+    async def size(self) -> Size:
+        layout = self.layout
+        tables = [part.table for part in (layout.sessions, layout.messages, layout.failures) if part]
+        page, messages, size = await asyncio.gather(self.page(limit=0), self._count(), self.db.size(tables))
+        return Size(page.total, messages, size)
+
+    async def generation(self) -> str | None:
+        """No version is stored, so this goes by the columns and by the dialect of the newest messages."""
+        if self.layout.sessions.checkpoint != NULL:
+            return "later 1.x"
+        newest = await self.page(limit=_GENERATION_SAMPLE)
+        short = [one.ref for one in newest.items if one.message_count <= 200]
+        seen = {
+            dialect
+            for history in await self.histories(short, media=False)
+            for record in history.records
+            if record.message and (dialect := record.message.dialect)
+        }
+        return " and ".join(sorted(seen)) or "0.x or 1.0"
+
+    @property
+    def _head_sql(self) -> tuple[str, ...]:
+        """What `_head` takes from the end of a session's row."""
+        m = self.layout.messages
+        own = f"FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref}"
+        placed = self.db.is_integer(m.position)
+        first, last = (f"(SELECT {end}({m.position}) {own} AND {placed})" for end in ("min", "max"))
+        # Counting a long conversation at once would never fit between a busy writer's commits.
+        is_long = f"{last} - {first} >= {_COUNTED_AT_ONCE}"
+        outside = " + ".join(
+            f"(SELECT count(*) {own} AND {m.position} {where})"
+            for where in (f"< {first}", f"> {last}", "IS NULL")
+        )
+        return (
+            f"CASE WHEN {is_long} THEN NULL ELSE {self._count_sql} END",
+            f"CASE WHEN {is_long} THEN {outside} ELSE (SELECT count(*) {own} AND NOT {placed}) END",
+            as_text(self.layout.sessions.checkpoint),
+            first,
+            last,
+        )
+
+    async def _counts(self, head: Row) -> tuple[int, int]:
+        """A conversation's rows, and how many of them have a position that is no integer."""
+        count, unplaced, _, first, last = head[-5:]
+        if count is not None:
+            return count, unplaced
+        ref, span = head[0], range(first, last + 1)
+        m = self.layout.messages
+
+        def query(part: range) -> Query:
+            q = Query()
+            owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
+            below, stop = ("<=", span[-1]) if part.stop == span.stop else ("<", part.stop)
+            start, end = (f"CAST({q.bind(at)} AS BIGINT)" for at in (part.start, stop))
+            return q.of(f"""
+                SELECT count(*), count(CASE WHEN NOT {self.db.is_integer(m.position)} THEN 1 END)
+                FROM {m.source} WHERE {owned} AND {m.position} >= {start} AND {m.position} {below} {end}""")
+
+        parts = await self.db.fetch_range(query, span)
+        return unplaced + sum(row[0] for row in parts), unplaced + sum(row[1] for row in parts)
+
+    async def _head(self, row: Row, prompt: str | None = None) -> Head:
+        checkpoint, first, last = row[-3:]
+        span = range(0) if first is None else range(first, last + 1)
+        count, unplaced = await self._counts(row)
+        conversation = self._conversation(row, count, prompt)
+        if unplaced:
+            conversation.unplaced_count = unplaced
+            problem = f"{unplaced:,} of its messages cannot be shown, as their position is no integer"
+            conversation.error = "; ".join(filter(None, (conversation.error, problem)))
+        return Head(conversation, make_checkpoint(checkpoint), span)
+
+    async def _starts_at(self, ref: str, position: int) -> bool:
+        """Compaction and clearing both remove the first row."""
+        return any(row[-2] == position for row in await self._session_rows([ref], *self._head_sql[-2:]))
+
+    async def _rows(self, windows: list[Window]) -> dict[str, list[Row]]:
+        """Each window's rows in order, without the text of heavy messages."""
+        m = self.layout.messages
+        select = f"SELECT {self.record_sql(_HEAVY_BYTES)}, {as_text(m.owner)} FROM {m.source} WHERE"
+
+        def query(part: range) -> Query:
+            q = Query()
+            inside = list(_cut(windows, part))
+            terms = [self._window(*window, q) for window in dict.fromkeys((inside[0], inside[-1]))]
+            if between := [ref for ref, _ in inside[1:-1]]:
+                owned = self.db.among(m.owner, self.layout.sessions.ref_type, between, q)
+                terms.append(f"{owned} AND {self.db.is_integer(m.position)}")
+            return q.of(" UNION ALL ".join(f"{select} {term}" for term in terms))
+
+        spans = dict(windows)
+        rows: dict[str, list[Row]] = {ref: [] for ref in spans}
+        for row in await self.db.fetch_range(query, range(sum(map(len, spans.values())))):
+            if row[0] in spans.get(row[7], ()):  # else it is newer than the conversation's head
+                rows[row[7]].append(row)
+        for some in rows.values():
+            some.sort(key=itemgetter(0))
+        return rows
+
+    async def _decode(self, ref: str, rows: list[Row], media: bool) -> AsyncIterator[list[Record]]:
+        """In parts, at least one. A heavy message is a part of its own, so that few are in memory at once."""
+        for is_heavy, run in groupby(rows, _is_heavy):
+            some = list(run)
+            if is_heavy:
+                for row in some:
+                    record = await self._heavy(ref, row, media)
+                    await asyncio.sleep(0)  # until its next turn, the loop holds the stored text too
+                    yield [record]
+            else:
+                for start in range(0, len(some), _RECORDS_A_PART):
+                    yield [self.record(row) for row in some[start : start + _RECORDS_A_PART]]
+        if not rows:
+            yield []
+
+    async def _heavy(self, ref: str, light: Row, media: bool) -> Record:
+        """Its size is known by now, and SQLite would copy the cell to measure it again."""
+        m = self.layout.messages
+        columns = f"{m.role}, {m.run_id}, {as_text(m.message)}"
+        for role, run_id, cell in await self._in_window(columns, ref, range(light[0], light[0] + 1)):
+            if (role, run_id) == (light[1], light[2]):  # else a summary has taken its place
+                record = self.record((*light[:5], cell, light[6]))
+                if record.message and not media:
+                    record.message.shed_media()
+                return record
+        raise _overtaken(ref)
+
+    async def _count(self) -> int:
+        return await self.db.count(self.layout.messages.table)
+
+    def _window(self, ref: str, positions: range, q: Query) -> str:
+        m = self.layout.messages
+        owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
+        first, last = (f"CAST({q.bind(end)} AS BIGINT)" for end in (positions.start, positions.stop - 1))
+        return f"{owned} AND {m.position} BETWEEN {first} AND {last} AND {self.db.is_integer(m.position)}"
+
+    async def _in_window(self, columns: str, ref: str, positions: range) -> list[Row]:
+        def query(part: range) -> Query:
+            q = Query()
+            return q.of(
+                f"SELECT {columns} FROM {self.layout.messages.source} WHERE {self._window(ref, part, q)}"
+            )
+
+        return await self.db.fetch_range(query, positions)
+
+    async def _failures(self, refs: Sequence[str]) -> dict[str, list[Failure]]:
+        found: dict[str, list[Failure]] = defaultdict(list)
+        f = self.layout.failures
+        if f is None or not refs:
+            return found
+        columns = f"{as_text(f.owner)}, {f.run_id}, {f.created_at}, {as_text(f.error)}, {as_text(f.messages)}"
+
+        def query(part: range) -> Query:  # nothing indexes a failure's conversation
+            q = Query()
+            wanted = self.db.among(f.owner, self.layout.sessions.ref_type, refs, q)
+            return q.of(
+                f"SELECT {columns} FROM {f.table.sql} AS f"
+                f" WHERE {self.db.within('f', part, q)} AND {wanted} AND {f.condition}"
+            )
+
+        for ref, *cells in await self.db.scan(f.table, query):
+            found[ref].append(make_failure(*cells))
+        for failures in found.values():
+            failures.sort(key=lambda failure: failure.created_at)
+        return found
+
+
+def _is_heavy(row: Row) -> bool:
+    """It was left in the database, and is not too large to fetch."""
+    return row[5] is None and 0 < (row[6] or 0) <= jsontext.MAX_BYTES
+
+
+def _is_as_listed(rows: list[Row], span: range, head: Head) -> bool:
+    """No row is missing, and none can be the summary of a compaction that came between two reads."""
+    first = head.span.start
+    return len(rows) == len(span) and all(row[1] != "system" or row[0] == first for row in rows)
+
+
+def _overtaken(ref: str) -> Overtaken:
+    return Overtaken(ref, "this conversation was compacted or cleared while it was being read", "Try again.")
+
+
+def _reads(heads: Iterable[Head]) -> Iterator[list[Window]]:
+    """Group short conversations, and split long ones, into reads of about the same number of rows."""
+    windows: list[Window] = []
+    rows = 0
+    for conversation, _, span in heads:
+        ref, count = conversation.ref, conversation.message_count
+        if windows and rows + count > _ROWS_A_READ:
+            yield windows
+            windows, rows = [], 0
+        if count > _ROWS_A_READ and span:
+            step = max(1, len(span) * _ROWS_A_READ // count)  # positions can have gaps
+            yield from ([(ref, span[start : start + step])] for start in range(0, len(span), step))
+        else:
+            windows.append((ref, span))
+            rows += count
+    if windows:
+        yield windows
+
+
+def _cut(windows: list[Window], part: range) -> Iterator[Window]:
+    """Laid end to end, the windows form one range. These are the pieces of them that lie in `part`."""
+    start = 0
+    for ref, span in windows:
+        if start >= part.stop:
+            return
+        if inside := span[max(0, part.start - start) : part.stop - start]:
+            yield ref, inside
+        start += len(span)

@@ -1,0 +1,1 @@
+"""One open conversation: its records, the pairing of calls with results, and following it."""

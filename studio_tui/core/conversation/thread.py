@@ -1,0 +1,132 @@
+"""An open conversation of any length: only the records near the reader's eye are in memory."""
+
+import asyncio
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Container, Iterator, Sequence
+from itertools import accumulate
+
+from stores import StoreError
+from stores.models.memory import Failure, Outline, Record, Stamp
+from studio_tui.core.project.sources import Source
+from studio_tui.core.running.pacing import give_way
+
+PAGE = 32
+PAGES_KEPT = 16
+SCAN = 250
+"""Records in one step of a pass over the whole conversation: few enough to decode within a frame."""
+SIFTED = 16 * SCAN
+
+
+class Thread:
+    """Records are addressed by index, from 0, whatever their stored positions."""
+
+    def __init__(
+        self, source: Source, outline: Outline, stamps: Sequence[Stamp], cancelled: Sequence[Failure] = ()
+    ) -> None:
+        self.source = source
+        self.conversation = outline.conversation
+        self.checkpoint = outline.checkpoint
+        self.failures = outline.failures
+        self.positions = outline.positions
+        self.failures_after = place_failures([*outline.failures, *cancelled], stamps)
+        """By index, with the cancelled runs. Those under -1 came before every record."""
+        self._pages: dict[int, list[Record]] = {}
+        self._loading = asyncio.Lock()
+
+    @classmethod
+    async def open(cls, source: Source, ref: str) -> "Thread":
+        outline = await source.reader.outline(ref)
+        if outline is None:
+            raise cleared(ref)
+        cancelled = await source.reader.cancelled_runs(ref)
+        timed = (outline.failures or cancelled) and outline.positions
+        stamps = await source.reader.stamps(ref, _span(outline.positions)) if timed else []
+        return cls(source, outline, stamps, cancelled)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def index_of(self, position: int) -> int:
+        """The record at this position, or else the nearest."""
+        return max(0, min(bisect_left(self.positions, position), len(self) - 1))
+
+    def get(self, index: int) -> Record | None:
+        """None until it is loaded."""
+        page = self._pages.get(index // PAGE)
+        return page[index % PAGE] if page else None
+
+    async def load(self, first: int, last: int) -> None:
+        async with self._loading:  # two who want the same page get one read
+            for number in range(max(first, 0) // PAGE, min(last, len(self) - 1) // PAGE + 1):
+                page = self._pages.pop(number, None) or await self.read(number * PAGE, (number + 1) * PAGE)
+                self._pages[number] = page
+                if len(self._pages) > PAGES_KEPT:
+                    del self._pages[next(iter(self._pages))]
+
+    async def read(self, start: int, stop: int, *, media: bool = False) -> list[Record]:
+        """One record for each index, even if its row has been deleted since."""
+        positions = self.positions[start:stop]
+        if not positions:
+            return []
+        if not media and all(loaded := [self.get(index) for index in range(start, start + len(positions))]):
+            return [record for record in loaded if record]
+        found = await self.source.reader.records(self.conversation.ref, _span(positions), media=media)
+        by_position = {record.position: record for record in found}
+        return [by_position.get(position) or _deleted(position) for position in positions]
+
+    async def scan(self, start: int = 0) -> AsyncIterator[list[Record]]:
+        """Every record from `start` on, without large media."""
+        for first in range(start, len(self), SCAN):
+            yield await self.read(first, first + SCAN)
+
+    async def sift(
+        self, indexes: range, text: str, also: Container[int] = ()
+    ) -> AsyncGenerator[tuple[int, Record]]:
+        """In the order given, the records that may hold the text, and those at `also`."""
+        for wide in _parts(indexes, SIFTED):
+            span = _span(self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1])
+            likely: Container[int] = span
+            if text and len(self) > SCAN:  # a short one is mostly loaded already
+                likely = await self.source.reader.positions_with(self.conversation.ref, span, text)
+            for part in _parts(wide, SCAN):
+                if wanted := [index for index in part if self.positions[index] in likely or index in also]:
+                    first = min(wanted)
+                    records = await self.read(first, max(wanted) + 1)
+                    for index in wanted:
+                        yield index, records[index - first]
+                    await give_way()
+
+    def around(self, after: int, step: int) -> tuple[range, range]:
+        """Every index, from the one after this, going by `step` (1 or -1) and around the end."""
+        if step > 0:
+            return range(after + 1, len(self)), range(min(after + 1, len(self)))
+        return range(min(after, len(self)))[::-1], range(max(after, 0), len(self))[::-1]
+
+
+def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict[int, list[Failure]]:
+    """A failed run goes after its own last record, or else after the last that was written before it."""
+    last_of_run = {stamp.run_id: index for index, stamp in enumerate(stamps) if stamp.run_id}
+    # A summary is newer than the rows after it, so each row counts as no newer than any that follows.
+    times = list(accumulate((stamp.created_at or "" for stamp in reversed(stamps)), min))[::-1]
+    placed: dict[int, list[Failure]] = defaultdict(list)
+    for failure in sorted(failures, key=lambda one: one.created_at):
+        by_time = bisect_right(times, failure.created_at) - 1
+        placed[last_of_run.get(failure.run_id or "", by_time)].append(failure)
+    return dict(placed)
+
+
+def cleared(ref: str) -> StoreError:
+    return StoreError(ref, "this conversation has been cleared", "Refresh to see what is left.")
+
+
+def _parts(indexes: range, size: int) -> Iterator[range]:
+    return (indexes[start : start + size] for start in range(0, len(indexes), size))
+
+
+def _span(positions: Sequence[int]) -> range:
+    return range(positions[0], positions[-1] + 1)
+
+
+def _deleted(position: int) -> Record:
+    return Record(position, "deleted", None, None, None, None, "", "deleted since it was listed; refresh")

@@ -1,0 +1,104 @@
+"""Writes conversations out as they are read, so that a store of any size takes little memory."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from stores.models.base import Json
+from stores.models.memory import Conversation, Filter, History, Record
+from studio_tui.core.conversation.thread import cleared
+from studio_tui.core.export.redaction import Redactor
+from studio_tui.core.project.sources import Source
+
+EXTENSIONS = {"markdown": ".md", "json": ".json", "jsonl": ".jsonl", "csv": ".csv"}
+"""The formats."""
+
+
+def format_for(file_name: str) -> str | None:
+    suffix = PurePath(file_name).suffix.lower()
+    return next((name for name, extension in EXTENSIONS.items() if extension == suffix), None)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What is said once, about the whole export."""
+
+    source: Json
+    exported_at: str
+    redacted: bool
+    to_file: bool
+
+
+class Writer:
+    """A format. Each method gives the text for its place in the file."""
+
+    needs_media = False
+
+    def __init__(self, heading: Heading) -> None:
+        self.heading = heading
+
+    def begin(self) -> str:
+        return ""
+
+    def open(self, history: History) -> str:
+        return ""
+
+    def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        """Called once or more for each conversation."""
+        raise NotImplementedError
+
+    def close(self, history: History) -> str:
+        return ""
+
+    def end(self) -> str:
+        return ""
+
+
+@dataclass
+class Tally:
+    total: int = 0
+    conversations: int = 0
+    messages: int = 0
+    oversized: int = 0
+    """Messages over the size limit, of which only a placeholder is written."""
+
+
+async def export(
+    source: Source,
+    subject: Conversation | Filter,
+    make_writer: Callable[[Heading], Writer],
+    write: Callable[[bytes], object],
+    *,
+    exported_at: str,
+    redact: bool = False,
+    to_file: bool = False,
+    progress: Callable[[Tally], None] | None = None,
+) -> Tally:
+    """One conversation, or all that a filter matches, newest first."""
+    reader, redactor = source.reader, Redactor() if redact else None
+    refs = [subject.ref] if isinstance(subject, Conversation) else list(await reader.updates(subject))
+    # Where the store lives is nobody's business who gets the file.
+    about = {key: value for key, value in source.body().items() if key not in ("target", "available")}
+    writer = make_writer(Heading(redactor.value(about) if redactor else about, exported_at, redact, to_file))
+    tally, pending = Tally(len(refs)), [writer.begin()]
+    stored = head = None
+    async for part in reader.stream(refs, media=writer.needs_media):
+        if head is None or part.conversation is not stored:
+            pending += [writer.close(head)] if head else []
+            stored, head = part.conversation, redactor.head(part) if redactor else part
+            pending.append(writer.open(head))
+            tally.conversations += 1
+        records = list(map(redactor.record, part.records)) if redactor else part.records
+        write("".join([*pending, writer.records(head.conversation, records)]).encode())
+        pending.clear()
+        tally.messages += len(records)
+        tally.oversized += sum(one.is_too_large for one in records if one.error)
+        if progress:
+            progress(tally)
+            await asyncio.sleep(0)
+    if head is None and isinstance(subject, Conversation):
+        raise cleared(subject.ref)
+    write("".join([*pending, writer.close(head) if head else "", writer.end()]).encode())
+    await asyncio.sleep(0)  # a signal that came meanwhile must be seen before the file is kept
+    return tally

@@ -1,0 +1,1 @@
+"""One typed answer for each question, shared by screens, commands and MCP."""

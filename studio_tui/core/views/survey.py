@@ -1,0 +1,30 @@
+"""What can be known of an open conversation only by reading all of it."""
+
+from array import array
+from dataclasses import dataclass, field
+
+from stores.models.memory import Conversation
+from studio_tui.core.checks import Finding, check_conversations, sibling_scopes
+from studio_tui.core.conversation.thread import Thread
+from studio_tui.core.usage.ledger import Totals
+from studio_tui.core.workspace import Workspace
+
+
+@dataclass
+class Survey:
+    totals: Totals = field(default_factory=Totals)
+    inputs: "array[float]" = field(default_factory=lambda: array("d"))
+    """The input tokens of each response that has usage."""
+    findings: list[Finding] = field(default_factory=list)
+    siblings: list[Conversation] = field(default_factory=list)
+
+
+async def survey(workspace: Workspace, thread: Thread) -> Survey:
+    found = Survey()
+    async for records in thread.scan():
+        for record in records:
+            if generation := found.totals.add(record):
+                found.inputs.append(generation.usage["inputTokens"])
+    found.findings = await check_conversations(workspace, thread.source, [thread.conversation.ref])
+    found.siblings = await sibling_scopes(thread.source, thread.conversation)
+    return found
