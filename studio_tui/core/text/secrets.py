@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from studio_tui.core.text.folding import Span
+
 _SECRET_NAME = (
     r"(?:(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|[_.-]pass"
     r"|(?:api|access|account|secret|private|signing|encryption|subscription|master|license)[ _-]?key)"
@@ -158,3 +160,25 @@ def names_a_secret(key: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_secrets(key: str) -> bool:
     return bool(_SECRETS_KEY.search(key))
+
+
+MASK = "[secret]"
+
+
+def find_secrets(text: str) -> list[Span]:
+    """Where the text has keys, tokens and passwords, in order. The spans do not overlap."""
+    rules = [rule for rule in rules_for(text) if rule.kind == "secret"]
+    spans: list[Span] = []
+    for start, end in sorted(found.span(1) for rule in rules for found in re.finditer(rule.pattern, text)):
+        if spans and start < spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def mask_secrets(text: str) -> str:
+    """The text with `[secret]` in place of each secret. Addresses and phone numbers stay."""
+    for start, end in reversed(find_secrets(text)):
+        text = f"{text[:start]}{MASK}{text[end:]}"
+    return text
