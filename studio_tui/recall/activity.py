@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from stores.db.base import limit_clause
 from stores.models.base import Json, present
 from stores.times import iso
-from studio_tui.recall.index import Db, documents, forgetting
+from studio_tui.recall.index import documents, forgetting
 from studio_tui.recall.index.catalog import SELECTION, Selection
+from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.fingerprints import MARK
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.words import storable

@@ -15,8 +15,9 @@ from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import knowledge
 from studio_tui.recall.chunking import Document, read_documents
-from studio_tui.recall.index import Db, Index, documents
+from studio_tui.recall.index import documents
 from studio_tui.recall.index.documents import Changes
+from studio_tui.recall.index.file import Db, Index
 from studio_tui.recall.scope import Owners
 from studio_tui.recall.words import storable
 

@@ -6,10 +6,10 @@ from html import escape
 
 from stores import jsontext
 from stores.models.messages import Message, ToolCall
-from studio_tui.recall.briefing import Briefing
+from studio_tui.recall.briefing.briefer import Briefing
 from studio_tui.recall.briefing.headlines import Headline
 from studio_tui.recall.chunking import QUOTE_TAG, memorable_text
-from studio_tui.recall.searching import Hit
+from studio_tui.recall.searching.hits import Hit
 from studio_tui.recall.words import storable
 
 NOTE = (

@@ -16,7 +16,7 @@ from stores.models.base import Json
 from studio_tui.recall import quoting
 from studio_tui.recall.briefing.features import features_of
 from studio_tui.recall.scope import Scope, agent_for, source_for
-from studio_tui.recall.searching import DEFAULT_MAX_CHARS
+from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS
 from studio_tui.recall.service import Recall
 
 POLL_SECONDS = 15

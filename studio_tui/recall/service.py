@@ -15,16 +15,17 @@ from studio_tui.core.project.agents import Agent
 from studio_tui.core.project.sources import Source
 from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall import activity, knowledge, searching
+from studio_tui.recall import activity, knowledge
 from studio_tui.recall.activity import Activity
-from studio_tui.recall.briefing import Briefer, Briefing
+from studio_tui.recall.briefing.briefer import Briefer, Briefing
 from studio_tui.recall.briefing.summaries import Summarizer
-from studio_tui.recall.index import Db, Index, catalog, default_path, documents, forgetting, keys
+from studio_tui.recall.index import catalog, documents, forgetting, keys
 from studio_tui.recall.index.catalog import Chunk, Holder, Selection
 from studio_tui.recall.index.documents import Changes
+from studio_tui.recall.index.file import Db, Index, default_path
 from studio_tui.recall.indexing import Indexer, Progress
 from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
-from studio_tui.recall.searching import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit
+from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit, load_encoder, search
 from studio_tui.recall.searching.query import parse_query
 from studio_tui.recall.verifying import stale_refs
 from studio_tui.recall.words import storable
@@ -85,7 +86,7 @@ class Recall:
         return self._encoder is not None
 
     async def use_model(self, model: str | None) -> None:
-        self._encoder = await asyncio.to_thread(searching.load_encoder, model) if model else None
+        self._encoder = await asyncio.to_thread(load_encoder, model) if model else None
 
     async def open(self, *, create: bool = False) -> None:
         """Every use starts here, so that what is due is erased before anything is read."""
@@ -176,7 +177,7 @@ class Recall:
             if self._encoder:
                 await self._embed(await self.index.read(scopes))
             hits = await self.index.read(
-                lambda db: searching.search(db, scopes(db), scope.agent, query, max_chars, self._encoder)
+                lambda db: search(db, scopes(db), scope.agent, query, max_chars, self._encoder)
             )
             if not await self._mend(source, hits, checked):
                 break

@@ -8,11 +8,11 @@ from rich.text import Text
 
 from stores.models.base import Page
 from studio_tui.recall.activity import Activity, LoggedQuery
-from studio_tui.recall.briefing import Briefing
+from studio_tui.recall.briefing.briefer import Briefing
 from studio_tui.recall.briefing.headlines import Headline
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.quoting import NOTHING, message_text
-from studio_tui.recall.searching import Hit
+from studio_tui.recall.searching.hits import Hit
 from studio_tui.recall.service import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
 from studio_tui.render.printing import listing

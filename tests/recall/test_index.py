@@ -15,7 +15,8 @@ import pytest
 from sample_data.conversation import moment
 from stores import StoreError
 from studio_tui.core.project.agents import Setup
-from studio_tui.recall import index, indexing
+from studio_tui.recall import indexing
+from studio_tui.recall.index import file as index
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import talk
 from tests.support.commands import COMMAND, answer, run

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stores import StoreError
-from studio_tui.recall.searching import DEFAULT_MODEL
+from studio_tui.recall.searching.hits import DEFAULT_MODEL
 from tests.recall.talk import talk
 
 pytest.importorskip("onnxruntime", reason="the extra `semantic` is not installed")

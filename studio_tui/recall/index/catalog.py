@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from stores import StoreError
 from stores.models.base import Json, Page, present
-from studio_tui.recall.index import Db, keys
+from studio_tui.recall.index import keys
+from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.forgetting import GRACE
 
 SELECTION = """identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR user = ?2)

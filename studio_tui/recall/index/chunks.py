@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from studio_tui.recall.index import Db, keys
+from studio_tui.recall.index import keys
+from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.fingerprints import MARK
 from studio_tui.recall.words import searchable
 

@@ -9,7 +9,8 @@ from operator import itemgetter
 
 from stores.times import iso
 from studio_tui.recall.chunking import Document, Piece
-from studio_tui.recall.index import Db, chunks, forgetting, keys
+from studio_tui.recall.index import chunks, forgetting, keys
+from studio_tui.recall.index.file import Db
 
 
 @dataclass(slots=True)

@@ -12,7 +12,8 @@ from datetime import datetime, timedelta
 
 from stores.times import iso
 from studio_tui.recall import words
-from studio_tui.recall.index import Db, chunks, keys, transaction, waiting
+from studio_tui.recall.index import chunks, keys
+from studio_tui.recall.index.file import Db, transaction, waiting
 from studio_tui.recall.index.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, of_chunk, phrases_of
 
 GRACE = timedelta(days=45)

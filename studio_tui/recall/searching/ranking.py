@@ -13,7 +13,8 @@ from datetime import timedelta
 from math import log
 
 from studio_tui.recall import english
-from studio_tui.recall.index import Db, keys
+from studio_tui.recall.index import keys
+from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.keys import ORDINAL_BITS
 from studio_tui.recall.searching.query import Period, Query, Term
 

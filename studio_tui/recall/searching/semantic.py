@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from studio_tui.recall.index import Db, Index, keys
+from studio_tui.recall.index import keys
+from studio_tui.recall.index.file import Db, Index
 from studio_tui.recall.indexing import Progress
 from studio_tui.recall.searching.encoder import Encoder, Vectors, unit
 from studio_tui.recall.searching.ranking import FLOOR, Candidate, WordRanking

@@ -11,7 +11,7 @@ from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Clock
 from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.index.catalog import Chunk, Holder
-from studio_tui.recall.searching import Hit
+from studio_tui.recall.searching.hits import Hit
 from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph
 from studio_tui.render.table import Column, fit, heading, row, sides

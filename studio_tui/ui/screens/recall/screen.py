@@ -13,7 +13,7 @@ from stores.models.base import Page
 from studio_tui.recall.index.catalog import Chunk, Holder, Selection
 from studio_tui.recall.quoting import NOTHING
 from studio_tui.recall.scope import Scope
-from studio_tui.recall.searching import DEFAULT_MODEL
+from studio_tui.recall.searching.hits import DEFAULT_MODEL
 from studio_tui.recall.service import Recall
 from studio_tui.render import recall as render
 from studio_tui.render.progress import gauge

@@ -1,0 +1,194 @@
+"""The index file: opening it safely, and sharing it between threads and processes."""
+
+import asyncio
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from stores import StoreError
+from studio_tui.core.text.paths import expanded
+from studio_tui.recall.index.schema import APPLICATION_ID, MIGRATIONS
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Db = sqlite3.Connection
+
+PATIENCE = 120.0
+"""Seconds to wait for another writer. The longest one rewrites the file after an erasure."""
+BRIEFLY = 0.01
+ANOTHER_PATH = "Give --index a new path."
+
+
+def default_path() -> Path:
+    if chosen := os.environ.get("ANVIA_STUDIO_INDEX"):
+        return expanded(chosen)
+    from platformdirs import user_data_path
+
+    return user_data_path("anvia-studio", appauthor=False) / "recall.sqlite"
+
+
+class Index:
+    """Work is given as a function of the connection. It runs in a thread, in one transaction."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db: Db | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)  # noqa: PTH110 (pathlib raises in a folder that we may not enter)
+
+    async def read(self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.outside_transaction(_transact, "DEFERRED", lambda db: work(db, *args, **kwargs))
+
+    async def write(self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.outside_transaction(_transact, "IMMEDIATE", lambda db: work(db, *args, **kwargs))
+
+    async def outside_transaction(
+        self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def run() -> T:
+            with self._lock, self._explained():
+                self._db = self._db or _connect(self.path)
+                return work(self._db, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    def close(self) -> None:
+        if db := self._db:
+            db.interrupt()
+            with self._lock:
+                db.execute("SELECT 1")  # uses up the interrupt, which would stop the last checkpoint
+                db.close()
+                self._db = None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = f"the recall index cannot be opened ({error.strerror})"
+            raise StoreError(str(self.path), cause, ANOTHER_PATH) from None
+        except sqlite3.DatabaseError as error:
+            raise StoreError(str(self.path), *_explain(error)) from None
+
+
+@contextmanager
+def transaction(db: Db, kind: str = "IMMEDIATE") -> Iterator[None]:
+    _patiently(db, f"BEGIN {kind}")
+    with db:
+        yield
+
+
+@contextmanager
+def waiting(db: Db) -> Iterator[None]:
+    """For the statements that take their own locks."""
+    db.execute(f"PRAGMA busy_timeout = {int(PATIENCE / 10 * 1000)}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(BRIEFLY * 1000)}")
+
+
+def _transact(db: Db, kind: str, work: Callable[[Db], T]) -> T:
+    with transaction(db, kind):
+        return work(db)
+
+
+def _patiently(db: Db, statement: str) -> None:
+    """SQLite's own waiting backs off so far that it misses the gaps between an indexer's batches."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            db.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)
+
+
+def _connect(path: Path) -> Db:
+    path = Path(os.path.realpath(path))
+    _claim(path)
+    db = sqlite3.connect(path, timeout=BRIEFLY, isolation_level=None, check_same_thread=False)
+    try:
+        _patiently(db, "SELECT count(*) FROM sqlite_master")
+        if _version(db, path) < len(MIGRATIONS):
+            _migrate(db, path)
+        # Only now: the application id has to be in the main file, where `_claim` looks for it.
+        _patiently(db, "PRAGMA journal_mode = WAL")
+        db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
+            "PRAGMA journal_size_limit = 33554432"
+        )
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _claim(path: Path) -> None:
+    """Make the file, private from its first byte, or else make sure that it is ours."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+    elif path.is_file() and not path.stat().st_size:
+        path.chmod(0o600)
+    elif not path.is_file() or _application_id(path) != APPLICATION_ID:
+        raise StoreError(str(path), "this is not a recall index, and was left as it is", ANOTHER_PATH)
+
+
+def _application_id(path: Path) -> int | None:
+    """Read without a lock, since the path may be an agent's database given by mistake."""
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+        try:
+            db.execute("PRAGMA writable_schema = ON")  # tolerates a header that is ahead of the file's size
+            return int(db.execute("PRAGMA application_id").fetchone()[0])
+        except sqlite3.DatabaseError:
+            return None
+
+
+def _version(db: Db, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        cause = f"this recall index has format {version}, from a later release"
+        raise StoreError(str(path), cause, "Upgrade anvia-studio.")
+    return version
+
+
+def _migrate(db: Db, path: Path) -> None:
+    with waiting(db), transaction(db):
+        for script in MIGRATIONS[_version(db, path) :]:  # asked again: another process may have been first
+            for statement in script.split(";\n"):  # `executescript` would commit
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _explain(error: sqlite3.Error) -> tuple[str, str]:
+    match _code(error):
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            hint = "Free some space and run it again: what was indexed is kept."
+            return f"the recall index cannot be written ({error})", hint
+        case sqlite3.SQLITE_BUSY:
+            return "another process keeps the recall index locked", "Try again when it has finished."
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            hint = "Restore a backup: a new index would not know what was forgotten."
+            return f"the recall index is damaged ({error})", hint
+        case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
+            return (
+                f"the recall index cannot be used ({error})",
+                "You must be able to write it and its folder.",
+            )
+    return f"the recall index failed ({error})", "Try again."
