@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from studio_tui.cli.command import warn
-from studio_tui.cli.parsing import QuickGroup
 
 MODULES = {
     "tui": ("tui",),
@@ -32,7 +31,6 @@ _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-com
 def build(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
         name="anvia-studio",
-        cls=QuickGroup,
         context_settings={"help_option_names": ["-h", "--help"]},
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Call, command
+from studio_tui.cli.command import Invocation, command
 from studio_tui.cli.scans import exit_status
 from studio_tui.core.checks import Finding, Provider, Severity, StoreCheck, check_conversations
 from studio_tui.core.running.scans import Scan
@@ -25,18 +25,21 @@ ProviderOption = Annotated[
 
 
 @command(app)
-async def check(call: Call, ref: OneOrAll = None, provider: ProviderOption = None) -> int:
+async def check(invocation: Invocation, ref: OneOrAll = None, provider: ProviderOption = None) -> int:
     """Find the stored rows that make a provider refuse, or an agent forget. Exits with 1 on errors."""
-    printer = _Printer(call.as_json)
+    printer = _Printer(invocation.as_json)
     if ref is not None:
-        source, conversation = await call.workspace.locate(ref, call.source_ref)
-        printer.add(await check_conversations(call.workspace, source, [conversation.ref], provider))
+        source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
+        printer.add(await check_conversations(invocation.workspace, source, [conversation.ref], provider))
         return printer.finish(1, Scan())
-    whole = StoreCheck(call.workspace, call.source_ref, provider)
+    whole = StoreCheck(invocation.workspace, invocation.source_ref, provider)
     async with aclosing(whole.steps()) as steps:
         async for findings in steps:
             printer.add(findings)
-    if not whole.checked and len(whole.skipped) == len(call.workspace.covered(call.source_ref)) == 1:
+    if (
+        not whole.checked
+        and len(whole.skipped) == len(invocation.workspace.covered(invocation.source_ref)) == 1
+    ):
         raise whole.skipped[0][1]
     return printer.finish(whole.checked, whole)
 

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
@@ -14,14 +15,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from stores import StoreError, jsontext
 from stores.models.base import Json
 from stores.targets import mask
-from studio_tui.cli.parsing import QuickCommand
 from studio_tui.core.project.sources import Source
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
+from studio_tui.render.hints import IN_COMMANDS
 
 if TYPE_CHECKING:
     from studio_tui.render.pieces import Piece
@@ -41,8 +43,20 @@ _SHARED: dict[str, tuple[Any, object]] = {
 }
 
 
+class StrictCommand(TyperCommand):
+    """A command that refuses a second value for an option, where Typer would drop the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, typed = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(typed).items():
+            is_single = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if times > 1 and is_single and not ctx.resilient_parsing:
+                ctx.fail(f"{option.opts[0]} takes one value, and was given {times}")
+        return super().parse_args(ctx, args)
+
+
 @dataclass
-class Call:
+class Invocation:
     """One run of a command."""
 
     workspace: Workspace
@@ -67,7 +81,7 @@ class Call:
 def command(
     app: typer.Typer, name: str | None = None, *, has_json: bool = True
 ) -> Callable[[Callable[..., Awaitable[int | None]]], None]:
-    """Register `async def name(call: Call, ...options)`. It may return an exit status."""
+    """Register `async def name(invocation: Invocation, ...options)`. It may return an exit status."""
 
     def register(function: Callable[..., Awaitable[int | None]]) -> None:
         own = list(inspect.signature(function).parameters.values())[1:]
@@ -84,7 +98,7 @@ def command(
                 targets = [os.environ["ANVIA_STUDIO_DB"]]
             setup = choose_setup(targets or (), Path(config) if config else None, shared["demo"])
             async with Workspace(setup) as workspace:
-                return await function(Call(workspace, shared["source"], shared["as_json"]), **options)
+                return await function(Invocation(workspace, shared["source"], shared["as_json"]), **options)
 
         @wraps(function)
         def run(**options: Any) -> None:
@@ -98,7 +112,7 @@ def command(
         run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
         del run.__wrapped__
-        app.command(name, cls=QuickCommand)(run)
+        app.command(name, cls=StrictCommand)(run)
 
     return register
 
@@ -116,7 +130,7 @@ def print_json(body: Json, one_line: bool = False) -> None:
 def warn(message: object) -> None:
     from studio_tui.render.text import visible
 
-    text = str(message)
+    text = message.worded(IN_COMMANDS) if isinstance(message, StoreError) else str(message)
     for typed in sys.argv[1:]:  # a URL in the wrong place would be repeated with its password
         if "://" in typed:
             text = text.replace(typed, mask(typed)).replace(str(Path(typed)), mask(typed))

@@ -10,7 +10,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
-from studio_tui.cli.command import AgentId, Call, User, command, warn
+from studio_tui.cli.command import AgentId, Invocation, User, command, warn
 from studio_tui.core.project.sources import Source
 
 app = typer.Typer()
@@ -31,7 +31,7 @@ _OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard
 
 @command(app, "export")
 async def export_command(
-    call: Call,
+    invocation: Invocation,
     ref: Annotated[str | None, _REF] = None,
     chosen: Annotated[Format | None, _FORMAT] = None,
     redact: Annotated[bool, _REDACT] = False,
@@ -45,12 +45,12 @@ async def export_command(
     from studio_tui.core.export.exporting import export, format_for
     from studio_tui.render.export import WRITERS, left_out, written
 
-    if call.as_json and chosen not in (None, Format.json):
+    if invocation.as_json and chosen not in (None, Format.json):
         raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
-    writer = WRITERS["json" if call.as_json else chosen or format_for(output) or "markdown"]
-    source, subject = await _subject(call, ref, Filter(user, agent))
-    to_file, now = output != "-", iso(call.workspace.clock())
-    with new_file(output, call.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
+    writer = WRITERS["json" if invocation.as_json else chosen or format_for(output) or "markdown"]
+    source, subject = await _subject(invocation, ref, Filter(user, agent))
+    to_file, now = output != "-", iso(invocation.workspace.clock())
+    with new_file(output, invocation.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
         tally = await export(
             source, subject, writer, file.write, exported_at=now, redact=redact, to_file=to_file
         )
@@ -58,14 +58,16 @@ async def export_command(
         warn(written(tally, output if to_file else "standard output"))
     if tally.oversized:
         warn(left_out(tally))
-    others = [one.ref for one in call.workspace.sources if one is not source]
-    if others and ref is None and call.source_ref is None:
+    others = [one.ref for one in invocation.workspace.sources if one is not source]
+    if others and ref is None and invocation.source_ref is None:
         warn(f"This is {source.ref} only. --source exports another: {', '.join(others)}.")
 
 
-async def _subject(call: Call, ref: str | None, where: Filter) -> tuple[Source, Conversation | Filter]:
+async def _subject(
+    invocation: Invocation, ref: str | None, where: Filter
+) -> tuple[Source, Conversation | Filter]:
     if ref is None:
-        return call.source, where
+        return invocation.source, where
     if where != Filter():
         raise StoreError(ref, "REF cannot be combined with --user or --agent", "Leave one out.")
-    return await call.workspace.locate(ref, call.source_ref)
+    return await invocation.workspace.locate(ref, invocation.source_ref)

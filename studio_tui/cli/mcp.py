@@ -2,7 +2,7 @@
 
 import typer
 
-from studio_tui.cli.command import Call, command, warn
+from studio_tui.cli.command import Invocation, command, warn
 from studio_tui.cli.recall_options import (
     AsAgent,
     IndexFile,
@@ -21,7 +21,7 @@ app = typer.Typer()
 
 @command(app, has_json=False)
 async def mcp(
-    call: Call,
+    invocation: Invocation,
     user: Whose,
     tenant: Tenant = None,
     agent: AsAgent = None,
@@ -31,9 +31,9 @@ async def mcp(
     summarizer: Summarizer = None,
 ) -> None:
     """Serve one user's recall and briefing to an agent, over MCP on stdio."""
-    scope = Scope(user, tenant, agent, call.source_ref)
+    scope = Scope(user, tenant, agent, invocation.source_ref)
     from studio_tui.recall.server import serve
 
     end_at_once_on_signals()
-    async with open_recall(call, index, semantic, model, summarizer) as recall:
+    async with open_recall(invocation, index, semantic, model, summarizer) as recall:
         await serve(recall, scope, warn)

@@ -7,7 +7,7 @@ import typer
 from stores.models.base import Json
 from stores.models.memory import Filter, History
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Call, Limit, Ref, User, command, print_json
+from studio_tui.cli.command import AgentId, Invocation, Limit, Ref, User, command, print_json
 from studio_tui.core.conversation.following import news
 from studio_tui.core.conversation.steps import derive_steps
 from studio_tui.core.conversation.thread import cleared
@@ -18,33 +18,35 @@ app = typer.Typer()
 
 
 @command(app)
-async def sources(call: Call, limit: Limit = 100) -> None:
+async def sources(invocation: Invocation, limit: Limit = 100) -> None:
     """List the sources of memory, and why any is unavailable."""
-    found = call.workspace.covered(call.source_ref)
+    found = invocation.workspace.covered(invocation.source_ref)
     shown = found[: limit or None]
-    call.show(
+    invocation.show(
         lambda: {"sources": [source.body() for source in shown], "total": len(found)},
         lambda: render.lists.sources_table(shown, len(found)),
     )
 
 
 @command(app)
-async def users(call: Call, limit: Limit = 100) -> None:
+async def users(invocation: Invocation, limit: Limit = 100) -> None:
     """List users, most recently active first."""
-    source = call.source
+    source = invocation.source
     page = await source.reader.users(limit=limit or None)
-    call.show(
+    invocation.show(
         lambda: {"source": source.body(), "users": [user.body() for user in page.items], "total": page.total},
         lambda: render.lists.users_table(page),
     )
 
 
 @command(app)
-async def conversations(call: Call, user: User = None, agent: AgentId = None, limit: Limit = 100) -> None:
+async def conversations(
+    invocation: Invocation, user: User = None, agent: AgentId = None, limit: Limit = 100
+) -> None:
     """List conversations, newest first."""
-    source = call.source
+    source = invocation.source
     page = await source.reader.page(Filter(user, agent), limit=limit or None)
-    call.show(
+    invocation.show(
         lambda: {
             "source": source.body(),
             "conversations": [conversation.body() for conversation in page.items],
@@ -56,7 +58,7 @@ async def conversations(call: Call, user: User = None, agent: AgentId = None, li
 
 @command(app)
 async def messages(
-    call: Call,
+    invocation: Invocation,
     ref: Ref,
     follow: Annotated[
         bool, typer.Option("--follow", help="Go on printing new records; with --json, one a line.")
@@ -64,12 +66,12 @@ async def messages(
 ) -> None:
     """Show a conversation, with its failed runs."""
     if follow:
-        return await _follow(call, ref)
-    source, history = await _history(call, ref)
+        return await _follow(invocation, ref)
+    source, history = await _history(invocation, ref)
     records = history.records
-    if not call.as_json:
+    if not invocation.as_json:
         history.failures += await source.reader.cancelled_runs(history.conversation.ref)
-    return call.show(
+    return invocation.show(
         lambda: {
             **_about(source, history),
             "messages": [record.message.raw for record in records if record.message],
@@ -83,21 +85,21 @@ async def messages(
 
 
 @command(app)
-async def steps(call: Call, ref: Ref) -> None:
+async def steps(invocation: Invocation, ref: Ref) -> None:
     """Show a conversation as Studio's flat list of steps."""
-    source, history = await _history(call, ref)
+    source, history = await _history(invocation, ref)
     entries = derive_steps(history.records)
-    call.show(
+    invocation.show(
         lambda: {**_about(source, history), "steps": entries}, lambda: render.lists.steps_table(entries)
     )
 
 
 @command(app)
-async def ledger(call: Call, ref: Ref) -> None:
+async def ledger(invocation: Invocation, ref: Ref) -> None:
     """Show the tokens that each response of a conversation used."""
-    source, history = await _history(call, ref, media=False)
+    source, history = await _history(invocation, ref, media=False)
     responses, totals = ledger_of(history.records)
-    call.show(
+    invocation.show(
         lambda: {
             **_about(source, history),
             "responses": [response.body() for response in responses],
@@ -107,10 +109,10 @@ async def ledger(call: Call, ref: Ref) -> None:
     )
 
 
-async def _follow(call: Call, ref: str) -> None:
-    source, conversation = await call.workspace.locate(ref, call.source_ref)
+async def _follow(invocation: Invocation, ref: str) -> None:
+    source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
     async for new in news(source.reader, conversation.ref):
-        if call.as_json:
+        if invocation.as_json:
             for body in [
                 *(one.body() for one in new.records),
                 *({"failure": one.body()} for one in new.failures),
@@ -121,9 +123,9 @@ async def _follow(call: Call, ref: str) -> None:
             print(flush=True)
 
 
-async def _history(call: Call, ref: str, media: bool = True) -> tuple[Source, History]:
-    source, conversation = await call.workspace.locate(ref, call.source_ref)
-    for history in await source.reader.histories([conversation.ref], media=media and call.as_json):
+async def _history(invocation: Invocation, ref: str, media: bool = True) -> tuple[Source, History]:
+    source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
+    for history in await source.reader.histories([conversation.ref], media=media and invocation.as_json):
         return source, history
     raise cleared(ref)
 

@@ -8,7 +8,7 @@ import typer
 
 from stores import StoreError
 from studio_tui import render
-from studio_tui.cli.command import Call, Limit, User, command, warn
+from studio_tui.cli.command import Invocation, Limit, User, command, warn
 from studio_tui.cli.recall_options import (
     AsAgent,
     IndexFile,
@@ -35,7 +35,7 @@ ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `re
 
 @command(group, "index")
 async def build(
-    call: Call,
+    invocation: Invocation,
     full: Annotated[
         bool, typer.Option("--full", help="Read everything again. What was forgotten stays so.")
     ] = False,
@@ -45,14 +45,16 @@ async def build(
     agent: AsAgent = None,
 ) -> int:
     """Index what is new in every source, and the agents' knowledge."""
-    async with open_recall(call, index, semantic, model) as recall:
+    async with open_recall(invocation, index, semantic, model) as recall:
         try:
-            report = await recall.update(agent=agent, source=call.source_ref, full=full, progress=_progress)
+            report = await recall.update(
+                agent=agent, source=invocation.source_ref, full=full, progress=_progress
+            )
         finally:
             _status("")
     for error in report.skipped:
         warn(f"skipped {error}")
-    call.show(
+    invocation.show(
         lambda: report.body() | {"index": str(recall.index.path)},
         lambda: render.recall.report_pieces(report, recall.index.path),
     )
@@ -61,7 +63,7 @@ async def build(
 
 @command(group, "list")
 async def list_chunks(
-    call: Call,
+    invocation: Invocation,
     user: User = None,
     tenant: Annotated[
         str | None, typer.Option("--tenant", metavar="TENANT", help="Only this tenant's.")
@@ -73,11 +75,11 @@ async def list_chunks(
     agent: AsAgent = None,
 ) -> None:
     """List chunks, newest conversation first."""
-    now = call.workspace.clock()
-    async with open_recall(call, index) as recall:
-        selection = await recall.select(user=user, tenant=tenant, agent=agent, source=call.source_ref)
+    now = invocation.workspace.clock()
+    async with open_recall(invocation, index) as recall:
+        selection = await recall.select(user=user, tenant=tenant, agent=agent, source=invocation.source_ref)
         page = await recall.chunks(selection, limit=limit or None, forgotten=forgotten)
-    call.show(
+    invocation.show(
         lambda: {"chunks": [chunk.body(now) for chunk in page.items], "total": page.total},
         lambda: render.recall.chunks_table(page, now, forgotten=forgotten),
     )
@@ -85,16 +87,20 @@ async def list_chunks(
 
 @command(group)
 async def show(
-    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AsAgent = None
+    invocation: Invocation,
+    chunk: ChunkId,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AsAgent = None,
 ) -> None:
     """Show one chunk."""
-    async with open_recall(call, index) as recall:
-        _show_chunk(call, await recall.chunk(chunk))
+    async with open_recall(invocation, index) as recall:
+        _show_chunk(invocation, await recall.chunk(chunk))
 
 
 @command(group)
 async def search(
-    call: Call,
+    invocation: Invocation,
     text: Annotated[str | None, typer.Argument(metavar="TEXT", help="A question, or a few words.")] = None,
     user: Annotated[str | None, typer.Option("--user", metavar="USER", help="Whose memory.")] = None,
     tenant: Tenant = None,
@@ -117,24 +123,26 @@ async def search(
         )
     if not batch and (text is None or user is None):
         raise StoreError("recall search", "it needs TEXT and --user", "Give both, or use --batch.")
-    async with open_recall(call, index, semantic, model) as recall:
-        source = source_for(call.workspace, agent, call.source_ref)
+    async with open_recall(invocation, index, semantic, model) as recall:
+        source = source_for(invocation.workspace, agent, invocation.source_ref)
         await recall.identity(source)
         await recall.open()
         if not source.available:
             warn(f"answering from the index alone. {source.state}")
         if text is None or user is None:
-            return await _answer_lines(recall, agent, call.source_ref, max_chars, limit or None)
-        hits = (await recall.search(text, Scope(user, tenant, agent, call.source_ref), max_chars))[
+            return await _answer_lines(recall, agent, invocation.source_ref, max_chars, limit or None)
+        hits = (await recall.search(text, Scope(user, tenant, agent, invocation.source_ref), max_chars))[
             : limit or None
         ]
-    call.show(lambda: {"results": [hit.body() for hit in hits]}, lambda: render.recall.hits_pieces(hits))
+    invocation.show(
+        lambda: {"results": [hit.body() for hit in hits]}, lambda: render.recall.hits_pieces(hits)
+    )
     return 0
 
 
 @command(group)
 async def forget(
-    call: Call,
+    invocation: Invocation,
     chunk: ChunkId,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     index: IndexFile = None,
@@ -142,24 +150,28 @@ async def forget(
     agent: AsAgent = None,
 ) -> None:
     """Stop recalling a chunk. It can be restored for 45 days, and is then erased."""
-    async with open_recall(call, index) as recall:
+    async with open_recall(invocation, index) as recall:
         if not yes:
             _confirm(await recall.chunk(chunk))
-        _show_chunk(call, await recall.forget(chunk))
+        _show_chunk(invocation, await recall.forget(chunk))
 
 
 @command(group)
 async def restore(
-    call: Call, chunk: ChunkId, index: IndexFile = None, semantic: Semantic = False, agent: AsAgent = None
+    invocation: Invocation,
+    chunk: ChunkId,
+    index: IndexFile = None,
+    semantic: Semantic = False,
+    agent: AsAgent = None,
 ) -> None:
     """Recall a forgotten chunk again."""
-    async with open_recall(call, index) as recall:
-        _show_chunk(call, await recall.restore(chunk))
+    async with open_recall(invocation, index) as recall:
+        _show_chunk(invocation, await recall.restore(chunk))
 
 
 @command(group)
 async def activity(
-    call: Call,
+    invocation: Invocation,
     user: User = None,
     limit: Limit = 100,
     index: IndexFile = None,
@@ -167,15 +179,15 @@ async def activity(
     agent: AsAgent = None,
 ) -> None:
     """Show recent recall queries, and when recall and indexing last ran."""
-    async with open_recall(call, index) as recall:
-        selection = await recall.select(user=user, agent=agent, source=call.source_ref)
-        found = await recall.activity(selection, call.source_ref, limit or None)
-    call.show(found.body, lambda: render.recall.activity_pieces(found))
+    async with open_recall(invocation, index) as recall:
+        selection = await recall.select(user=user, agent=agent, source=invocation.source_ref)
+        found = await recall.activity(selection, invocation.source_ref, limit or None)
+    invocation.show(found.body, lambda: render.recall.activity_pieces(found))
 
 
 @command(group)
 async def briefing(
-    call: Call,
+    invocation: Invocation,
     user: Whose,
     tenant: Tenant = None,
     conversation: Annotated[
@@ -187,11 +199,11 @@ async def briefing(
     agent: AsAgent = None,
 ) -> None:
     """Show what an agent is told before it answers a user."""
-    async with open_recall(call, index, summarizer=summarizer) as recall:
-        found = await recall.briefing(Scope(user, tenant, agent, call.source_ref), conversation)
+    async with open_recall(invocation, index, summarizer=summarizer) as recall:
+        found = await recall.briefing(Scope(user, tenant, agent, invocation.source_ref), conversation)
     for error in found.skipped:
         warn(f"skipped {error}")
-    call.show(found.body, lambda: render.recall.briefing_pieces(found))
+    invocation.show(found.body, lambda: render.recall.briefing_pieces(found))
 
 
 async def _answer_lines(
@@ -218,9 +230,9 @@ async def _answer_lines(
     return status
 
 
-def _show_chunk(call: Call, chunk: "Chunk") -> None:
-    now = call.workspace.clock()
-    call.show(lambda: chunk.body(now), lambda: render.recall.chunk_pieces(chunk, now))
+def _show_chunk(invocation: Invocation, chunk: "Chunk") -> None:
+    now = invocation.workspace.clock()
+    invocation.show(lambda: chunk.body(now), lambda: render.recall.chunk_pieces(chunk, now))
 
 
 def _confirm(chunk: "Chunk") -> None:

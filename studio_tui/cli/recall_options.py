@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from studio_tui.cli.command import Call
+from studio_tui.cli.command import Invocation
 
 if TYPE_CHECKING:
     from studio_tui.recall.service import Recall
@@ -32,7 +32,7 @@ Summarizer = Annotated[
 
 
 def open_recall(
-    call: Call,
+    invocation: Invocation,
     index: str | None,
     semantic: bool = False,
     model: str | None = None,
@@ -40,7 +40,7 @@ def open_recall(
 ) -> "Recall":
     from studio_tui.recall.service import Recall
 
-    return Recall(call.workspace, index, semantic=semantic, model=model, summarizer=summarizer)
+    return Recall(invocation.workspace, index, semantic=semantic, model=model, summarizer=summarizer)
 
 
 def end_at_once_on_signals() -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from studio_tui.cli.command import Call, warn
+from studio_tui.cli.command import Invocation, warn
 from studio_tui.core.running.scans import Scan
 
 S = TypeVar("S", bound=Scan)
@@ -21,13 +21,13 @@ Since = Annotated[
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to the end of this day or time.")]
 
 
-async def finished(call: Call, steps: AsyncGenerator[S]) -> S:
+async def finished(invocation: Invocation, steps: AsyncGenerator[S]) -> S:
     """Raises the reason if there is just one source, and it cannot be read."""
     async with aclosing(steps):
         async for scan in steps:
             if scan.is_done:
                 break
-    if scan.skipped and len(call.workspace.covered(call.source_ref)) == 1:
+    if scan.skipped and len(invocation.workspace.covered(invocation.source_ref)) == 1:
         raise scan.skipped[0][1]
     return scan
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Call, Limit, User, command
+from studio_tui.cli.command import Invocation, Limit, User, command
 from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
 from studio_tui.core.search.query import Search
 from studio_tui.core.search.searching import Results
@@ -25,7 +25,7 @@ Regex = Annotated[bool, typer.Option("--regex", help="TEXT is a regular expressi
 
 @command(app)
 async def search(
-    call: Call,
+    invocation: Invocation,
     text: Text,
     user: User = None,
     role: Role = None,
@@ -37,13 +37,15 @@ async def search(
     limit: Limit = 100,
 ) -> int:
     """Find text in the messages, failed runs and ids of every source, newest first."""
-    bounds = parse_bounds(since, until, call.workspace.clock())
+    bounds = parse_bounds(since, until, invocation.workspace.clock())
     query = Search(text, regex, user, role and role.lower(), tool, model, *bounds)
-    results = await finished(call, find(call.workspace.covered(call.source_ref), query, limit or None))
-    if call.as_json and len(results.hits) > MANY_HITS:
+    results = await finished(
+        invocation, find(invocation.workspace.covered(invocation.source_ref), query, limit or None)
+    )
+    if invocation.as_json and len(results.hits) > MANY_HITS:
         _stream_json(results)
     else:
-        call.show(results.body, lambda: render.search.hits_report(results))
+        invocation.show(results.body, lambda: render.search.hits_report(results))
     return exit_status(results)
 
 

@@ -3,14 +3,14 @@
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Call, command
+from studio_tui.cli.command import Invocation, command
 from studio_tui.core.views.status import read_status
 
 app = typer.Typer()
 
 
 @command(app)
-async def status(call: Call) -> None:
+async def status(invocation: Invocation) -> None:
     """Show the sources, what they hold, and what this project can do."""
-    found = await read_status(call.workspace, call.source_ref)
-    call.show(found.body, lambda: render.status.status_pieces(found))
+    found = await read_status(invocation.workspace, invocation.source_ref)
+    invocation.show(found.body, lambda: render.status.status_pieces(found))

@@ -11,7 +11,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Filter
 from studio_tui.cli.app import MODULES
-from studio_tui.cli.command import Call, User, command
+from studio_tui.cli.command import Invocation, User, command
 from studio_tui.core.running.head_start import PAGE
 
 app = typer.Typer()
@@ -21,7 +21,7 @@ LAUNCH_SECONDS = 0.3
 
 @command(app, has_json=False)
 async def tui(
-    call: Call,
+    invocation: Invocation,
     ref: Annotated[str | None, typer.Argument(metavar="REF", help="The conversation to open.")] = None,
     user: User = None,
     follow: Annotated[bool, typer.Option("--follow", help="Show new messages as they come.")] = False,
@@ -33,14 +33,14 @@ async def tui(
     ] = None,
 ) -> int:
     """Open the full-screen inspector."""
-    workspace = call.workspace
-    wanted = workspace.covered(call.source_ref)
+    workspace = invocation.workspace
+    wanted = workspace.covered(invocation.source_ref)
     # With nothing to show, an error on the command line is clearer than one on a screen.
-    source = next((one for one in wanted if one.available), call.source)
+    source = next((one for one in wanted if one.available), invocation.source)
     reader = source.reader
     if ref is not None:
         try:
-            source, conversation = await workspace.locate(ref, call.source_ref)
+            source, conversation = await workspace.locate(ref, invocation.source_ref)
         except StoreError:
             if any(ref in commands for commands in MODULES.values()):
                 hint = f"Try `anvia-studio {ref} --db …`."

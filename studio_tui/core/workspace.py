@@ -7,6 +7,7 @@ from typing import Self
 
 from stores import StoreError
 from stores.discovery import Contents, store_for
+from stores.errors import Remedy
 from stores.formats.studio.reader import StudioReader
 from stores.models.memory import Conversation
 from studio_tui.core.project.agents import Setup
@@ -104,8 +105,8 @@ class Workspace:
         skipped = [source.state for source in sources if isinstance(source.state, StoreError)]
         if skipped and not readable:
             raise skipped[0]
-        unread = "".join(f" Not searched: {error.headline}." for error in skipped)
-        raise StoreError(name or "''", "no such conversation", f"`conversations` lists the refs.{unread}")
+        unread = [f"Not searched: {error.headline}." for error in skipped]
+        raise StoreError(name or "''", "no such conversation", Remedy.LIST_CONVERSATIONS, unread)
 
     async def _inspect(self, claim: Claim) -> str | None:
         try:
@@ -140,5 +141,4 @@ def _claims(setup: Setup) -> list[Claim]:
 
 def ambiguous(name: str, noun: str, candidates: Sequence[str]) -> StoreError:
     lines = [*candidates[:MAX_LISTED], *["and more"] * (len(candidates) > MAX_LISTED)]
-    listed = "".join(f"\n  {line}" for line in lines)
-    return StoreError(name, f"several {noun}s match", f"Give one of them in full, or --source:{listed}")
+    return StoreError(name, f"several {noun}s match", Remedy.NAME_ONE, lines)

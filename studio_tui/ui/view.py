@@ -15,6 +15,7 @@ from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
+from studio_tui.render.hints import ON_SCREEN
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, safe, visible
 from studio_tui.ui.layer import Layer
 from studio_tui.ui.navigation import SCREENS
@@ -112,8 +113,10 @@ class View(Layer[None]):
 
     def notice(self, message: str | StoreError) -> None:
         """Shown until the next key."""
-        failed = isinstance(message, StoreError)
-        self.keys.set_notice(safe(f"✗ {message}", BAD) if failed else safe(message))
+        if isinstance(message, StoreError):
+            self.keys.set_notice(safe(f"✗ {message.worded(ON_SCREEN)}", BAD))
+        else:
+            self.keys.set_notice(safe(message))
 
     def activate(self, widget: Widget) -> None:
         """Give it the focus, and its pane room."""

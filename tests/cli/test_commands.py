@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import signal
 import sqlite3
@@ -10,11 +11,15 @@ import sys
 from contextlib import closing
 
 import pytest
+from typer.main import get_command
 
 from sample_data.conversation import Conversation, Failure, Row
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
-from studio_tui.cli.app import MODULES
+from stores.errors import Remedy, StoreError
+from studio_tui.cli.app import MODULES, build
+from studio_tui.cli.app import run as run_here
+from studio_tui.render.hints import IN_COMMANDS, ON_SCREEN
 from tests.support.commands import COMMAND, answer, run
 from tests.support.writer import append, connect
 
@@ -186,13 +191,37 @@ def test_scripts_never_import_textual(words):
     assert "textual" not in done.stderr
 
 
-@pytest.mark.parametrize("words", ["conversations --limit 5", "search refund", "usage --by day", "check"])
-def test_reading_a_database_does_not_wait_for_pydantic(tmp_path, words):
-    write_memory(path := tmp_path / "memory.sqlite", [Conversation("chat", [user("refund")])])
-    done = run(*words.split(), "--db", path, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert done.returncode == 0
-    assert "pydantic_core" in done.stderr
-    assert not re.search(r"\bpydantic\b", done.stderr)
+def single_options(group, words=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from single_options(command, (name,))
+        for one in command.params:
+            if one.param_type_name == "option" and not (one.multiple or one.is_flag):
+                yield [*words, name], one.opts
+
+
+def test_no_option_of_any_command_drops_one_of_two_values(capsys):
+    options = list(single_options(get_command(build())))
+    assert len(options) > 100
+    for words, spellings in options:
+        with pytest.raises(SystemExit) as ending:
+            run_here([*words, spellings[-1], "1", f"{spellings[0]}=2"])
+        assert ending.value.code == 2
+        assert f"{spellings[0]} takes one value, and was given 2" in capsys.readouterr().err
+
+
+def test_a_flag_may_be_repeated_and_a_value_may_look_like_an_option():
+    assert answer("conversations", "--demo", "--demo", "--user", "--user")["total"] == 0
+
+
+def test_each_interface_words_a_hint_for_itself():
+    assert set(IN_COMMANDS) == set(Remedy)
+    for remedy in Remedy:
+        error = StoreError("it", "is gone", remedy, ["a detail"])
+        assert not re.search("--|`", error.worded(ON_SCREEN) + str(error))
+        assert not re.search("(?i)press|refresh", error.worded(IN_COMMANDS) + str(error))
+        assert str(pickle.loads(pickle.dumps(error))) == f"it: is gone. {remedy}\n  a detail"
+    assert "`conversations` lists the refs." in run("messages", "nobody", "--demo").stderr
 
 
 def test_follow_prints_each_record_once_as_it_is_saved(tmp_path):

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from stores.errors import StoreError
+from stores.errors import Remedy, StoreError
 
 MAGIC = b"SQLite format 3\0"
 # SQLite's lock bytes: PENDING, then RESERVED, then the SHARED range.
@@ -90,7 +90,7 @@ class SqliteFile:
                 self._open = _Descriptor(self.path)
             header = os.pread(self._open.fd, 100, 0)
         except (FileNotFoundError, NotADirectoryError):
-            raise StoreError(self.label, "no such file", "Check the path, or try --demo.") from None
+            raise StoreError(self.label, "no such file", Remedy.CHECK_PATH) from None
         except PermissionError:
             hint = "Run as a user who may read it."
             raise StoreError(self.label, "permission denied", hint) from None

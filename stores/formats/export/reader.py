@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from stores.cells import make_record, prompt_preview
-from stores.errors import StoreError
+from stores.errors import Remedy, StoreError
 from stores.formats.export.jsonfile import FORMAT, VERSION, Scanner, parse, to_text
 from stores.listed import ListedReader
 from stores.models.base import Json
@@ -102,7 +102,9 @@ class ExportReader(ListedReader):
         try:
             with self._path.open("rb") as file:
                 if _Stamp.of(os.fstat(file.fileno())) != self._index.stamp:
-                    raise StoreError(self._label, "the file has changed since it was opened", "Refresh.")
+                    raise StoreError(
+                        self._label, "the file has changed since it was opened", Remedy.READ_AGAIN
+                    )
                 file.seek(span.start)
                 stored = _Exported.model_validate(parse(file.read(len(span))))
         except OSError as error:

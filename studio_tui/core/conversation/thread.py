@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Container, Iterator, 
 from itertools import accumulate
 
 from stores import StoreError
+from stores.errors import Remedy
 from stores.models.memory import Failure, Outline, Record, Stamp
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
@@ -117,7 +118,7 @@ def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict
 
 
 def cleared(ref: str) -> StoreError:
-    return StoreError(ref, "this conversation has been cleared", "Refresh to see what is left.")
+    return StoreError(ref, "this conversation has been cleared", Remedy.READ_AGAIN)
 
 
 def _parts(indexes: range, size: int) -> Iterator[range]:
@@ -129,4 +130,4 @@ def _span(positions: Sequence[int]) -> range:
 
 
 def _deleted(position: int) -> Record:
-    return Record(position, "deleted", None, None, None, None, "", "deleted since it was listed; refresh")
+    return Record(position, "deleted", None, None, None, None, "", "deleted since it was listed")

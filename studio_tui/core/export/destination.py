@@ -11,6 +11,7 @@ from typing import IO
 
 from stores import StoreError
 from stores.db.sqlite.file import MAGIC
+from stores.errors import Remedy
 from stores.targets import FileTarget
 from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
@@ -59,7 +60,7 @@ def _check(path: Path, typed: str, workspace: Workspace, overwrite: bool) -> Non
         if _is_database(candidate):
             raise StoreError(typed, "this belongs to a SQLite database, which is never replaced", _ANOTHER)
     if path.exists() and not overwrite:
-        raise FileExists(typed, "this file exists", "Choose another name, or replace it with --force.")
+        raise FileExists(typed, "this file exists", Remedy.REPLACE_FILE)
 
 
 def _name(unfinished: Path, path: Path, overwrite: bool) -> None:

@@ -7,6 +7,7 @@ from itertools import islice, repeat
 from typing import Generic, TypeVar
 
 from stores import StoreError
+from stores.errors import Remedy
 from stores.formats.studio.records import StudioRecords
 from stores.models.base import Page
 from stores.models.memory import Conversation, Filter
@@ -19,6 +20,12 @@ Studios = Sequence[StudioRecords]
 
 FIRST_KEYS = 256
 """Picking the newest few is far cheaper than sorting all, and is what most visits need."""
+
+_WHERE_TO_LOOK = {
+    "session": Remedy.LIST_SESSIONS,
+    "trace": Remedy.LIST_TRACES,
+    "pipeline": Remedy.LIST_PIPELINES,
+}
 
 
 def studios_of(workspace: Workspace, source_ref: str | None = None) -> list[StudioRecords]:
@@ -104,7 +111,7 @@ async def look_up(
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise StoreError(name or "''", f"no such {noun}", f"`{noun}s` lists the ids.")
+        raise StoreError(name or "''", f"no such {noun}", _WHERE_TO_LOOK[noun])
     raise ambiguous(name, noun, [f"{one}  {studio.db.label}" for studio, one in candidates])
 
 
@@ -128,4 +135,4 @@ async def conversation_of(
 
 
 def gone(noun: str, name: str) -> StoreError:
-    return StoreError(name, f"this {noun} has been deleted", "Refresh to see what is left.")
+    return StoreError(name, f"this {noun} has been deleted", Remedy.READ_AGAIN)

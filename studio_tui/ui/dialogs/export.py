@@ -14,6 +14,7 @@ from studio_tui.core.export.exporting import EXTENSIONS, Tally, export, format_f
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace
 from studio_tui.render.export import WRITERS, left_out, written
+from studio_tui.render.hints import ON_SCREEN
 from studio_tui.render.pieces import Line, Paragraph
 from studio_tui.render.progress import gauge
 from studio_tui.render.text import BAD, MUTED, WARNING, number, safe
@@ -144,7 +145,7 @@ class ExportDialog(Dialog[None]):
             self._may_replace = error.subject
             self._show(safe(f"! {error.subject} exists. Enter again replaces it.", WARNING))
         else:
-            self._show(safe(f"✗ {error}", BAD))
+            self._show(safe(f"✗ {error.worded(ON_SCREEN)}", BAD))
 
 
 def _described(source: Source, subject: Conversation | Filter) -> str:

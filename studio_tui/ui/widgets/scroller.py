@@ -10,6 +10,7 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from stores import StoreError
+from studio_tui.render.hints import ON_SCREEN
 from studio_tui.render.pieces import wrap
 from studio_tui.render.text import ACCENT, BAD, MUTED, safe
 from studio_tui.ui.widgets.canvas import Canvas
@@ -54,7 +55,9 @@ class Scroller(Canvas, can_focus=True):
     def say(self, message: str | Text | StoreError) -> None:
         """Show this in place of the content, until there is new content."""
         if isinstance(message, StoreError):
-            message = Text.assemble(safe(f"✗ {message.headline}", BAD), "\n\n", safe(message.hint))
+            message = Text.assemble(
+                safe(f"✗ {message.headline}", BAD), "\n\n", safe(message.advice(ON_SCREEN))
+            )
         self._message = safe(message, MUTED) if isinstance(message, str) else message
         self.redraw()
 
