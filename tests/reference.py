@@ -26,7 +26,8 @@ A bare `anvia-studio` is `anvia-studio tui`. `anvia-studio --install-completion`
 
 `REF` is a conversation's ref, else its session id, else the start of a ref; an ambiguous one lists the candidates.
 `--json` prints one JSON document and nothing else on standard output. Where Anvia Studio has a route, it is that route's
-body, without its caps and with some keys added. `total` is always the true count.
+body, without its caps and with some keys added. `total` is always the true count. While a list has more, `nextOffset` is the
+`--offset` of its next page.
 
 | Exit status | Meaning |
 |---|---|
@@ -44,9 +45,9 @@ These options follow the name of any command. See [Configuration](configuration.
 | `sources` | `{{sources: [{{ref, kind, label, agentIds, available, storeKind?, reason?, target?}}], total}}` |
 | `users` | `{{source, users: [{{userId, conversationCount, agentIds, lastInteractionAt}}], total}}` |
 | `conversations` | `{{source, conversations, total}}`; a conversation is [as in an export](export.md#the-json-format-version-1), with a `preview?` |
-| `messages` | `{{source, conversation, messages, records, transcript, errors, checkpoint?}}` |
-| `steps` | `{{source, conversation, steps}}`: Studio's transcript, with each entry's `position` and a result's `outcome` |
-| `ledger` | `{{source, conversation, responses, totals}}`; a response without `generation` has no stored usage |
+| `messages` | `{{source, conversation, messages, records, transcript, errors, checkpoint?}}`. With `--around`, `--limit` or `--offset` these hold only that window, and `offset`, `total` and `nextOffset?` place it. With `--max-chars`, `… [N more characters]` stands for what was cut, and `cutPositions` lists the messages |
+| `steps` | `{{source, conversation, steps, total}}`: Studio's transcript, with each entry's `position` and a result's `outcome` |
+| `ledger` | `{{source, conversation, responses, total, totals}}`; a response without `generation` has no stored usage |
 | the others | see [Search](search.md), [Checks](checks.md), [Usage](usage.md), [Context](context.md), [Studio's records](studio.md) and [Recall](recall.md) |
 """  # noqa: E501
 

@@ -56,7 +56,7 @@ def quote(name: str) -> str:
 
 def limit_clause(offset: int, limit: int | None) -> str:
     most = 2**62
-    return f"LIMIT {most if limit is None else min(limit, most):d} OFFSET {offset:d}"
+    return f"LIMIT {most if limit is None else min(limit, most):d} OFFSET {min(offset, most):d}"
 
 
 class Database(ABC):

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A ref, a session id, or the start of a ref.")]
 Limit = Annotated[int, typer.Option(min=0, metavar="N", help="How many at most; 0 is everything.")]
+Offset = Annotated[int, typer.Option(min=0, metavar="N", help="How many to skip.")]
 User = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only this user's.")]
 AgentId = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
 
@@ -65,8 +66,13 @@ class Invocation:
 
     @property
     def source(self) -> Source:
-        """The one that `--source` names, or else the first."""
+        """The source that `--source` names, or else the first."""
         return self.workspace.source(self.source_ref)
+
+    async def locate(self, name: str) -> tuple[Source, str]:
+        """The source and the full ref of the conversation that REF means."""
+        source, conversation = await self.workspace.locate(name, self.source_ref)
+        return source, conversation.ref
 
     def show(self, body: Callable[[], Json], pieces: Callable[[], Iterable["Piece"]]) -> None:
         """Make only the form that was asked for. Import `render` inside `pieces`: scripts need no Rich."""

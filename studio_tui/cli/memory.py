@@ -4,115 +4,97 @@ from typing import Annotated
 
 import typer
 
-from stores.models.base import Json
-from stores.models.memory import Filter, History
+from stores import StoreError
+from stores.models.memory import Filter
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Invocation, Limit, Ref, User, command, print_json
+from studio_tui.cli.command import AgentId, Invocation, Limit, Offset, Ref, User, command, print_json
 from studio_tui.core.conversation.following import news
-from studio_tui.core.conversation.steps import derive_steps
-from studio_tui.core.conversation.thread import cleared
 from studio_tui.core.project.sources import Source
-from studio_tui.core.usage.ledger import ledger_of
+from studio_tui.core.views.conversation import (
+    MessageWindow,
+    cut_history,
+    read_ledger,
+    read_messages,
+    read_steps,
+)
+from studio_tui.core.views.lists import list_conversations, list_sources, list_users
 
 app = typer.Typer()
 
+Around = Annotated[
+    int | None, typer.Option(metavar="POSITION", help="Only the messages near this one: 11, or --limit.")
+]
+MaxChars = Annotated[int, typer.Option(min=0, metavar="N", help="Cut each message to about N characters.")]
+Follow = Annotated[
+    bool, typer.Option("--follow", help="Go on printing new records; with --json, one a line.")
+]
+
 
 @command(app)
-async def sources(invocation: Invocation, limit: Limit = 100) -> None:
+async def sources(invocation: Invocation, limit: Limit = 100, offset: Offset = 0) -> None:
     """List the sources of memory, and why any is unavailable."""
-    found = invocation.workspace.covered(invocation.source_ref)
-    shown = found[: limit or None]
-    invocation.show(
-        lambda: {"sources": [source.body() for source in shown], "total": len(found)},
-        lambda: render.lists.sources_table(shown, len(found)),
-    )
+    found = list_sources(invocation.workspace, invocation.source_ref, "", offset, limit or None)
+    invocation.show(found.body, lambda: render.lists.sources_table(found.items, found.total))
 
 
 @command(app)
-async def users(invocation: Invocation, limit: Limit = 100) -> None:
+async def users(invocation: Invocation, limit: Limit = 100, offset: Offset = 0) -> None:
     """List users, most recently active first."""
-    source = invocation.source
-    page = await source.reader.users(limit=limit or None)
-    invocation.show(
-        lambda: {"source": source.body(), "users": [user.body() for user in page.items], "total": page.total},
-        lambda: render.lists.users_table(page),
-    )
+    found = await list_users(invocation.source, "", offset, limit or None)
+    invocation.show(found.body, lambda: render.lists.users_table(found))
 
 
 @command(app)
 async def conversations(
-    invocation: Invocation, user: User = None, agent: AgentId = None, limit: Limit = 100
+    invocation: Invocation, user: User = None, agent: AgentId = None, limit: Limit = 100, offset: Offset = 0
 ) -> None:
     """List conversations, newest first."""
-    source = invocation.source
-    page = await source.reader.page(Filter(user, agent), limit=limit or None)
-    invocation.show(
-        lambda: {
-            "source": source.body(),
-            "conversations": [conversation.body() for conversation in page.items],
-            "total": page.total,
-        },
-        lambda: render.lists.conversations_table(page),
-    )
+    found = await list_conversations(invocation.source, Filter(user, agent), offset, limit or None)
+    invocation.show(found.body, lambda: render.lists.conversations_table(found))
 
 
 @command(app)
 async def messages(
     invocation: Invocation,
     ref: Ref,
-    follow: Annotated[
-        bool, typer.Option("--follow", help="Go on printing new records; with --json, one a line.")
-    ] = False,
+    around: Around = None,
+    limit: Limit = 0,
+    offset: Offset = 0,
+    max_chars: MaxChars = 0,
+    follow: Follow = False,
 ) -> None:
     """Show a conversation, with its failed runs."""
+    window = MessageWindow(offset, around, limit or None, max_chars or None)
+    if follow and not window.has_every_message:
+        raise StoreError(
+            "--follow", "it cannot be combined with --around, --limit or --offset", "Leave one out."
+        )
+    source, ref = await invocation.locate(ref)
     if follow:
-        return await _follow(invocation, ref)
-    source, history = await _history(invocation, ref)
-    records = history.records
-    if not invocation.as_json:
-        history.failures += await source.reader.cancelled_runs(history.conversation.ref)
-    return invocation.show(
-        lambda: {
-            **_about(source, history),
-            "messages": [record.message.raw for record in records if record.message],
-            "records": [record.body() for record in records],
-            "transcript": derive_steps(records),
-            "errors": [failure.body() for failure in history.failures],
-            **({"checkpoint": history.checkpoint.raw} if history.checkpoint else {}),
-        },
-        lambda: render.transcript.whole_transcript(history),
-    )
+        await _follow(source, ref, window.max_chars, invocation.as_json)
+    else:
+        found = await read_messages(source, ref, window, media=invocation.as_json)
+        invocation.show(found.body, lambda: render.messages.messages_pieces(found))
 
 
 @command(app)
-async def steps(invocation: Invocation, ref: Ref) -> None:
+async def steps(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Offset = 0) -> None:
     """Show a conversation as Studio's flat list of steps."""
-    source, history = await _history(invocation, ref)
-    entries = derive_steps(history.records)
-    invocation.show(
-        lambda: {**_about(source, history), "steps": entries}, lambda: render.lists.steps_table(entries)
-    )
+    found = await read_steps(*await invocation.locate(ref), offset, limit or None, media=invocation.as_json)
+    invocation.show(found.body, lambda: render.lists.steps_table(found))
 
 
 @command(app)
-async def ledger(invocation: Invocation, ref: Ref) -> None:
+async def ledger(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Offset = 0) -> None:
     """Show the tokens that each response of a conversation used."""
-    source, history = await _history(invocation, ref, media=False)
-    responses, totals = ledger_of(history.records)
-    invocation.show(
-        lambda: {
-            **_about(source, history),
-            "responses": [response.body() for response in responses],
-            "totals": totals.body(),
-        },
-        lambda: render.ledger.ledger_table(responses, totals),
-    )
+    found = await read_ledger(*await invocation.locate(ref), offset, limit or None)
+    invocation.show(found.body, lambda: render.ledger.ledger_table(found.responses, found.totals))
 
 
-async def _follow(invocation: Invocation, ref: str) -> None:
-    source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
-    async for new in news(source.reader, conversation.ref):
-        if invocation.as_json:
+async def _follow(source: Source, ref: str, max_chars: int | None, as_json: bool) -> None:
+    async for whole in news(source.reader, ref):
+        new = cut_history(whole, max_chars)
+        if as_json:
             for body in [
                 *(one.body() for one in new.records),
                 *({"failure": one.body()} for one in new.failures),
@@ -121,14 +103,3 @@ async def _follow(invocation: Invocation, ref: str) -> None:
         else:
             render.printing.print_pieces(render.transcript.history_pieces(new))
             print(flush=True)
-
-
-async def _history(invocation: Invocation, ref: str, media: bool = True) -> tuple[Source, History]:
-    source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
-    for history in await source.reader.histories([conversation.ref], media=media and invocation.as_json):
-        return source, history
-    raise cleared(ref)
-
-
-def _about(source: Source, history: History) -> Json:
-    return {"source": source.body(), "conversation": history.conversation.body()}

@@ -13,6 +13,7 @@ from stores.models.memory import Filter
 from studio_tui.cli.app import MODULES
 from studio_tui.cli.command import Invocation, User, command
 from studio_tui.core.running.head_start import PAGE
+from studio_tui.core.views.lists import list_conversations, list_users
 
 app = typer.Typer()
 
@@ -37,7 +38,8 @@ async def tui(
     wanted = workspace.covered(invocation.source_ref)
     # With nothing to show, an error on the command line is clearer than one on a screen.
     source = next((one for one in wanted if one.available), invocation.source)
-    reader = source.reader
+    if isinstance(source.state, StoreError):
+        raise source.state
     if ref is not None:
         try:
             source, conversation = await workspace.locate(ref, invocation.source_ref)
@@ -55,9 +57,9 @@ async def tui(
 
     gc.disable()  # launching makes many objects and no garbage
     # The database and the imports each take a tenth of a second, so they run side by side.
-    workspace.head_start.start(reader.users, "", 0, PAGE - 1)
+    workspace.head_start.start(list_users, source, "", 0, PAGE - 1)
     if ref is None:
-        workspace.head_start.start(reader.page, Filter(user=user), 0, PAGE)
+        workspace.head_start.start(list_conversations, source, Filter(user=user), 0, PAGE)
     await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
     from studio_tui.ui.footprint import collect_in_small_steps

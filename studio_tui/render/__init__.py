@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from studio_tui.render import context as context
     from studio_tui.render import ledger as ledger
     from studio_tui.render import lists as lists
+    from studio_tui.render import messages as messages
     from studio_tui.render import pieces as pieces
     from studio_tui.render import printing as printing
     from studio_tui.render import recall as recall

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from rich.text import Text
 
+from stores.models.base import Page
 from studio_tui.core.usage.ledger import Response, Totals
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
 from studio_tui.render.printing import listing
@@ -90,8 +91,9 @@ def input_sparkline(inputs: Sequence[float]) -> list[Piece]:
     return [Drawn(draw)] if inputs else []
 
 
-def ledger_table(responses: Sequence[Response], totals: Totals) -> list[Piece]:
+def ledger_table(page: Page[Response], totals: Totals) -> list[Piece]:
+    responses = page.items
     rows = [response_cells(response) for response in responses]
     inputs = [one.generation.usage["inputTokens"] for one in responses if one.generation]
-    table = listing(COLUMNS, rows, len(rows), "No responses.")
+    table = listing(COLUMNS, rows, page.total, "No responses.")
     return [*table, Line(), Paragraph(totals_text(totals)), *input_sparkline(inputs)] if rows else table

@@ -66,16 +66,16 @@ def conversations_table(page: Page[Conversation]) -> list[Piece]:
     return listing(columns, rows, page.total, "No conversations.")
 
 
-def steps_table(entries: Sequence[Json]) -> list[Piece]:
+def steps_table(page: Page[Json]) -> list[Piece]:
     columns = [Column("Step", right=True), Column("Kind"), Column("Text", flexible=True)]
     rows = []
-    for entry in entries:
+    for entry in page.items:
         kind = entry.get("role") or (
             "call" if "args" in entry else "result" if "result" in entry else "reasoning"
         )
         text = entry.get("text", f"{entry.get('toolName')} {entry.get('args', entry.get('result'))}")
         rows.append([line(entry["entryId"]), line(kind, ROLES.get(kind, MUTED)), line(text)])
-    return listing(columns, rows, len(rows), "No steps.")
+    return listing(columns, rows, page.total, "No steps.")
 
 
 def source_rows(source: Source, width: int) -> list[Text]:

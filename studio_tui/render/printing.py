@@ -32,7 +32,9 @@ def print_pieces(pieces: Iterable[Piece]) -> None:
 def listing(columns: Sequence[Column], rows: Sequence[Sequence[Cell]], total: int, empty: str) -> list[Piece]:
     """A command's table. It says so when there is more, and cuts nothing when it goes to a pipe."""
     if not rows:
-        return [Line(Text(empty, MUTED))]
+        return [
+            Line(Text(f"The offset is past the end: there are {number(total)}." if total else empty, MUTED))
+        ]
     drawn = Drawn(lambda width: list(table(columns, rows, width if sys.stdout.isatty() else None)))
     more = f"{number(len(rows))} of {number(total)}. --limit 0 lists them all."
     return [drawn, Line(Text(more, MUTED))] if total > len(rows) else [drawn]

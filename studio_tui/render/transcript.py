@@ -13,9 +13,10 @@ from studio_tui.core.conversation.exchange import Lookup, exchange_at
 from studio_tui.core.conversation.thread import place_failures
 from studio_tui.core.usage.ledger import response_preview, shorten
 from studio_tui.render import parts
-from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, folded_if_long, json_value, prose
 from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, when
+
+WAITING = "waiting"
 
 
 def record_heading(record: Record, now: datetime | None) -> Text:
@@ -32,15 +33,17 @@ def record_heading(record: Record, now: datetime | None) -> Text:
     )
 
 
-def record_pieces(index: int, lookup: Lookup, now: datetime | None = None) -> list[Piece]:
-    """Empty for a tool message that is shown with its calls."""
+def record_pieces(
+    index: int, lookup: Lookup, now: datetime | None = None, at_end: str = WAITING
+) -> list[Piece]:
+    """Empty for a tool message that is shown with its calls. `at_end` marks a last, open call."""
     record = lookup(index)
     assert record
     heading: list[Piece] = [*([Line()] if index else []), Line(record_heading(record, now))]
     if record.message is None:
         return heading + invalid_pieces(record)
     exchange = exchange_at(index, lookup)
-    waiting = Text("no result", WARNING) if lookup(exchange.stop) else Text("waiting", MUTED)
+    waiting = Text("no result", WARNING) if lookup(exchange.stop) else Text(at_end, MUTED)
     body: list[Piece] = []
     for part in record.message.parts:
         match part:
@@ -135,6 +138,7 @@ def entry_pieces(
     failures_after: dict[int, list[Failure]],
     checkpoint: Checkpoint | None,
     now: datetime | None = None,
+    at_end: str = WAITING,
 ) -> list[Piece]:
     """The record at `index`, if there is one, with the failed runs and the checkpoint that belong by it."""
     record = lookup(index)
@@ -142,7 +146,7 @@ def entry_pieces(
     for failure in failures_after.get(-1, ()) if index == 0 else ():
         pieces += failure_pieces(failure, None, now)
     if record:
-        pieces = [*pieces[1:], *([Line()] if pieces else []), *record_pieces(index, lookup, now)]
+        pieces = [*pieces[1:], *([Line()] if pieces else []), *record_pieces(index, lookup, now, at_end)]
     for failure in failures_after.get(index, ()):
         pieces += failure_pieces(failure, record, now)
     if checkpoint and _ends_summarised_rows(index, lookup, checkpoint):
@@ -162,22 +166,10 @@ def lookup_in(records: Sequence[Record]) -> Lookup:
     return lambda index: records[index] if 0 <= index < len(records) else None
 
 
-def whole_transcript(history: History) -> Iterator[Piece]:
-    conversation, records = history.conversation, history.records
-    title = line(conversation.name, "bold")
-    yield Paragraph(
-        joined(title, user_name(conversation.user_id), count(len(records), "message"), "times in UTC")
-    )
-    if conversation.error:
-        yield Paragraph(line(f"! {conversation.error}", WARNING))
-    yield Line()
-    yield from history_pieces(history)
-
-
-def history_pieces(history: History) -> Iterator[Piece]:
+def history_pieces(history: History, at_end: str = WAITING) -> Iterator[Piece]:
     records = history.records
     placed = place_failures(
         history.failures, [Stamp(one.position, one.run_id, one.created_at) for one in records]
     )
     for index in range(max(1, len(records))):
-        yield from entry_pieces(index, lookup_in(records), placed, history.checkpoint)
+        yield from entry_pieces(index, lookup_in(records), placed, history.checkpoint, at_end=at_end)

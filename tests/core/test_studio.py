@@ -15,9 +15,15 @@ from stores.models.memory import Conversation, Filter
 from stores.models.studio import Log, PipelineRun, Run, Trace, TraceFilter, TraceStamp
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.studio.listing import FIRST_KEYS, studios_of
-from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, open_pipeline
-from studio_tui.core.studio.sessions import Session, list_sessions, open_session, session_logs, traces_of_runs
-from studio_tui.core.studio.traces import OpenTrace, list_traces, observation_tree, open_trace
+from studio_tui.core.studio.pipelines import OpenRun, all_pipelines, open_pipeline
+from studio_tui.core.studio.sessions import (
+    Session,
+    open_session,
+    session_listing,
+    session_logs,
+    traces_of_runs,
+)
+from studio_tui.core.studio.traces import OpenTrace, observation_tree, open_trace, trace_listing
 from studio_tui.core.studio.transcript import Interactions, pair_calls
 from studio_tui.core.views.status import read_status
 from studio_tui.core.workspace import Workspace
@@ -139,12 +145,12 @@ async def test_pages_beyond_the_first_keys_follow_on_across_stores(tmp_path):
     ]
     async with Workspace(Setup(targets=paths)) as workspace:
         studios = studios_of(workspace)
-        listing = list_traces(studios)
+        listing = trace_listing(studios)
         pages = [await listing.page(offset, 100) for offset in range(0, count, 100)]
         assert [one.id for page in pages for _, one in page.items] == [
             f"t{n}" for n in reversed(range(count))
         ]
-        assert await list_traces(studios).rank(studios[1], "t1") == count - 2
+        assert await trace_listing(studios).rank(studios[1], "t1") == count - 2
 
 
 async def test_a_cell_over_the_limit_is_a_placeholder(tmp_path, monkeypatch):
@@ -174,11 +180,11 @@ async def test_every_read_finishes_beside_a_busy_writer_and_costs_it_nothing(tmp
             where = TraceFilter(agent="support", status="success", text="title")
             opened = await open_session(studio, "s0")
             assert [
-                (await list_sessions(studios, Filter(text="title")).page(limit=10)).total,
-                len((await list_traces(studios, where, full=True).page()).items),
+                (await session_listing(studios, Filter(text="title")).page(limit=10)).total,
+                len((await trace_listing(studios, where, full=True).page()).items),
                 len(opened.runs),
                 len(await session_logs(studio, "s0")),
-                (await list_pipelines(studios))[0].run_count,
+                (await all_pipelines(studios))[0].run_count,
                 len((await open_pipeline(studio, "p"))[0]),
                 (await read_status(workspace)).counts["traces"],
             ] == [count] * 7

@@ -17,7 +17,7 @@ from studio_tui.core.export.exporting import export
 from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.export import WRITERS
-from studio_tui.render.transcript import whole_transcript
+from studio_tui.render.transcript import history_pieces
 from tests.support.commands import answer, run
 from tests.support.writer import live_writer
 
@@ -214,7 +214,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path_factory, d
 
     async def use():
         for history in await histories(file):
-            assert [piece.lines(80) for piece in whole_transcript(history)]
+            assert [piece.lines(80) for piece in history_pieces(history)]
         for form in WRITERS:
             await exported(file, form, redact=True)
 

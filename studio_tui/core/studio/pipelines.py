@@ -10,7 +10,7 @@ from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json, present
 from stores.models.studio import Log, Pipeline, PipelineRun, Stored, amount_at, elapsed_ms, value_at
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
-from studio_tui.core.studio.traces import Span
+from studio_tui.core.studio.traces import WaterfallRow
 
 _ENDINGS = {"completed": "success", "failed": "error"}
 
@@ -21,7 +21,7 @@ class OpenRun:
     logs: list[Log]
 
     @property
-    def stages(self) -> list[Span]:
+    def stages(self) -> list[WaterfallRow]:
         return stages_of(self.logs, self.run)
 
     def body(self) -> Json:
@@ -37,7 +37,7 @@ def pipeline_body(pipeline: Pipeline) -> Json:
     )
 
 
-async def list_pipelines(studios: Studios) -> list[Pipeline]:
+async def all_pipelines(studios: Studios) -> list[Pipeline]:
     """The one that ran last comes first. One id in several stores is one pipeline."""
     found = chain.from_iterable(await asyncio.gather(*(studio.pipelines() for studio in studios)))
     merged: dict[str, Pipeline] = {}
@@ -47,7 +47,7 @@ async def list_pipelines(studios: Studios) -> list[Pipeline]:
     return list(merged.values())
 
 
-def list_runs(studios: Studios, pipeline_id: str) -> Listing[PipelineRun]:
+def run_listing(studios: Studios, pipeline_id: str) -> Listing[PipelineRun]:
     return Listing(
         studios,
         lambda studio, limit: studio.pipeline_run_keys(pipeline_id, limit),
@@ -85,7 +85,7 @@ async def open_run(studio: StudioRecords, pipeline_id: str, run_id: str) -> Open
     return OpenRun(runs[0], logs)
 
 
-def stages_of(logs: Sequence[Log], run: PipelineRun) -> list[Span]:
+def stages_of(logs: Sequence[Log], run: PipelineRun) -> list[WaterfallRow]:
     """In the order they started, each followed by the stages inside it."""
     stages: list[tuple[tuple[int, ...], Json]] = []
     places: dict[tuple[str, ...], tuple[int, ...]] = {}
@@ -108,7 +108,7 @@ def stages_of(logs: Sequence[Log], run: PipelineRun) -> list[Span]:
             ending = present(durationMs=amount_at(about, "durationMs"), error=value_at(about, "error"))
             running.pop(path).update(ending, status=_ENDINGS[phase], endedAt=log.text("timestamp"))
     return [
-        Span(Stored(stage), len(place) - 1, elapsed_ms(run.text("startedAt"), stage.get("startedAt")))
+        WaterfallRow(Stored(stage), len(place) - 1, elapsed_ms(run.text("startedAt"), stage.get("startedAt")))
         for place, stage in sorted(stages, key=lambda pair: pair[0])
     ]
 

@@ -69,7 +69,7 @@ def agent_of(head: Conversation) -> str:
     return head.agent_ids[0] if head.agent_ids else ""
 
 
-def list_sessions(studios: Studios, where: Filter = EVERYTHING) -> Listing[Conversation]:
+def session_listing(studios: Studios, where: Filter = EVERYTHING) -> Listing[Conversation]:
     return Listing(
         studios,
         lambda studio, limit: studio.session_keys(where, limit),

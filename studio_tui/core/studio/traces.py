@@ -17,13 +17,13 @@ ALL_TRACES = TraceFilter()
 
 
 @dataclass
-class Span:
-    """A row of a waterfall: an observation of a trace, or a stage of a pipeline run."""
+class WaterfallRow:
+    """An observation of a trace, or a stage of a pipeline run, with its place in the tree and in time."""
 
     row: Stored
     depth: int
     start_ms: float | None
-    """Since the start of the whole."""
+    """When it started, counted from the start of the trace or run."""
     in_sub_agent: bool = False
 
     @property
@@ -55,7 +55,7 @@ class TraceUsage:
 @dataclass
 class OpenTrace:
     trace: Trace
-    spans: list[Span]
+    spans: list[WaterfallRow]
 
     def usage(self, sub_agents: bool) -> TraceUsage:
         """Studio's own figure leaves sub-agents out; where it is stored, it stands for the rest."""
@@ -79,7 +79,7 @@ def valid_usage(value: Any) -> Json | None:
     return value if all(amount_at(value, name) is not None for name in COUNTERS) else None
 
 
-def list_traces(studios: Studios, where: TraceFilter = ALL_TRACES, *, full: bool = False) -> Listing[Trace]:
+def trace_listing(studios: Studios, where: TraceFilter = ALL_TRACES, *, full: bool = False) -> Listing[Trace]:
     """Without `full`, only what a row shows is read."""
     return Listing(
         studios,
@@ -100,7 +100,7 @@ async def open_trace(studio: StudioRecords, trace_id: str) -> OpenTrace:
     return OpenTrace(trace, observation_tree(trace.items("observations"), trace.text("startedAt")))
 
 
-def observation_tree(observations: Sequence[Any], started_at: str) -> list[Span]:
+def observation_tree(observations: Sequence[Any], started_at: str) -> list[WaterfallRow]:
     """Parents before their children, by start. One whose parent is missing, or is its child, is a root."""
     rows = _without_twins([_observation(one) for one in observations])
     starts = [elapsed_ms(started_at, row.text("startedAt")) for row in rows]
@@ -109,14 +109,14 @@ def observation_tree(observations: Sequence[Any], started_at: str) -> list[Span]
     children: dict[int | None, list[int]] = defaultdict(list)
     for index in order:
         children[by_id.get(rows[index].text("parentObservationId"))].append(index)
-    spans: dict[int, Span] = {}
+    spans: dict[int, WaterfallRow] = {}
     for root in (*children[None], *order):
         stack = [(root, 0)]
         while stack:
             index, depth = stack.pop()
             if index not in spans:
                 nested = bool(rows[index].text("parentObservationId"))
-                spans[index] = Span(rows[index], depth, starts[index], nested)
+                spans[index] = WaterfallRow(rows[index], depth, starts[index], nested)
                 stack += [(child, depth + 1) for child in reversed(children[index])]
     return list(spans.values())
 

@@ -16,8 +16,8 @@ _REFUSALS = ("rejected", "timed_out", "cancelled")
 
 
 @dataclass
-class Call:
-    """One or two tool entries, joined."""
+class ToolStep:
+    """A call and its result, which Studio stores as one tool entry or as two."""
 
     entry: Json
     request: Json = field(default_factory=dict)
@@ -62,7 +62,7 @@ class Interactions:
         return entry | {key: entry[key] | {"outcome": found} for key, found in outcomes.items() if found}
 
     def steps(self, run: Run) -> list[Any]:
-        """The entries, with a Call for the tool entries, and less the prompt that a resumed run repeats."""
+        """The run's entries, tool entries as ToolSteps, less the prompt that a resumed run repeats."""
         entries, before = run.entries, self.resumed_by(run)
         if before and _prompt(run) is not None and _prompt(run) == _prompt(before):
             entries = entries[1:]
@@ -71,7 +71,7 @@ class Interactions:
             text_at(entry, "callId"): self._request(entry) for entry in (before.entries if before else ())
         }
         for step in steps:
-            if isinstance(step, Call):
+            if isinstance(step, ToolStep):
                 own, resumed = self._request(step.entry), earlier.pop(text_at(step.entry, "callId"), {})
                 step.request, step.is_resumed = own or resumed, bool(resumed and not own)
         return steps
@@ -104,7 +104,7 @@ class Interactions:
 def pair_calls(entries: Sequence[Any]) -> list[Any]:
     """A result that is stored apart joins its call. One that has both ids is stored under the other."""
     steps: list[Any] = []
-    waiting: list[Call] = []
+    waiting: list[ToolStep] = []
     for entry in entries:
         if text_at(entry, "kind") != "tool":
             steps.append(entry)
@@ -112,7 +112,7 @@ def pair_calls(entries: Sequence[Any]) -> list[Any]:
             call = waiting.pop(index)
             call.entry = entry | call.entry
         else:
-            steps.append(Call(entry))
+            steps.append(ToolStep(entry))
             if "result" not in entry:
                 waiting.append(steps[-1])
     return steps
@@ -123,7 +123,7 @@ def arguments_of(entry: Json) -> Any:
     return jsontext.loads_or_text(stored) if isinstance(stored, str) else stored
 
 
-def _caller(waiting: Sequence[Call], result: Json) -> int | None:
+def _caller(waiting: Sequence[ToolStep], result: Json) -> int | None:
     for index in reversed(range(len(waiting))):
         if waiting[index].entry.get("callId") == result.get("callId"):
             return index

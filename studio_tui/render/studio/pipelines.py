@@ -8,7 +8,7 @@ from rich.text import Text
 
 from stores.models.studio import Log, Pipeline, PipelineRun
 from studio_tui.core.studio.pipelines import OpenRun
-from studio_tui.core.studio.traces import Span
+from studio_tui.core.studio.traces import WaterfallRow
 from studio_tui.render.pieces import Line, Paragraph, Piece, json_value, section
 from studio_tui.render.printing import listing
 from studio_tui.render.studio.logs import logs_table
@@ -72,5 +72,5 @@ def run_items(opened: OpenRun, now: datetime | None = None) -> list[list[Piece]]
     ]
 
 
-def _details(stage: Span) -> list[Piece]:
+def _details(stage: WaterfallRow) -> list[Piece]:
     return json_value(stage.row.body(), 4)

@@ -13,7 +13,7 @@ from stores.models.memory import Conversation
 from stores.models.messages import Media, Reasoning, ToolCall
 from stores.models.studio import Run, text_at, value_at
 from studio_tui.core.studio.sessions import Session, agent_of
-from studio_tui.core.studio.transcript import Call, arguments_of, pair_calls
+from studio_tui.core.studio.transcript import ToolStep, arguments_of, pair_calls
 from studio_tui.render import parts
 from studio_tui.render.lists import second_line, user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, facts
@@ -171,7 +171,7 @@ def _role(step: Any) -> str:
 
 
 def _step_pieces(step: Any, run: Run, waiting: Text, indent: int = parts.INDENT) -> list[Piece]:
-    if isinstance(step, Call):
+    if isinstance(step, ToolStep):
         return _call_pieces(step, run, waiting, indent)
     kind, text = text_at(step, "kind"), text_at(step, "text")
     if text is None or kind not in ("message", "reasoning"):
@@ -188,7 +188,7 @@ def _step_pieces(step: Any, run: Run, waiting: Text, indent: int = parts.INDENT)
     return [*parts.text_pieces(text, _role(step) != "user", indent), *media]
 
 
-def _call_pieces(call: Call, run: Run, waiting: Text, indent: int) -> list[Piece]:
+def _call_pieces(call: ToolStep, run: Run, waiting: Text, indent: int) -> list[Piece]:
     entry, outcome = call.entry, call.outcome
     stored = ToolCall(text_at(entry, "callId") or "", None, text_at(entry, "toolName") or "tool", None, None)
     stored.input = arguments_of(entry)
@@ -230,7 +230,7 @@ def _request_pieces(request: Json, indent: int) -> list[Piece]:
 
 
 def _child_agent(step: Any) -> str:
-    entry = step.entry if isinstance(step, Call) else step
+    entry = step.entry if isinstance(step, ToolStep) else step
     return text_at(entry, "agentName") or text_at(entry, "agentId") or "agent"
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from rich.text import Text
 
 from stores.models.studio import Trace, amount_at
-from studio_tui.core.studio.traces import OpenTrace, Span
+from studio_tui.core.studio.traces import OpenTrace, WaterfallRow
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counters_text
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece, facts, section
 from studio_tui.render.printing import listing
@@ -102,7 +102,7 @@ def trace_items(opened: OpenTrace, now: datetime | None = None, printed: bool = 
     ]
 
 
-def _details(span: Span) -> list[Piece]:
+def _details(span: WaterfallRow) -> list[Piece]:
     row, indent = span.row, 4
     model = row.text("metadata", "modelId") or row.text("metadata", "model")
     first = amount_at(row.fields, "metadata", "firstDeltaMs")

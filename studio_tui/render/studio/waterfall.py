@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from studio_tui.core.studio.traces import Span
+from studio_tui.core.studio.traces import WaterfallRow
 from studio_tui.render.pieces import Drawn, Fold, Line, Piece
 from studio_tui.render.studio.values import error_text, status_mark, took
 from studio_tui.render.table import fit, sides
@@ -23,7 +23,7 @@ class Scale:
     has_tokens: bool
 
     @classmethod
-    def of(cls, spans: Sequence[Span], total_ms: float | None) -> "Scale":
+    def of(cls, spans: Sequence[WaterfallRow], total_ms: float | None) -> "Scale":
         ends = (max(0, span.start_ms or 0) + (span.row.duration_ms or 0) for span in spans)
         names = (_name(span).cell_len for span in spans)
         return cls(max([total_ms or 0, *ends]), max(names, default=0), any(span.usage for span in spans))
@@ -47,7 +47,7 @@ class Scale:
 
 @dataclass(kw_only=True)
 class SpanRow(Fold):
-    span: Span
+    span: WaterfallRow
     scale: Scale
 
     def draw(self, width: int) -> list[Text]:
@@ -77,12 +77,15 @@ class SpanRow(Fold):
 
 
 def waterfall(
-    spans: Sequence[Span], total_ms: float | None, details: Callable[[Span], list[Piece]], printed: bool
+    spans: Sequence[WaterfallRow],
+    total_ms: float | None,
+    details: Callable[[WaterfallRow], list[Piece]],
+    printed: bool,
 ) -> list[list[Piece]]:
     """The axis, and an item for each span. Its error shows at once; its `details`, when it is opened."""
     scale = Scale.of(spans, total_ms)
 
-    def item(span: Span) -> list[Piece]:
+    def item(span: WaterfallRow) -> list[Piece]:
         row = SpanRow(span=span, scale=scale, body=lambda: details(span), says_all=not printed)
         error = span.row.fields.get("error")
         indent = 4 + 2 * span.depth
@@ -94,7 +97,7 @@ def waterfall(
     return [[scale.axis()], *map(item, spans)] if spans else []
 
 
-def _name(span: Span) -> Text:
+def _name(span: WaterfallRow) -> Text:
     row = span.row
     name = line(row.text("name") or row.text("kind") or "unnamed")
     return Text.assemble("  " * min(span.depth, 12), status_mark(row.status), " ", name)

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from stores.models.base import Page
 from stores.models.memory import Conversation, Filter, User
-from stores.reader import MemoryReader
 from studio_tui import render
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.head_start import PAGE
+from studio_tui.core.views.lists import list_conversations, list_sources, list_users
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
@@ -37,8 +37,7 @@ class SourcesRail(Rail[Source]):
         self._fit()
 
     def load(self, selected: Source) -> None:
-        text = self.filter.casefold()
-        found = [one for one in self._workspace.sources if text in f"{one.label} {one.target}".casefold()]
+        found = list_sources(self._workspace, text=self.filter).items
         self.rows.set_items(found, next((at for at, one in enumerate(found) if one is selected), 0))
         self.show_total(len(found))
         self._fit()
@@ -58,22 +57,22 @@ class UsersRail(Rail[User | Everyone]):
         super().__init__("Users", Rows(self._draw, lambda one: one.user_id or "", id="users"))
         self._workspace = workspace
 
-    async def load(self, reader: MemoryReader, selected: str | None) -> str | None:
+    async def load(self, source: Source, selected: str | None) -> str | None:
         """Gives the user that is selected after: None, for everyone, if the one asked for is not listed."""
         text = self.filter
 
         async def page(offset: int, limit: int) -> Page[User | Everyone]:
             users = await self._workspace.head_start.ask(
-                reader.users, text, max(0, offset - 1), limit - (not offset)
+                list_users, source, text, max(0, offset - 1), limit - (not offset)
             )
             if not offset:  # a second line, where there are agents to name
                 self.rows.row_lines = 1 + any(user.agent_ids for user in users.items)
-            first = [] if offset else [Everyone((await reader.page(limit=0)).total)]
+            first = [] if offset else [Everyone((await list_conversations(source, limit=0)).total)]
             return Page([*first, *users.items], users.total + 1)
 
         await self.rows.show(page, None if selected is not None else 0)
         if self.selected != selected and selected is not None:
-            await self.rows.show(page, await self._index_of(reader, selected))
+            await self.rows.show(page, await self._index_of(source, selected))
         self.show_total(self.rows.total - 1)
         return self.selected
 
@@ -81,9 +80,9 @@ class UsersRail(Rail[User | Everyone]):
     def selected(self) -> str | None:
         return self.rows.current.user_id if self.rows.current else None
 
-    async def _index_of(self, reader: MemoryReader, user_id: str) -> int:
+    async def _index_of(self, source: Source, user_id: str) -> int:
         offset, limit = 0, PAGE
-        while users := (await reader.users(self.filter, offset, limit)).items:
+        while users := (await list_users(source, self.filter, offset, limit)).items:
             for index, user in enumerate(users, offset + 1):
                 if user.user_id == user_id:
                     return index
@@ -106,7 +105,7 @@ class ConversationsRail(Rail[Conversation]):
         self._workspace = workspace
         self._marks: dict[tuple[str, str], Text] = {}
 
-    async def load(self, reader: MemoryReader, user: str | None, selected: str | None) -> None:
+    async def load(self, source: Source, user: str | None, selected: str | None) -> None:
         """Select the conversation with this ref if it is listed, or without one the newest."""
         where = Filter(user=user, text=self.filter)
         self.rows.empty = (
@@ -114,8 +113,10 @@ class ConversationsRail(Rail[Conversation]):
             if self.filter
             else "No conversations yet. Run the agent, then press r, or F to follow."
         )
-        index = await reader.rank(selected, where) if selected else 0
-        await self.rows.show(partial(self._workspace.head_start.ask, reader.page, where), index)
+        index = await source.reader.rank(selected, where) if selected else 0
+        await self.rows.show(
+            partial(self._workspace.head_start.ask, list_conversations, source, where), index
+        )
         self.show_total(self.rows.total)
 
     async def check_rows_in_view(self, source: Source) -> None:

@@ -124,13 +124,13 @@ class MemoryScreen(View):
 
     async def _load_users(self, source: Source) -> None:
         if self._users_are_stale:
-            self.user = await self.users.load(source.reader, self.user)
+            self.user = await self.users.load(source, self.user)
             self._users_are_stale = False
 
     async def _load_conversations(
         self, source: Source, ref: str | None, reread: bool, opened: str | None
     ) -> None:
-        await self.conversations.load(source.reader, self.user, ref)
+        await self.conversations.load(source, self.user, ref)
         current, reading = self.conversations.rows.current, self.pane.reading
         if current or not self.conversations.filter:  # a filter that matches nothing does not lose the place
             self._selected = current

@@ -7,7 +7,7 @@ from rich.text import Text
 from stores.formats.studio.records import StudioRecords
 from stores.models.studio import PipelineRun
 from studio_tui.core.studio.listing import Listing
-from studio_tui.core.studio.pipelines import OpenRun, list_pipelines, list_runs, open_run
+from studio_tui.core.studio.pipelines import OpenRun, all_pipelines, open_run, run_listing
 from studio_tui.render.pieces import Line, Piece, section
 from studio_tui.render.studio import pipelines
 from studio_tui.render.studio.logs import log_row, logs_title
@@ -40,12 +40,12 @@ class PipelinesScreen(StudioScreen[PipelineRun]):
         return item.id
 
     async def load_choices(self, reset: bool) -> None:
-        found = await list_pipelines(self.studios)
+        found = await all_pipelines(self.studios)
         self.pipelines.offer([Choice(one.id, line(one.id), one.run_count) for one in found], reset)
 
     def listing(self) -> Listing[PipelineRun]:
         self.rail.rows.empty = "No runs yet. Run a pipeline in Studio, then press r."
-        return list_runs(self.studios, self.pipelines.chosen or "")
+        return run_listing(self.studios, self.pipelines.chosen or "")
 
     async def open_record(self, studio: StudioRecords, item: PipelineRun, again: bool) -> None:
         self._open = await open_run(studio, item.text("pipelineId"), item.id)

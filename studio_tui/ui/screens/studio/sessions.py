@@ -14,9 +14,9 @@ from studio_tui.core.studio.listing import Listing, session_of
 from studio_tui.core.studio.sessions import (
     Session,
     agent_of,
-    list_sessions,
     open_session,
     session_counts,
+    session_listing,
     session_logs,
     traces_of_runs,
 )
@@ -85,7 +85,7 @@ class SessionsScreen(StudioScreen[Conversation]):
             if text
             else "No sessions yet. Chat in Studio's Playground, then press r."
         )
-        return list_sessions(self.studios, Filter(agent=self.agents.chosen, text=text))
+        return session_listing(self.studios, Filter(agent=self.agents.chosen, text=text))
 
     async def open_record(self, studio: StudioRecords, item: Conversation, again: bool) -> None:
         session = await open_session(studio, item.ref)

@@ -10,7 +10,7 @@ from stores.formats.studio.records import StudioRecords
 from stores.models.studio import Trace, TraceFilter
 from studio_tui.core.studio.listing import Listing
 from studio_tui.core.studio.sessions import session_counts
-from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, list_traces, open_trace
+from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, open_trace, trace_listing
 from studio_tui.render.studio import traces
 from studio_tui.render.studio.values import status_text
 from studio_tui.render.text import line
@@ -58,7 +58,7 @@ class TracesScreen(StudioScreen[Trace]):
             if where == ALL_TRACES
             else "No trace matches the agent, the status and the filter."
         )
-        return list_traces(self.studios, where)
+        return trace_listing(self.studios, where)
 
     async def open_record(self, studio: StudioRecords, item: Trace, again: bool) -> None:
         opened = await open_trace(studio, item.id)
@@ -72,7 +72,7 @@ class TracesScreen(StudioScreen[Trace]):
     async def visit(self, *_: Any, session_id: str = "", trace_id: str | None = None, **__: Any) -> None:
         """List a session's traces, and open this one or else the newest."""
         await self.read_choices(reset=True)
-        page = await list_traces(self.studios, TraceFilter(session_id=session_id)).page(limit=1)
+        page = await trace_listing(self.studios, TraceFilter(session_id=session_id)).page(limit=1)
         if not page.items:
             self.turn_back(f"Studio has no traces for {session_id}.")
         self._session_id = session_id if page.items else None

@@ -1,0 +1,90 @@
+"""Copies of stored things with their long texts cut, and a mark in the place of all that was cut."""
+
+from copy import copy
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+from stores.models.memory import Record
+from stores.models.messages import Message, Text
+
+T = TypeVar("T")
+
+SHORT = 64
+"""A string of up to this many characters is never cut, as it may be an id, a type or a time."""
+ROOM_FOR_STRUCTURE = 1000
+"""Keys, numbers and short strings may take this many characters more than the texts may."""
+_FEW_KEYS = 16
+_NEVER_CUT = ("id", "call_id", "name", "generation")
+
+
+def cut_to(whole: T, max_chars: int) -> T:
+    """A copy of a record, failure, checkpoint or conversation. It equals the original if nothing was cut."""
+    shorter = copy(whole)
+    for name in _names(whole):
+        # Each field has its own room, because a message holds its text twice: in parts, and as stored.
+        value = getattr(whole, name)
+        is_nested = isinstance(value, Record | Message)
+        setattr(shorter, name, cut_to(value, max_chars) if is_nested else _Room(max_chars).fit(value))
+    return shorter
+
+
+class _Room:
+    """The characters that are left for one value. What comes first in it is kept."""
+
+    def __init__(self, max_chars: int) -> None:
+        self._for_text = max_chars
+        self._for_structure = max_chars + ROOM_FOR_STRUCTURE
+
+    def fit(self, value: Any) -> Any:
+        if isinstance(value, str) and len(value) > SHORT:
+            return self._fit_text(value)
+        if isinstance(value, list):
+            return self._fit_list(value)
+        if isinstance(value, dict):
+            return self._fit_dict(value)
+        if is_dataclass(value):
+            shorter = copy(value)
+            for name in _names(value):
+                setattr(shorter, name, self.fit(getattr(value, name)))
+            return shorter
+        self._for_structure -= len(str(value))
+        return value
+
+    def _fit_text(self, text: str) -> str:
+        kept = text[: self._for_text]
+        self._for_text -= len(kept)
+        if len(kept) == len(text):
+            return text
+        self._for_structure -= SHORT
+        return kept + _mark(len(text) - len(kept), "character")
+
+    def _fit_list(self, items: list[Any]) -> list[Any]:
+        kept: list[Any] = []
+        for item in items:
+            if kept and self._for_structure < 0:
+                mark = _mark(len(items) - len(kept), "item")
+                # The mark is of the same kind as the items, so that whoever reads them can read it too.
+                return [
+                    *kept,
+                    Text(mark) if is_dataclass(item) else {"…": mark} if type(item) is dict else mark,
+                ]
+            self._for_structure -= len(", ")
+            kept.append(self.fit(item))
+        return kept
+
+    def _fit_dict(self, entries: dict[Any, Any]) -> dict[Any, Any]:
+        kept: dict[Any, Any] = {}
+        for key, item in entries.items():
+            if len(kept) >= _FEW_KEYS and self._for_structure < 0:
+                return kept | {"…": _mark(len(entries) - len(kept), "key")}
+            self._for_structure -= len(str(key))
+            kept[key] = self.fit(item)
+        return kept
+
+
+def _names(instance: Any) -> list[str]:
+    return [one.name for one in fields(instance) if one.name not in _NEVER_CUT]
+
+
+def _mark(count: int, noun: str) -> str:
+    return f"… [{count:,} more {noun}{'s' * (count > 1)}]"
