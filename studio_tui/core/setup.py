@@ -9,7 +9,7 @@ from studio_tui.core.project.agents import Setup
 
 CONFIG_NAME = "anvia-studio.toml"
 USUAL_MEMORY = "data/anvia-memory.sqlite"
-USUAL_STUDIO = ".anvia-studio/*.sqlite"
+USUAL_STUDIOS = (".anvia-studio/*.sqlite", ".anvia/studio.sqlite")
 
 
 def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: bool = False) -> Setup:
@@ -22,13 +22,15 @@ def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: 
     setup = _read(path) if config or path.is_file() else Setup()
     if targets:
         return replace(setup, targets=targets, only_targets=config is None)
-    studios = sorted(path.relative_to(setup.base) for path in setup.base.glob(USUAL_STUDIO))
+    studios = [
+        one.relative_to(setup.base) for usual in USUAL_STUDIOS for one in sorted(setup.base.glob(usual))
+    ]
     if setup.agents:
         return replace(setup, studio_db=setup.studio_db or next(iter(studios), None))
     usual = [Path(USUAL_MEMORY), *([] if setup.studio_db else studios)]
     found = [setup.base / path for path in usual if (setup.base / path).exists()]
     if not found and not setup.studio_db:
-        tried = f"looked for {USUAL_MEMORY}, {USUAL_STUDIO} and agents in {path}"
+        tried = f"looked for {USUAL_MEMORY}, {', '.join(USUAL_STUDIOS)} and agents in {path}"
         raise StoreError("no database found", tried, "Name one with --db, or try --demo.")
     return replace(setup, targets=found)
 

@@ -162,3 +162,13 @@ async def test_a_ref_beats_a_session_id_which_beats_a_prefix(project):
         await workspace.locate("aa-")
     with pytest.raises(StoreError, match="no such conversation"):
         await workspace.locate("")
+
+
+@pytest.mark.parametrize("agents", ["", '[[agents]]\nid = "support"'])
+async def test_studios_store_is_found_where_its_own_readme_keeps_it(project, monkeypatch, agents):
+    (project / "other/.anvia").mkdir(parents=True)
+    monkeypatch.chdir(folder := project / "other")
+    (folder / "anvia-studio.toml").write_text(agents)
+    write_studio(folder / ".anvia/studio.sqlite", [])
+    async with Workspace(choose_setup()) as workspace:
+        assert [(one.ref, one.available) for one in workspace.sources] == [("studio-sessions", True)]

@@ -8,8 +8,9 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -137,7 +138,7 @@ async def test_a_wal_writer_that_comes_and_goes_is_left_no_files(path):
 
 
 AS_ANOTHER_USER = """
-import asyncio, os, sys, aiosqlite
+import asyncio, os, sys, stores.db.sqlite.wal
 from stores.discovery import store_for
 async def count(path):
     return (await (await store_for(path).inspect()).memories[0].page(limit=1)).total
@@ -191,17 +192,74 @@ async def test_a_crashed_writers_journal_is_reported_and_left_alone(path, monkey
     assert all(record.message for one in await read_everything(reader) for record in one.records)
 
 
-@pytest.mark.parametrize("journal", ["DELETE", "MEMORY"])
-async def test_a_commit_under_way_is_never_read(path, monkeypatch, journal):
-    monkeypatch.setattr(lockfree, "PATIENCE", 0.2)
-    reader = await reader_of(path)
-    script = "import sys; from tests.support.writer import *; db = connect(sys.argv[1])\n"
-    script += f"db.execute('PRAGMA journal_mode = {journal}'){SPILL}print(flush=True); input()"
-    with subprocess.Popen([sys.executable, "-c", script, path], stdin=-1, stdout=-1) as writer:
-        writer.stdout.readline()
-        with pytest.raises(StoreError, match="a writer kept the file busy"):
-            await reader.page()
+@contextmanager
+def waiting_writer(path, script):
+    """A process that has run `script`, and then does nothing more."""
+    start = "import sys; from tests.support.writer import *; db = connect(sys.argv[1])"
+    command = [sys.executable, "-c", f"{start}\n{script}\nprint(flush=True); input()", path]
+    with subprocess.Popen(command, stdin=-1, stdout=-1) as writer:
+        assert writer.stdout.readline()
+        yield
         writer.send_signal(signal.SIGKILL)
+
+
+LEFT_BEHIND = {
+    "no journal": "pass",
+    "zeroed": "db.execute('PRAGMA journal_mode = PERSIST'); append(db)",
+    "emptied": "db.execute('PRAGMA journal_mode = TRUNCATE'); append(db)",
+    "never synced": "db.execute('BEGIN'); db.execute('DELETE FROM anvia_memory_sessions')",
+}
+
+
+@pytest.mark.parametrize("left", LEFT_BEHIND)
+@pytest.mark.parametrize("journal", ["DELETE", "PERSIST", "MEMORY", "OFF"])
+async def test_a_commit_under_way_is_never_read(path, monkeypatch, journal, left):
+    reader = await reader_of(path)
+    monkeypatch.setattr(lockfree, "PATIENCE", 0.2)
+    in_another_process(path, LEFT_BEHIND[left])
+    with waiting_writer(path, f"db.execute('PRAGMA journal_mode = {journal}'){SPILL}"):
+        with pytest.raises(StoreError, match=r"kept the file busy|left a transaction open"):
+            await reader.page()
+        if left in ("zeroed", "emptied"):  # as when both were written within one tick of the clock
+            os.utime(f"{path}-journal", ns=(0, path.stat().st_mtime_ns))
+            with pytest.raises(StoreError):
+                await reader.page()
+
+
+def exclusive(journal):
+    return f"db.executescript('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = {journal}'); append(db)"
+
+
+@pytest.mark.parametrize("journal", ["DELETE", "TRUNCATE", "PERSIST"])
+async def test_an_idle_writer_in_exclusive_locking_mode_is_read(path, journal):
+    with waiting_writer(path, exclusive(journal)):
+        assert (await (await reader_of(path)).page(limit=0)).total == CHATS + 1
+        if sys.platform == "linux":
+            os.utime(f"{path}-journal", ns=(0, path.stat().st_mtime_ns))
+            assert (await (await reader_of(path)).page(limit=0)).total == CHATS + 1
+
+
+@pytest.mark.parametrize("journal", ["WAL", "MEMORY", "OFF"])
+async def test_exclusive_locking_mode_is_named_where_it_cannot_be_read(path, monkeypatch, journal):
+    monkeypatch.setattr(lockfree, "LOCK_PATIENCE", 0.1)
+    with waiting_writer(path, exclusive(journal)), pytest.raises(StoreError, match="exclusive locking mode"):
+        await reader_of(path)
+
+
+@pytest.mark.parametrize("turns", range(1, 6))
+async def test_a_cancelled_read_of_a_wal_leaves_no_thread_to_outlive_the_loop(path, turns):
+    """A scan that a VACUUM ends cancels its other reads, and the command exits at once."""
+    to_wal(path)
+    in_another_process(path, "append(db)")
+    before, read = (
+        set(threading.enumerate()),
+        asyncio.create_task(store_for(path).db.fetch(Query("SELECT 1"))),
+    )
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    read.cancel()
+    await asyncio.wait([read])
+    assert set(threading.enumerate()) <= before
 
 
 async def test_an_open_transaction_that_has_not_touched_the_file_does_not_stop_us(path):
@@ -253,7 +311,7 @@ async def test_reads_in_short_gaps_take_turns_and_one_that_fails_passes_its_turn
 
 async def test_a_vacuum_between_the_parts_of_a_read_is_an_error_not_a_wrong_answer(path):
     db = store_for(path).db
-    read = lockfree.LockFreeRead(db.file, lockfree.Gaps({"SELECT 1": 1}))
+    read = lockfree.LockFreeRead(db.file, lockfree.ReadSchedule({"SELECT 1": 1}))
     parts = read.parts(lambda part: Query("SELECT 1"), range(10))
     next(parts)
     in_another_process(path, "db.execute('VACUUM')")

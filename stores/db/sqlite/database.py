@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from stores.db.base import Database, Query, Row, Table, like_literal
 from stores.db.sqlite import lockfree
-from stores.db.sqlite.file import SqliteFile
-from stores.db.sqlite.lockfree import Gaps, LockFreeRead, WalInUse
-from stores.errors import StoreError
+from stores.db.sqlite.errors import explain
+from stores.db.sqlite.file import SqliteFile, Writing
+from stores.db.sqlite.lockfree import LockFreeRead, Patience, ReadSchedule, WalInUse
 
 if TYPE_CHECKING:
     from stores.db.scanning import Scanning
@@ -41,7 +41,7 @@ class SqliteDatabase(Database):
         self.file = file
         self.label = file.label
         self.identity = str(file.path)
-        self._gaps = Gaps()
+        self._schedule = ReadSchedule()
 
     async def tables(self) -> list[Table]:
         found: dict[str, Table] = {}
@@ -92,61 +92,39 @@ class SqliteDatabase(Database):
         """Nothing to do: every read has a connection of its own."""
 
     async def _read(self, lock_free: Callable[[LockFreeRead], list[Row]], query: Query) -> list[Row]:
-        deadline = time.monotonic() + lockfree.PATIENCE
-        while time.monotonic() < deadline:
+        """Read in the way that the file's journal mode needs, which can change at any moment."""
+        file, patience = self.file, Patience(self.file)
+        while True:
+            state, writing = file.state(), Writing.NO
             try:
-                if not self.file.state().is_wal_mode:
-                    return await self._read_lock_free(lock_free, is_pinned=False)
-                with self.file.pinned() as is_pinned:
-                    state = self.file.state()
-                    if is_pinned and state.needs_wal and self.file.can_share_memory():
-                        return await self._read_wal(query)
-                    if is_pinned and state.is_wal_mode:
-                        return await self._read_lock_free(lock_free, is_pinned=True)
+                if not state.is_wal_mode:
+                    return await self._read_lock_free(lock_free, has_shared_lock=False)
+                with file.shared_lock() as is_held:
+                    state = file.state()
+                    if not is_held:
+                        writing = Writing.UNKNOWN
+                    elif state.needs_wal and file.can_share_memory():
+                        from stores.db.sqlite.wal import read_wal
+
+                        return await read_wal(file, query)
+                    elif state.is_wal_mode:
+                        return await self._read_lock_free(lock_free, has_shared_lock=True)
             except WalInUse:
-                continue
+                pass
             except sqlite3.Error as error:
                 if getattr(error, "sqlite_errorname", "") not in _WRITER_IS_STARTING:
-                    raise self._explain(error) from None
+                    raise explain(file, error) from None
+            patience.check(state, writing)
             await asyncio.sleep(0.002)
-        raise lockfree.busy(self.file)
 
-    async def _read_lock_free(self, job: Callable[[LockFreeRead], list[Row]], is_pinned: bool) -> list[Row]:
-        read = LockFreeRead(self.file, self._gaps, is_pinned)
+    async def _read_lock_free(
+        self, job: Callable[[LockFreeRead], list[Row]], has_shared_lock: bool
+    ) -> list[Row]:
+        read = LockFreeRead(self.file, self._schedule, has_shared_lock)
         try:
             return await asyncio.to_thread(read.run, job)
         finally:
             read.cancel()
-
-    async def _read_wal(self, query: Query) -> list[Row]:
-        import aiosqlite
-
-        uri = f"{self.file.path.as_uri()}?mode=ro"
-        if self.file.has_shm():
-            # Else, with no writer about, we would rebuild the -shm under the write lock, and fail its commit.
-            uri += "&readonly_shm=1"
-        elif not self.file.is_ours():
-            cause = "its -wal has no -shm, and one that this user made could lock the agent out"
-            raise StoreError(self.label, cause, "Run as the file's owner, or start the agent.")
-        async with aiosqlite.connect(uri, uri=True, timeout=0) as connection:
-            try:
-                connection.text_factory = lockfree.decode_text
-                await connection.executescript(lockfree.prepare(query))
-                return list(await connection.execute_fetchall(query.sql, lockfree.bindings(query)))
-            finally:
-                await connection.interrupt()  # cancelling the task does not stop the query
-
-    def _explain(self, error: sqlite3.Error) -> StoreError:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if sqlite3.sqlite_version_info < (3, 37) and "STRICT" in str(error):
-            cause = f"its tables need SQLite 3.37, and this Python has {sqlite3.sqlite_version}"
-            return StoreError(self.label, cause, "Use a newer Python, such as one that uv installs.")
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return lockfree.damaged(self.file, error)
-        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
-            hint = "Run as a user who may read it, and its -wal and -shm files."
-            return StoreError(self.label, str(error), hint)
-        return StoreError(self.label, str(error), "Try again.")
 
     @property
     def scanning(self) -> "Scanning":

@@ -5,9 +5,11 @@ import os
 import stat
 import struct
 import sys
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,11 +19,14 @@ MAGIC = b"SQLite format 3\0"
 # SQLite's lock bytes: PENDING, then RESERVED, then the SHARED range.
 _PENDING_BYTE = 0x4000_0000
 _SHARED_FIRST, _SHARED_SIZE = _PENDING_BYTE + 2, 510
-_NOT_YET_LIVE = b"\0"
+_JOURNAL_HEADER_SIZE = 28
+_CLOCK_TICK_NS = 10_000_000
+"""Two writes this close together may leave a file with the same time."""
+_FLOCK = struct.Struct("hhqqi4x")
 
 
-class State(NamedTuple):
-    """Equal before and after a read, with no write under way at either end, means the read is whole."""
+class FileState(NamedTuple):
+    """A file as seen from outside. A read is whole if this is equal, and no one writes, at both ends."""
 
     inode: int
     size: int
@@ -52,21 +57,50 @@ class State(NamedTuple):
         return self.inode, self.header[40:44]
 
 
+class Journal(NamedTuple):
+    """The -journal file, in which a writer keeps the old pages until its commit is complete."""
+
+    header: bytes
+    modified: int
+
+    @property
+    def is_live(self) -> bool:
+        """SQLite marks it so before it first changes the database."""
+        return any(self.header[:1])
+
+    @property
+    def is_ended(self) -> bool:
+        """A journal that is kept after a commit is zeroed or emptied."""
+        return not any(self.header)
+
+
+class Writing(Enum):
+    """What can be told of a writer from outside."""
+
+    NO = auto()
+    COMMIT = auto()
+    """A writer is changing the file, with a live journal."""
+    UNKNOWN = auto()
+    """A writer holds the lock, and no journal shows whether the file holds uncommitted pages."""
+    CRASHED = auto()
+    """The journal is live, and no writer that we can see is working on it."""
+
+
 class _Descriptor:
-    """Stays open while in use: closing any descriptor drops all of the process's locks on the file."""
+    """A descriptor that stays open, as closing any one drops all of the process's locks on the file."""
 
     def __init__(self, path: Path) -> None:
         self.fd = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self.fd)
         self.inode = os.fstat(self.fd).st_ino
         os.lseek(self.fd, _PENDING_BYTE, os.SEEK_SET)  # where F_TEST looks
-        self.pins = 0
+        self.lock_users = 0
 
     def set_shared_lock(self, is_held: bool) -> None:
         if sys.platform == "linux":
             # This kind is the descriptor's, so it outlasts our other connections' unlocking and closing.
             kind = fcntl.F_RDLCK if is_held else fcntl.F_UNLCK
-            flock = struct.pack("hhqqi4x", kind, os.SEEK_SET, _SHARED_FIRST, _SHARED_SIZE, 0)
+            flock = _FLOCK.pack(kind, os.SEEK_SET, _SHARED_FIRST, _SHARED_SIZE, 0)
             fcntl.fcntl(self.fd, fcntl.F_OFD_SETLK, flock)
         else:
             kind = fcntl.LOCK_SH | fcntl.LOCK_NB if is_held else fcntl.LOCK_UN
@@ -80,7 +114,7 @@ class SqliteFile:
         self._name = str(path)
         self._open: _Descriptor | None = None
 
-    def state(self) -> State:
+    def state(self) -> FileState:
         try:
             info = os.stat(self._name)  # noqa: PTH116 (this runs twice in every read)
             if not stat.S_ISREG(info.st_mode):
@@ -95,24 +129,33 @@ class SqliteFile:
             hint = "Run as a user who may read it."
             raise StoreError(self.label, "permission denied", hint) from None
         except OSError as error:
-            raise StoreError(self.label, str(error.strerror).lower(), "Check the path.") from None
+            raise StoreError(self.label, str(error.strerror).lower(), Remedy.CHECK_PATH) from None
         # A writer adopts a stray -wal whatever the header says, and then there is a -shm as well.
         wal = self._wal() if _says_wal(header) or self.has_shm() else None
-        return State(info.st_ino, info.st_size, info.st_mtime_ns, header, wal)
+        return FileState(info.st_ino, info.st_size, info.st_mtime_ns, header, wal)
 
-    def is_being_written(self) -> bool:
-        """SQLite changes the file only while it holds the PENDING byte, and has marked any journal live.
+    def writing(self, state: FileState, journal: Journal | None) -> Writing:
+        """SQLite changes the file only while it holds the PENDING byte, which we can ask about."""
+        if journal and journal.is_live:
+            if self._is_locked(1):
+                return Writing.COMMIT
+            return Writing.NO if self._is_locked(2) else Writing.CRASHED
+        if not self._is_locked(1) or (journal and self._shows_no_change(journal, state)):
+            return Writing.NO
+        return Writing.UNKNOWN
 
-        It takes that lock before it first syncs the journal, and that wait is most of our time to read.
-        """
-        return self._is_locked(1) and self._journal_mark() != _NOT_YET_LIVE
-
-    def is_half_written(self) -> bool:
-        """A live journal that no writer we can see is working on."""
-        return self._journal_mark() not in (b"", _NOT_YET_LIVE) and not self._is_locked(2)
+    def journal(self) -> Journal | None:
+        """A journal that we cannot read counts as live."""
+        try:
+            with open(f"{self._name}-journal", "rb", buffering=0) as file:  # noqa: PTH123
+                return Journal(file.read(_JOURNAL_HEADER_SIZE), os.fstat(file.fileno()).st_mtime_ns)
+        except FileNotFoundError:
+            return None
+        except OSError:
+            return Journal(b"?", 0)
 
     @contextmanager
-    def pinned(self) -> Iterator[bool]:
+    def shared_lock(self) -> Iterator[bool]:
         """Holds a WAL reader's shared lock, which blocks no commit. False while a writer is closing.
 
         A writer that closes meanwhile leaves its -wal in place. So a short visit cannot go unnoticed, and
@@ -127,12 +170,12 @@ class SqliteFile:
             is_free = False
         except OSError:  # a file system without locks
             pass
-        descriptor.pins += 1
+        descriptor.lock_users += 1
         try:
             yield is_free
         finally:
-            descriptor.pins -= 1
-            if not descriptor.pins:
+            descriptor.lock_users -= 1
+            if not descriptor.lock_users:
                 with suppress(OSError):
                     descriptor.set_shared_lock(False)
 
@@ -159,15 +202,31 @@ class SqliteFile:
             pass
         return False
 
-    def _journal_mark(self) -> bytes:
-        """Its first byte. Empty without a journal; one that we cannot read counts as live."""
-        try:
-            with open(f"{self._name}-journal", "rb", buffering=0) as journal:  # noqa: PTH123
-                return journal.read(1)
-        except FileNotFoundError:
-            return b""
-        except OSError:
-            return b"?"
+    def _shows_no_change(self, journal: Journal, state: FileState) -> bool:
+        """Whether a locked file is still as it was committed, going by a journal that is not live.
+
+        A journal that is older than the file was left by someone else, and shows nothing: the writer
+        that has the lock may keep its own in memory, or none.
+        """
+        if journal.modified < state.modified:
+            return False
+        if not journal.is_ended:  # The writer is syncing it, and that wait is most of our time to read.
+            return True
+        # In exclusive locking mode the lock outlasts the commit, and only its time shows the next one.
+        is_at_rest = time.time_ns() - state.modified > _CLOCK_TICK_NS
+        return is_at_rest and (journal.modified > state.modified or self._lock_holder_has_journal_open())
+
+    def _lock_holder_has_journal_open(self) -> bool:
+        """False where that cannot be told: off Linux, and for another user's or container's process."""
+        assert self._open
+        if sys.platform == "linux":
+            with suppress(OSError):
+                asked = _FLOCK.pack(fcntl.F_RDLCK, os.SEEK_SET, _PENDING_BYTE, 1, 0)
+                *_, holder = _FLOCK.unpack(fcntl.fcntl(self._open.fd, fcntl.F_GETLK, asked))
+                return any(
+                    one.samefile(f"{self._name}-journal") for one in Path(f"/proc/{holder}/fd").iterdir()
+                )
+        return False
 
     def _wal(self) -> tuple[int, int] | None:
         try:

@@ -16,12 +16,14 @@ from threading import Lock
 from typing import Self
 
 from stores.db.base import Query, Row, Table, quote
-from stores.db.sqlite.file import SqliteFile, State
-from stores.errors import StoreError
+from stores.db.sqlite.errors import busy, crashed, damaged, kept_locked, rewritten
+from stores.db.sqlite.file import FileState, Journal, SqliteFile, Writing
 
 PATIENCE = 10.0
 """Seconds without one whole read before we give up on a busy file."""
 CRASH_PATIENCE = 1.0
+LOCK_PATIENCE = 3.0
+"""Seconds that a writer may hold its lock without changing the file, before we say that it never lets go."""
 _SURELY_LONG = 0.005
 _TOO_SHORT_TO_SHARE = 0.002
 
@@ -48,28 +50,53 @@ def bindings(query: Query) -> dict[str, object]:
     return {str(number): value for number, value in enumerate(query.params, 1)}
 
 
-@dataclass
-class Gaps:
-    """What the reads of one file share about the time between a writer's commits."""
+class Patience:
+    """The wait for a writer to let one read through. It ends in an error that names the cause."""
 
-    strides: dict[str, int] = field(default_factory=dict)
-    """By query, how many rowids fit in one."""
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+        self._seen: tuple[FileState, Writing] | None = None
+        self.renew()
+
+    def renew(self) -> None:
+        self._began = self._seen_since = time.monotonic()
+        self._was_always_locked = True
+
+    def check(self, state: FileState, writing: Writing) -> None:
+        now = time.monotonic()
+        if self._seen != (state, writing):
+            self._seen, self._seen_since = (state, writing), now
+        self._was_always_locked &= writing is Writing.UNKNOWN
+        if writing is Writing.CRASHED and now - self._seen_since > CRASH_PATIENCE:
+            raise crashed(self._file)
+        if writing is Writing.UNKNOWN and now - self._seen_since > LOCK_PATIENCE:
+            raise kept_locked(self._file)
+        if now - self._began > PATIENCE:
+            raise kept_locked(self._file) if self._was_always_locked else busy(self._file, PATIENCE)
+
+
+@dataclass
+class ReadSchedule:
+    """How the reads of one file share the time between a writer's commits."""
+
+    part_sizes: dict[str, int] = field(default_factory=dict)
+    """For each query, how many rowids can be read between two commits."""
     turn: Lock = field(default_factory=Lock)
 
 
 class LockFreeRead:
-    """One job on one thread. `cancel` may be called from another."""
+    """One read, which runs on one thread. `cancel` may be called from another."""
 
-    def __init__(self, file: SqliteFile, gaps: Gaps, is_pinned: bool = False) -> None:
-        self._is_pinned = is_pinned
+    def __init__(self, file: SqliteFile, schedule: ReadSchedule, has_shared_lock: bool = False) -> None:
+        self._has_shared_lock = has_shared_lock
         self._file = file
-        self._strides, self._turn = gaps.strides, gaps.turn
+        self._part_sizes, self._turn = schedule.part_sizes, schedule.turn
         self._has_turn = False
         self._uri = file.path.as_uri()
         self._running: sqlite3.Connection | None = None
         self._cancelled = False
-        self._progress_at = time.monotonic()
-        self._state: State | None = None
+        self._patience = Patience(file)
+        self._state: FileState | None = None
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -92,17 +119,17 @@ class LockFreeRead:
     def parts(self, query: Callable[[range], Query], span: range) -> Iterator[list[Row]]:
         """Parts grow while they fit between commits, and shrink when they do not."""
         shape = query(span[:1]).sql
-        stride = self._strides.get(shape, len(span))
+        size = self._part_sizes.get(shape, len(span))
         numbering, was_spoiled = None, False
         while span:
-            part, start = span[:stride], time.monotonic()
+            part, start = span[:size], time.monotonic()
             rows = self._attempt(query(part))
             if rows is None:
                 # A short attempt may only have begun late in a gap. The next begins with one.
                 if (took := time.monotonic() - start) > _SURELY_LONG:
-                    stride = self._strides[shape] = max(1, len(part) // 2)
+                    size = self._part_sizes[shape] = max(1, len(part) // 2)
                 elif was_spoiled:
-                    stride = self._strides[shape] = max(1, len(part) * 3 // 4)
+                    size = self._part_sizes[shape] = max(1, len(part) * 3 // 4)
                     if took < _TOO_SHORT_TO_SHARE:
                         self._await_turn()
                 was_spoiled = True
@@ -112,9 +139,9 @@ class LockFreeRead:
                 raise rewritten(self._file)
             numbering = self._state.numbering
             yield rows
-            span = span[stride:]
-            if len(part) == stride and shape in self._strides:
-                stride = self._strides[shape] = stride + 1 + stride // (4 if was_spoiled else 1)
+            span = span[size:]
+            if len(part) == size and shape in self._part_sizes:
+                size = self._part_sizes[shape] = size + 1 + size // (4 if was_spoiled else 1)
             was_spoiled = False
 
     def whole(self, query: Query, table: Table, columns: Sequence[str]) -> list[Row]:
@@ -139,21 +166,22 @@ class LockFreeRead:
 
     def _attempt(self, query: Query) -> list[Row] | None:
         """The rows, or None if a write got in the way. An error counts only if the file stood still."""
-        before = self._await_calm()
+        before, journal = self._await_calm()
         try:
             rows = self._run(query, before)
         except (sqlite3.Error, MemoryError):
-            if self._stood_still(before):
+            if self._stood_still(before, journal):
                 raise
             return None
-        if not self._stood_still(before):
+        if not self._stood_still(before, journal):
             return None
         if before.is_cut_short:
             raise damaged(self._file, "its last page is incomplete")
-        self._state, self._progress_at = before, time.monotonic()
+        self._state = before
+        self._patience.renew()
         return rows
 
-    def _run(self, query: Query, state: State) -> list[Row]:
+    def _run(self, query: Query, state: FileState) -> list[Row]:
         # A WAL that we get here lies in a folder that we cannot write: it is indexed in our own memory.
         options = "vfs=unix-none" if state.needs_wal else "immutable=1"
         with closing(sqlite3.connect(f"{self._uri}?mode=ro&{options}", uri=True)) as connection:
@@ -168,33 +196,31 @@ class LockFreeRead:
         """In gaps this short, threads that wait for the interpreter spoil each other's attempts."""
         while not (self._has_turn or self._cancelled):
             self._has_turn = self._turn.acquire(timeout=0.05)
-            self._progress_at = time.monotonic()
+            self._patience.renew()
 
-    def _await_calm(self) -> State:
-        file, start, half_written_since = self._file, time.monotonic(), None
+    def _await_calm(self) -> tuple[FileState, Journal | None]:
+        file, start = self._file, time.monotonic()
         while not self._cancelled:
-            state, now = file.state(), time.monotonic()
-            if (state.is_wal_mode and not self._is_pinned) or (state.needs_wal and file.can_share_memory()):
+            state, journal = file.state(), file.journal()
+            if (state.is_wal_mode and not self._has_shared_lock) or (
+                state.needs_wal and file.can_share_memory()
+            ):
                 raise WalInUse
-            if now - self._progress_at > PATIENCE:
-                raise busy(file)
-            if file.is_being_written():
-                half_written_since = None
-            elif file.is_half_written():
-                half_written_since = half_written_since or now
-                if now - half_written_since > CRASH_PATIENCE:
-                    raise crashed(file)
+            writing = file.writing(state, journal)
+            self._patience.check(state, writing)
+            if writing is Writing.NO:
+                return state, journal
+            if (waited := time.monotonic() - start) < _SURELY_LONG:
+                os.sched_yield()  # Waking from a sleep would take much of the next gap.
             else:
-                return state
-            if now - start < _SURELY_LONG:  # waking from a sleep would take much of the next gap
-                os.sched_yield()
-            else:
-                time.sleep(min(0.02, (now - start) / 20))
+                time.sleep(min(0.02, waited / 20))
         raise Abandoned
 
-    def _stood_still(self, before: State) -> bool:
-        file = self._file
-        return not file.is_being_written() and not file.is_half_written() and file.state() == before
+    def _stood_still(self, before: FileState, journal_before: Journal | None) -> bool:
+        file, journal = self._file, self._file.journal()
+        # Each journal has a random header. In exclusive locking mode nothing else may show a quick commit.
+        headers = {one.header[12:16] for one in (journal_before, journal) if one and not one.is_ended}
+        return len(headers) < 2 and file.writing(before, journal) is Writing.NO and file.state() == before
 
 
 def extent_query(table: Table) -> Query:
@@ -208,25 +234,3 @@ def rowid_range(extent: list[Row]) -> range:
 
 def rowids_within(alias: str, part: range, query: Query) -> str:
     return f"{alias}.rowid BETWEEN {query.bind(part.start)} AND {query.bind(part.stop - 1)}"
-
-
-def busy(file: SqliteFile) -> StoreError:
-    cause = f"a writer kept the file busy for {PATIENCE:.0f} seconds"
-    return StoreError(file.label, cause, "Try again when it pauses.")
-
-
-def crashed(file: SqliteFile) -> StoreError:
-    return StoreError(
-        file.label,
-        f"a writer crashed or is stuck in mid-commit ({file.path.name}-journal is live)",
-        "Start the agent again, which rolls it back. Do not delete the journal.",
-    )
-
-
-def damaged(file: SqliteFile, detail: object) -> StoreError:
-    hint = "Copy it again with sqlite3's .backup, or restore a backup."
-    return StoreError(file.label, f"the database is damaged or cut short ({detail})", hint)
-
-
-def rewritten(file: SqliteFile) -> StoreError:
-    return StoreError(file.label, "the file was vacuumed, migrated or replaced during the read", "Try again.")
