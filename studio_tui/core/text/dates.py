@@ -1,23 +1,17 @@
-"""Times as people type them. Without a zone they are UTC, like every time that we show."""
+"""Times as people type them. A time that names no zone is in `zone`, which is UTC unless it is given."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from calendar import day_name
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Any, NamedTuple
 
 from stores import StoreError
 
-Period = tuple[datetime, datetime]
-
 _EXAMPLES = "Try 2h, 3d, yesterday, 2026-08-03 or 2026-08-03T09:15+02:00."
 _DAY = timedelta(days=1)
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
-"""Stands for any later time, such as 9999-12-31, and leaves room to count on from it."""
-_UNITS = {
+_END_OF_TIME = datetime(9000, 1, 1, tzinfo=UTC)
+"""This stands for any later time, such as 9999-12-31, and leaves room to count on from it."""
+_SECONDS_IN = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
@@ -27,151 +21,168 @@ _UNITS = {
     **dict.fromkeys(("y", "yr", "year", "years"), 365 * 86400),
 }
 _AMOUNT = r"(\d+(?:\.\d+)?) ?([a-z]+) ?"
-_CLOCK = r"""(?x) (?P<date>.*?) (?:^|,?\ (?:at\ )?|(?<=\d)t)
-    (?P<hour>\d\d?) (?=:|\ ?[ap]m) (?::(?P<minute>\d\d))? (?::(?P<second>\d\d) (?:[.,](?P<fraction>\d+))?)?
-    \ ?(?P<half>[ap]m)? \ ?(?P<zone>[a-z]*(?:[+-][\d:]+)?)"""
+_LONGEST = 60
+
+# dateutil would guess at each of these.
+_REFUSED = {
+    r"\d ?M\b": ("M could be minutes or months", "Write min or mo."),
+    r"^(?!20\d{6}$)\d+$": ("a number alone has no unit", _EXAMPLES),
+    r"(?:^|[a-zA-Z],? )\d\d?[-/.]\d\d?(?:[-/.]\d\d?)?(?:$|[ ,tT])": (
+        "the day, the month or the year could come first",
+        "Write it as 2026-08-03.",
+    ),
+    r"(?i)(?<![\d:.])(?:0?0|1[3-9]|[2-9]\d)(?::\d\d)* ?[ap]m": ("there is no such time", _EXAMPLES),
+}
 
 
-def parse_since(typed: str, now: datetime, subject: str = "--since") -> datetime:
-    """The start of the day, minute or instant that was typed."""
-    return _period(typed, now, subject)[0]
+class Period(NamedTuple):
+    """The month, day, minute or instant that was typed. `end` is the first moment after it."""
+
+    start: datetime
+    end: datetime
 
 
-def parse_until(typed: str, now: datetime, subject: str = "--until") -> datetime:
-    """The first moment after it, so that `2026-08-03` takes in all of that day."""
-    return _period(typed, now, subject)[1]
+class _UnclearTime(Exception):
+    """Its arguments are a cause and a hint."""
 
 
 def parse_bounds(
-    since: str | None, until: str | None, now: datetime
+    since: str | None, until: str | None, now: datetime, zone: tzinfo = UTC
 ) -> tuple[datetime | None, datetime | None]:
-    start = None if since is None else parse_since(since, now)
-    end = None if until is None else parse_until(until, now)
-    check_order(start, end)
-    return start, end
-
-
-def check_order(since: datetime | None, until: datetime | None) -> None:
-    if since and until and since >= until:
-        cause = f"{since:%Y-%m-%d %H:%M:%S} is not before {until:%Y-%m-%d %H:%M:%S} (UTC)"
+    """The start of `since` and the end of `until`, in UTC. So a day is taken in whole by both."""
+    start = None if since is None else parse_period(since, now, zone, "since").start
+    end = None if until is None else parse_period(until, now, zone, "until").end
+    if start is None or end is None or start < end:
+        return start, end
+    if start > end or parse_period(until or "", now, zone).start < start:
+        cause = f"{start:%Y-%m-%d %H:%M:%S} is not before {end:%Y-%m-%d %H:%M:%S} (UTC)"
         raise StoreError("since and until", cause, "Swap them.")
+    if all("last" in (typed or "").lower() for typed in (since, until)):
+        return start, now.astimezone(UTC)  # From last week to last week is all of that week.
+    cause = f"both are {start:%Y-%m-%d %H:%M:%S} (UTC), so no time lies between them"
+    raise StoreError("since and until", cause, "Leave one out, or give a day, such as yesterday.")
 
 
-class _Unclear(Exception):
-    """A cause and a hint."""
-
-
-def _period(typed: str, now: datetime, subject: str) -> Period:
+def parse_period(typed: str, now: datetime, zone: tzinfo = UTC, subject: str = "time") -> Period:
     try:
-        period = _read(" ".join(typed.split()), now.astimezone(UTC))
-        start, end = (moment.astimezone(UTC) for moment in period)
+        start, end = _read(" ".join(typed.split()), now.astimezone(zone))
         if start.year < 1000:
             raise OverflowError
-        return start, end
-    except _Unclear as unclear:
+        return Period(start.astimezone(UTC), end.astimezone(UTC))
+    except _UnclearTime as unclear:
         cause, hint = unclear.args
     except OverflowError:
         cause, hint = "this is too far away", _EXAMPLES
-    except ValueError as error:
-        cause, hint = f"there is no such time ({error})", _EXAMPLES
-    raise StoreError(f"{subject} {typed[:60]!r}", cause, hint)
+    except (ValueError, ArithmeticError) as error:
+        is_out_of_range = re.search("out of range|must be in|^bad month", str(error))
+        cause = "there is no such time" if is_out_of_range else "this is not a time that can be read"
+        hint = _EXAMPLES
+    raise StoreError(f"{subject} {typed[:_LONGEST]!r}", cause, hint)
 
 
 def _read(typed: str, now: datetime) -> Period:
     text = typed.lower()
-    if re.search(r"\d ?M\b", typed):
-        raise _Unclear("M could be minutes or months", "Write min or mo.")
-    if text == "now":
-        return now, now
-    if re.fullmatch(r"\d{10}|\d{13}", text):  # as `date +%s` and Date.now() give them
+    if not 0 < len(text) <= _LONGEST:
+        raise ValueError
+    if re.fullmatch(r"\d{10}|\d{13}", text):  # These are from `date +%s` and from Date.now().
         moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(text.ljust(13, "0")))
-        return moment, moment + timedelta(milliseconds=1)
-    counted = re.sub(r"^(?:an?|last) (?=[a-z])", "1 ", text.removesuffix(" ago"))
-    if len(text) < 60 and re.fullmatch(rf"-?(?:last )?(?:{_AMOUNT})+", counted):
-        amounts = re.findall(_AMOUNT, counted)
-        if all(unit in _UNITS for _, unit in amounts):
-            moment = now - timedelta(seconds=sum(float(amount) * _UNITS[unit] for amount, unit in amounts))
-            return moment, moment
-    if clock := re.fullmatch(_CLOCK, text[:200]):
-        return _on_the_clock(clock, now)
-    if month := _month(text):
-        start = min(month, _NEVER)
-        return start, (start + 31 * _DAY).replace(day=1)
-    start = min(_day(text, now), _NEVER)
-    return start, start + _DAY
+        return Period(moment, moment + timedelta(milliseconds=1))
+    _refuse_if_ambiguous(typed)
+    if (age := _age(text)) is not None:
+        moment = now.astimezone(UTC) - age
+        return Period(moment, moment)
+    return _on_the_calendar(text, now)
 
 
-def _month(text: str) -> datetime | None:
-    if found := re.fullmatch(r"(\d{4})[-/](\d\d?)", text):
-        return datetime(int(found[1]), int(found[2]), 1, tzinfo=UTC)
-    found = re.fullmatch(r"([a-z]+)[.,]?[ -](\d{4})", text)
-    month = found and _number_in(_MONTHS, found[1])
-    return datetime(int(found[2]), month, 1, tzinfo=UTC) if found and month else None
-
-
-def _number_in(names: tuple[str, ...], word: str) -> int | None:
-    """From 1. Three letters are enough."""
-    return next((n for n, name in enumerate(names, 1) if len(word) >= 3 and name.startswith(word)), None)
-
-
-def _on_the_clock(clock: re.Match[str], now: datetime) -> Period:
-    hour, fraction = int(clock["hour"]), clock["fraction"] or ""
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError(f"{hour} {clock['half']}")
-        hour = hour % 12 + 12 * (clock["half"] == "pm")
-    zone = re.fullmatch(r"(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?", clock["zone"])
-    if zone is None:
-        cause = f"{clock['zone'].upper()} is not a zone that means the same everywhere"
-        raise _Unclear(cause, "Give an offset, such as +02:00, or Z for UTC.")
-    offset = f"{zone[1]}{zone[2]:0>2}{zone[3] or '00'}" if zone[1] else "Z"
-    here = datetime.strptime(offset, "%z").tzinfo
-    start = _day(clock["date"] or "today", now.astimezone(here)).replace(
-        hour=hour,
-        minute=int(clock["minute"] or 0),
-        second=int(clock["second"] or 0),
-        microsecond=int(fraction[:3].ljust(3, "0")) * 1000,
-        tzinfo=here,
-    )
-    start = min(start, _NEVER)
-    return start, start + timedelta(seconds=0.001 if fraction else 1 if clock["second"] else 60)
-
-
-def _day(text: str, now: datetime) -> datetime:
-    today = datetime(now.year, now.month, now.day, tzinfo=UTC)
-    if text in ("today", "yesterday"):
-        return today - _DAY * (text == "yesterday")
-    named = re.fullmatch(r"(last )?([a-z]+)(?:,? (.*\d.*))?", text[:200])
-    if named and (weekday := _number_in(_WEEKDAYS, named[2])):
-        if named[3]:  # as in `Mon, 03 Aug 2026`
-            return _day(named[3], now)
-        return today - _DAY * ((today.isoweekday() - weekday) % 7 or (7 if named[1] else 0))
-    if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(20\d\d)(\d\d)(\d\d)", text):
-        year, month, day = map(int, filter(None, found.groups()))
-        return datetime(year, month, day, tzinfo=UTC)
-    if found := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
-        first, second, year = map(int, found.groups())
-        if first != second and 1 <= min(first, second) <= max(first, second) <= 12:
+def _refuse_if_ambiguous(typed: str) -> None:
+    for pattern, cause_and_hint in _REFUSED.items():
+        if re.search(pattern, typed):
+            raise _UnclearTime(*cause_and_hint)
+    if date := re.search(r"\b(\d\d?)[-/. ](\d\d?)[-/. ](\d{4})", typed):
+        first, second, year = map(int, date.groups())
+        if first != second and {first, second} <= set(range(1, 13)):
             hint = f"Write {year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}."
-            raise _Unclear("the day or the month could come first", hint)
-        return datetime(year, min(first, second), max(first, second), tzinfo=UTC)
-    if re.fullmatch(r"\d\d?[-/.]\d\d?(?:[-/.]\d\d?)?", text):
-        raise _Unclear("the day, the month or the year could come first", "Write it as 2026-08-03.")
-    if text.isdigit():
-        raise _Unclear("a number alone has no unit", _EXAMPLES)
-    return _day_in_words(text, today)
+            raise _UnclearTime("the day or the month could come first", hint)
 
 
-def _day_in_words(text: str, today: datetime) -> datetime:
-    """`3 Aug 2026` or `August 3rd`, which is the latest one so far."""
-    number, name = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})\.?"
-    for order in (f"{number}[ -]?{name}", f"{name}[ -]?{number}"):
-        found = re.fullmatch(rf"{order}(?:,?[ -](?P<year>\d{{4}}))?", text)
-        if found and (month := _number_in(_MONTHS, found["month"])):
-            if found["year"]:
-                return datetime(int(found["year"]), month, int(found["day"]), tzinfo=UTC)
-            with suppress(ValueError):  # 29 February
-                if (day := today.replace(month=month, day=int(found["day"]))) <= today:
-                    return day
-            return datetime(today.year - 1, month, int(found["day"]), tzinfo=UTC)
-    raise _Unclear("this is not a time that can be read", _EXAMPLES)
+def _age(text: str) -> timedelta | None:
+    """How long ago `now`, `2h`, `1d 12h`, `an hour ago` or `last week` is."""
+    counted = re.sub(r"^(?:an?|last) (?=[a-z])", "1 ", "0s" if text == "now" else text.removesuffix(" ago"))
+    amounts = re.findall(_AMOUNT, counted) if re.fullmatch(rf"-?(?:last )?(?:{_AMOUNT})+", counted) else []
+    if amounts and all(unit in _SECONDS_IN for _, unit in amounts):
+        return timedelta(seconds=sum(float(amount) * _SECONDS_IN[unit] for amount, unit in amounts))
+    return None
+
+
+def _on_the_calendar(text: str, now: datetime) -> Period:
+    day_word, text = _split_day_word(text)
+    given = _given_fields(text)
+    zone = given.pop("tzinfo", None) or now.tzinfo
+    today = now.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    if given.keys() & {"year", "month", "day"}:
+        start = today.replace(day=1, year=2000).replace(**given)
+        if "year" not in given:  # It is the latest such day so far.
+            is_ahead = (start.month, start.day) > (today.month, today.day)
+            start = start.replace(year=today.year - is_ahead)
+    else:
+        start = (today - _days_back(day_word, today) * _DAY).replace(**given)
+    start = min(start, _END_OF_TIME)
+    if "hour" in given:
+        seconds = 0.001 if re.search(r":\d\d[.,]\d", text) else 1 if "second" in given else 60
+        start = start.astimezone(UTC).replace(microsecond=start.microsecond // 1000 * 1000)
+        return Period(start, start + timedelta(seconds=seconds))
+    is_month = "month" in given and "day" not in given
+    return Period(start, (start + 31 * _DAY).replace(day=1) if is_month else start + _DAY)
+
+
+def _split_day_word(text: str) -> tuple[str, str]:
+    """A leading `today`, `yesterday`, `monday` or `last mon`, and what follows it."""
+    found = re.match(r"((?:last )?([a-z]{3,})),? ?(.*)", text)
+    if found and (found[1] in ("today", "yesterday") or _weekday(found[2]) is not None):
+        return found[1], found[3]
+    return "today", text
+
+
+def _weekday(word: str) -> int | None:
+    return next((number for number, name in enumerate(day_name) if name.lower().startswith(word)), None)
+
+
+def _days_back(day_word: str, today: datetime) -> int:
+    weekday = _weekday(day_word.removeprefix("last "))
+    if weekday is None:
+        return 1 if day_word == "yesterday" else 0
+    return (today.weekday() - weekday) % 7 or (7 if day_word.startswith("last ") else 0)
+
+
+def _given_fields(text: str) -> dict[str, Any]:
+    """The fields of a datetime that the text gives: those that come out the same with any default."""
+    from dateutil.parser import parse
+
+    if not text:
+        return {}
+    # dateutil knows zones only in capitals, and reads GMT+2 as POSIX does: two hours behind.
+    shouted = re.sub(r"(?:GMT|UTC)(?=[+-])", "", text.upper())
+    one, other = (
+        parse(shouted, default=default, tzinfos=_named_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3, 1, 1, 1, 1))
+    )
+    names = ("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo")
+    given = {name: getattr(one, name) for name in names if getattr(one, name) == getattr(other, name)}
+    date = " ".join(name for name in names[:3] if name in given)
+    has_clock = bool(re.search(r"\d:\d|\d ?[ap]m|\dt\d", text))
+    if has_clock != ("hour" in given) or date not in (
+        "year month day",
+        "month day",
+        "" if has_clock else "year month",
+    ):
+        raise ValueError
+    if "year" in given and f"{one.year:04}" not in text:
+        raise _UnclearTime("the day or the year could come first", "Write the year in four digits.")
+    return given
+
+
+def _named_zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if name not in (None, "UTC", "GMT", "Z"):
+        cause = f"{name} is not a zone that means the same everywhere"
+        raise _UnclearTime(cause, "Give an offset, such as +02:00, or Z for UTC.")
+    return None if offset is None else timezone(timedelta(seconds=offset))

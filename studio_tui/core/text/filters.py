@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from stores import StoreError
-from studio_tui.core.text.dates import check_order, parse_since, parse_until
+from studio_tui.core.text.dates import parse_bounds
 
 
-def parse_filters(typed: str, names: Sequence[str], now: datetime) -> dict[str, Any]:
-    """`user:u_maya since:3 days ago`, as arguments for a search or a question about usage."""
+def parse_filters(typed: str, names: Sequence[str], now: datetime, zone: tzinfo = UTC) -> dict[str, Any]:
+    """The filters in a text such as `user:u_maya since:3 days ago`, by name."""
     stray, *pairs = re.split(r"(?:^|\s)([A-Za-z]+)[:=]", typed)
     hint = f"Write name:value, with {', '.join(names)}."
     if stray.strip():
@@ -24,10 +24,8 @@ def parse_filters(typed: str, names: Sequence[str], now: datetime) -> dict[str, 
         filters[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
     if "role" in filters:
         filters["role"] = filters["role"].lower()
-    for name, parse in (("since", parse_since), ("until", parse_until)):
-        if name in filters:
-            filters[name] = parse(filters[name], now, name)
-    check_order(filters.get("since"), filters.get("until"))
+    bounds = parse_bounds(filters.get("since"), filters.get("until"), now, zone)
+    filters |= {name: bound for name, bound in zip(("since", "until"), bounds, strict=True) if bound}
     return filters
 
 
