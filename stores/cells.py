@@ -1,50 +1,12 @@
-"""Stored cells to models. A bad cell marks its own item and never raises."""
+"""A conversation from the cells of its row. A bad cell marks the conversation and never raises."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from stores import jsontext
-from stores.formats.anvia.messages import decode_message
-from stores.models.memory import DEFAULT_USER, Checkpoint, Conversation, Failure, Record, not_loaded
+from stores.models.memory import DEFAULT_USER, Conversation, Record
 from stores.times import iso, parse_time
 
 PREVIEW_CHARS = 200
-
-
-def make_record(
-    position: int,
-    role: object,
-    run_id: object,
-    turn: object,
-    created_at: object,
-    stored: str,
-    reshape: Callable[[Any], Any] | None = None,
-) -> Record:
-    record = Record(
-        position,
-        str(role),
-        None if run_id is None else str(run_id),
-        turn if type(turn) is int else None,
-        None if created_at is None else iso(created_at),
-        None,
-    )
-    try:
-        if len(stored) > jsontext.MAX_BYTES:
-            return oversized(record, len(stored))
-        value = jsontext.loads(stored)
-        record.message = decode_message(reshape(value) if reshape else value)
-        record.role = record.message.role
-    except jsontext.TooDeep as error:
-        record.raw, record.error = stored, f"{error} ({len(stored):,} characters)"
-    except ValueError as error:
-        record.raw, record.error = stored, str(error)
-    return record
-
-
-def oversized(record: Record, size: int) -> Record:
-    """A placeholder for a message that is too large to load."""
-    record.raw, record.error = "", not_loaded(size)
-    return record
 
 
 def make_conversation(
@@ -61,7 +23,11 @@ def make_conversation(
     preview: str | None = None,
 ) -> Conversation:
     times = {"createdAt": created_at, "updatedAt": updated_at}
-    problems = [f"{name} is not a time" for name, value in times.items() if not parse_time(value)]
+    problems = [
+        f"{name} is not a time"
+        for name, value in times.items()
+        if value is not None and not parse_time(value)
+    ]
     parsed = raw_metadata = None
     try:
         parsed = None if metadata is None else jsontext.loads(metadata)
@@ -86,18 +52,14 @@ def make_conversation(
     )
 
 
-def make_failure(run_id: object, created_at: object, *cells: str | None) -> Failure:
-    error, messages = (cell and jsontext.loads_or_text(cell) for cell in cells)
-    return Failure(None if run_id is None else str(run_id), iso(created_at), error, messages)
-
-
-def make_checkpoint(stored: str | None) -> Checkpoint | None:
-    raw = None if stored is None else jsontext.loads_or_text(stored)
-    return None if raw is None else Checkpoint.decode(raw)
+def preview_of(records: Iterable[Record]) -> str | None:
+    """The start of the first prompt."""
+    prompt = next((one.message for one in records if one.message and one.role == "user"), None)
+    return prompt_preview({"content": prompt.text or None}) if prompt else None
 
 
 def prompt_preview(message: object) -> str | None:
-    """The first text of a user message, which may have been cut off before it was parsed."""
+    """The first text in the `content` of a stored prompt, which may be cut off."""
     content = message.get("content") if isinstance(message, dict) else None
     if isinstance(content, list):
         texts = (part.get("text") for part in content if isinstance(part, dict))

@@ -1,21 +1,24 @@
 """From a target to the readers for whatever it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from stores.db.base import Database
+from stores.db.base import Database, Table
 from stores.db.sqlite.database import SqliteDatabase
 from stores.db.sqlite.file import MAGIC, SqliteFile
 from stores.errors import StoreError
-from stores.formats.studio.layouts import find_studio_tables
-from stores.formats.studio.reader import StudioReader
+from stores.formats.registry import formats
+from stores.formats.studio.format import StudioFormat
 from stores.protocols import MemoryInspector
 from stores.reader import MemoryReader
-from stores.sql.layouts import find_layouts
-from stores.sql.reader import SqlReader
 from stores.targets import FileTarget, Target, UrlTarget, mask, parse_target
+
+if TYPE_CHECKING:
+    from stores.formats.studio.records import StudioRecords
 
 ENTRY_POINT_GROUP = "anvia_studio.stores"
 
@@ -23,8 +26,12 @@ ENTRY_POINT_GROUP = "anvia_studio.stores"
 @dataclass
 class Contents:
     memories: list[MemoryReader] = field(default_factory=list)
-    studios: list[StudioReader] = field(default_factory=list)
+    studios: "list[StudioRecords]" = field(default_factory=list)
     incarnation: Hashable = None
+
+    @property
+    def readers(self) -> list[MemoryReader]:
+        return [*self.memories, *(studio.memory for studio in self.studios)]
 
 
 class Store(ABC):
@@ -34,6 +41,8 @@ class Store(ABC):
     identity: str
     target: Target | None = None
     """Enough to open the store again in another process."""
+    can_be_reopened = False
+    """Opening it again is cheap, so that worker processes may share a scan of it."""
 
     @abstractmethod
     async def inspect(self) -> Contents:
@@ -65,24 +74,49 @@ class DatabaseStore(Store):
     def __init__(self, db: Database, target: Target) -> None:
         self.db = db
         self.target = target
+        self.can_be_reopened = True
         self.label = db.label
-        self.identity = db.identity
+        self.identity = "?schema=".join([db.identity, *db.schemas])
 
     async def inspect(self) -> Contents:
-        db, tables = self.db, await self.db.tables()
-        memories: list[MemoryReader] = [SqlReader(db, layout) for layout in find_layouts(db, tables)]
-        studios = [StudioReader(db, one) for one in find_studio_tables(tables) if db.kind == "sqlite"]
-        if len(studios) > 1:  # an upgrade leaves empty tables beside the old ones
-            studios = [studio for studio in studios if not await studio.is_empty()] or studios[:1]
-        if not memories and not studios:
-            hint = (
-                "Check that the agent's memory is kept here, that it has run once, and that you may read it."
-            )
-            raise StoreError(self.label, "no Anvia tables in this database", hint)
-        return Contents(memories, studios, await db.incarnation())
+        # The longest column of a mark is the least likely to be in the application's own tables.
+        keys = {max(sorted(mark), key=len) for format in formats() for mark in format.marks}
+        tables = await self.db.tables(keys)
+        found = Contents()
+        for format in formats():
+            if own := [table for table in tables if table.is_readable and format.may_own(table)]:
+                readers = await format.find(self.db, own)
+                if isinstance(format, StudioFormat):
+                    found.studios += format.records_of(readers)
+                else:
+                    found.memories += readers
+        if not found.readers:
+            raise self._nothing_found(tables)
+        if self.db.schemas:
+            found.memories = self._in_chosen_schema(found.memories)
+        found.incarnation = await self.db.incarnation()
+        return found
 
     async def close(self) -> None:
         await self.db.close()
+
+    def _in_chosen_schema(self, readers: list[MemoryReader]) -> list[MemoryReader]:
+        """As Postgres does, take the first schema of a search path that has any."""
+        for schema in self.db.schemas:
+            if chosen := [reader for reader in readers if reader.schema == schema]:
+                return chosen
+        others = ", ".join(sorted({reader.schema for reader in readers}))
+        cause = f"no memory tables in the schema {', '.join(self.db.schemas)}"
+        raise StoreError(self.label, cause, f"Name one that has them with ?schema=, which are: {others}.")
+
+    def _nothing_found(self, tables: Sequence[Table]) -> StoreError:
+        known = [table for table in tables if any(format.may_own(table) for format in formats())]
+        if hidden := [table.label for table in known if not table.is_readable]:
+            hint = "Grant USAGE on the schema and SELECT on them, and a policy if row-level security is on."
+            return StoreError(self.label, f"this role may not read {', '.join(hidden[:6])}", hint)
+        titles = ", ".join(format.title for format in formats())
+        hint = "Check that the agent's memory is kept here, that it has run once, and that you may read it."
+        return StoreError(self.label, f"no memory tables in this database (looked for {titles})", hint)
 
 
 class FileStore(DatabaseStore):
@@ -94,6 +128,7 @@ class FileStore(DatabaseStore):
 
     async def inspect(self) -> Contents:
         state = self._file.state()
+        self.can_be_reopened = state.header.startswith(MAGIC)  # An export would have to be read whole.
         if state.header.startswith(MAGIC):
             return await super().inspect()
         if state.header.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
@@ -140,8 +175,6 @@ class BrokenStore(Store):
 
 
 def _plugged_in(target: UrlTarget) -> Store:
-    from importlib.metadata import entry_points
-
     for entry in entry_points(group=ENTRY_POINT_GROUP, name=target.scheme):
         try:
             return CustomStore(entry.load()(target.url), target)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -10,6 +11,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 200
 
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]|\\.)*"|[][{},]')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
@@ -50,6 +52,16 @@ def loads_start(text: str) -> Any:
         with suppress(ValueError):
             return from_json(attempt, allow_partial="trailing-strings")
     return None
+
+
+def split_array(array: str) -> Iterator[str]:
+    """The text of each item of a well-formed array, however deep they are."""
+    depth, start = 0, 1
+    for token in _STRING_OR_MARK.finditer(array):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth == 0 or (depth == 1 and token[0] == ","):
+            yield array[start : token.start()]
+            start = token.end()
 
 
 def dumps(value: Any, indent: int | None = None) -> str:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
 
 from stores.models.base import Page
-from stores.models.memory import EVERYTHING, Conversation, Filter, History, Outline, Record, Stamp, User
+from stores.models.memory import EVERYTHING, Conversation, Filter, History, User
 from stores.reader import MAX_CANDIDATES, Match, MemoryReader, Size
 
 
@@ -63,19 +63,6 @@ class ListedReader(MemoryReader):
             if one.session_id == name or one.ref.startswith(name)
         ]
         return sorted(matches, key=lambda match: match.rank)[:MAX_CANDIDATES]
-
-    async def outline(self, ref: str) -> Outline | None:
-        for history in await self.histories([ref]):
-            positions = [record.position for record in history.records]
-            return Outline(history.conversation, positions, history.failures, history.checkpoint)
-        return None
-
-    async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
-        histories = await self.histories([ref])
-        return [record for history in histories for record in history.records if record.position in positions]
-
-    async def stamps(self, ref: str, positions: range) -> list[Stamp]:
-        return [Stamp(one.position, one.run_id, one.created_at) for one in await self.records(ref, positions)]
 
     async def size(self) -> Size:
         listing = await self.listing()

@@ -1,10 +1,13 @@
 """What every source of conversations can answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Collection, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from stores.decoder import Decoder
 from stores.models.base import Page
+from stores.models.generation import COUNTERS, UNKNOWN_MODEL
 from stores.models.memory import (
     EVERYTHING,
     Conversation,
@@ -16,8 +19,22 @@ from stores.models.memory import (
     Stamp,
     User,
 )
+from stores.scans import (
+    Candidate,
+    ConversationBatch,
+    Deletion,
+    Owner,
+    PartUsage,
+    Responses,
+    ScanPart,
+    SearchHints,
+    UsageFilter,
+)
+from stores.times import day_of, is_within, parse_time
 
 MAX_CANDIDATES = 20
+FIRST_BATCH, LARGEST_BATCH = 16, 500
+"""Conversations in a part of a scan. The parts start small, so that a first answer comes soon."""
 
 
 class Size(NamedTuple):
@@ -34,12 +51,18 @@ class Match(NamedTuple):
 
 
 class MemoryReader(ABC):
-    """Conversations come newest first. Every failure is a StoreError."""
+    """Conversations come newest first. Every failure is a StoreError.
 
+    Whatever is not abstract is worked out from `stream`: slow but right, and there to be overridden.
+    """
+
+    format: Decoder
     kind: str
     """The adapter: `sqlite`, `postgres`, `drizzle`, `prisma`, or a custom store's name."""
     identity: str
     """Stable across runs and spellings: the resolved path, or server and database, and the table."""
+    tables_name = ""
+    """Names its set of tables among the others of a database: `acme.anvia_memory_sessions`."""
     agents: Sequence[str] = ()
     """Whose memory this is. Empty when nobody has said."""
 
@@ -92,18 +115,70 @@ class MemoryReader(ABC):
                 whole.append(part)
         return whole
 
-    @abstractmethod
-    async def outline(self, ref: str) -> Outline | None: ...
+    async def outline(self, ref: str) -> Outline | None:
+        for history in await self.histories([ref]):
+            positions = [record.position for record in history.records]
+            return Outline(history.conversation, positions, history.failures, history.checkpoint)
+        return None
 
-    @abstractmethod
-    async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]: ...
+    async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
+        histories = await self.histories([ref])
+        return [record for history in histories for record in history.records if record.position in positions]
 
     async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
         """Those whose record may hold the text, where that is quicker to tell than to read them."""
         return positions
 
-    @abstractmethod
-    async def stamps(self, ref: str, positions: range) -> list[Stamp]: ...
+    async def stamps(self, ref: str, positions: range) -> list[Stamp]:
+        return [Stamp(one.position, one.run_id, one.created_at) for one in await self.records(ref, positions)]
+
+    async def search_parts(self, hints: SearchHints) -> Sequence[ScanPart]:
+        """The source cut into parts for `candidates`, the newest first."""
+        return conversation_batches(list(await self.updates(hints.where)))
+
+    async def candidates(self, hints: SearchHints, part: ScanPart) -> AsyncIterator[Iterable[Candidate]]:
+        """All in this part that may be a hit, a bounded number at a time."""
+        assert isinstance(part, ConversationBatch)
+        previous = None
+        async for history in self.stream(part.refs, media=False):
+            updated = parse_time(history.conversation.updated_at)
+            if hints.has_enough and updated and hints.since and updated < hints.since:
+                return
+            owner = Owner.of(history.conversation)
+            found = [Candidate(owner, record) for record in history.records]
+            if history.conversation is not previous:
+                previous = history.conversation
+                found += [Candidate(owner), *(Candidate(owner, failure) for failure in history.failures)]
+                found += [Candidate(owner, history.checkpoint)] if history.checkpoint else []
+            yield found
+
+    async def usage_parts(self, counted: UsageFilter) -> Sequence[ScanPart]:
+        """The source cut into parts for `usage`."""
+        return conversation_batches(list(await self.updates(counted.where)))
+
+    async def usage(self, counted: UsageFilter, part: ScanPart) -> PartUsage:
+        assert isinstance(part, ConversationBatch)
+        groups, deletions = defaultdict(list), []
+        async for history in self.stream(part.refs, media=False):
+            about = history.conversation
+            for record in history.records:
+                moment = parse_time(record.created_at or about.updated_at)
+                if record.message and record.message.compacted_count:
+                    deletions.append(Deletion(about.ref, day_of(moment)))
+                if record.role == "assistant" and is_within(moment, counted.since, counted.until):
+                    used = record.generation if record.generation and record.generation.usage else None
+                    counters = tuple(used.usage.get(name, 0) for name in COUNTERS) if used else ()
+                    groups[about.ref, day_of(moment), (used.model or UNKNOWN_MODEL) if used else None].append(
+                        counters
+                    )
+        return PartUsage([Responses(*group, counters) for group, counters in groups.items()], deletions)
+
+    async def late_deletions(self, counted: UsageFilter) -> list[Deletion]:
+        """Asked if the source changed during a usage scan, whose parts may then have missed a compaction."""
+        return []
+
+    async def users_by_ref(self, where: Filter = EVERYTHING) -> dict[str, str]:
+        return {one.ref: one.user_id for one in (await self.page(where)).items}
 
     @abstractmethod
     async def version(self) -> Hashable:
@@ -113,13 +188,29 @@ class MemoryReader(ABC):
     async def size(self) -> Size: ...
 
     async def generation(self) -> str | None:
-        """Which releases of Anvia wrote this, as far as that can be told."""
+        """Which releases of the framework wrote this, as far as that can be told."""
         return None
 
     async def cancelled_runs(self, ref: str) -> list[Failure]:
         """Oldest first. Only Studio keeps them."""
         return []
 
+    @property
+    def schema(self) -> str:
+        """The Postgres schema of its tables."""
+        return self.tables_name.rpartition(".")[0]
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.tables_name, self.schema)
+
     def agents_of(self, named: str | None) -> list[str]:
         """A conversation that names its agent belongs to that one; any other, to all of the store's."""
         return [named] if named else list(self.agents)
+
+
+def conversation_batches(refs: list[str]) -> list[ConversationBatch]:
+    batches, start, size = [], 0, FIRST_BATCH
+    while some := refs[start : start + size]:
+        batches.append(ConversationBatch(len(some), some))
+        start, size = start + size, min(4 * size, LARGEST_BATCH)
+    return batches

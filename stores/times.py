@@ -18,9 +18,21 @@ def parse_time(value: object) -> datetime | None:
     return None
 
 
+def day_of(moment: datetime | None) -> str | None:
+    return moment.date().isoformat() if moment else None
+
+
+def is_within(moment: datetime | None, since: datetime | None, until: datetime | None) -> bool:
+    """`until` itself is left out. An unknown time is within no bound."""
+    if moment is None:
+        return not (since or until)
+    return (not since or moment >= since) and (not until or moment < until)
+
+
 def iso(value: object) -> str:
     """`2026-08-03T09:15:02.481Z`. What is no time stays as it is stored, so that it can be shown."""
     if isinstance(value, str) and len(value) == 24 and value[-1] == "Z":
         return value
-    moment = parse_time(value)
-    return f"{moment.isoformat(timespec='milliseconds')[:23]}Z" if moment else str(value)
+    if moment := parse_time(value):
+        return f"{moment.isoformat(timespec='milliseconds')[:23]}Z"
+    return "" if value is None else str(value)

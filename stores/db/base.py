@@ -1,8 +1,9 @@
 """What a reader may ask of a database. Queries are written once, against this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -40,6 +41,12 @@ class Table:
     references: dict[str, str] = field(default_factory=dict)
     """For each foreign key column, the `label` of the table that it points to."""
     schema: str | None = None
+    is_readable: bool = True
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Its columns by a plain key, so that `scopeKey`, `scope_key` and `scope_key_json` need no cases."""
+        return {name.lower().removesuffix("_json").replace("_", ""): name for name in self.columns}
 
     @property
     def label(self) -> str:
@@ -67,9 +74,12 @@ class Database(ABC):
     """The target as the user typed it, less any password."""
     identity: str
     """The same for every spelling of the target."""
+    schemas: Sequence[str] = ()
+    """Those that the target chooses, in its order. Empty if it chooses none."""
 
     @abstractmethod
-    async def tables(self) -> list[Table]: ...
+    async def tables(self, keys: Collection[str]) -> list[Table]:
+        """At least the tables that have a column with one of these `Table.keys`."""
 
     @abstractmethod
     async def fetch(self, query: Query) -> list[Row]:

@@ -36,12 +36,12 @@ class Scanning(ABC):
 
     @abstractmethod
     def json_at(self, cell: str, path: Sequence[str]) -> str:
-        """The JSON at this path, for `gather_usage`. Null if there is none, or the cell is not JSON."""
+        """The JSON text at this path. It is `null` if there is none, or the cell is not JSON."""
 
     @abstractmethod
-    def gather_usage(self, rows: str) -> str:
-        """From rows of (owner, day, is_response, document) to fewer, which share the first three.
+    def json_array_of(self, column: str) -> str:
+        """An aggregate that joins JSON texts into one array."""
 
-        These end with the documents as one JSON array, and how many responses each stands for: valid
-        generations of one model may have become one, with the sums of their counters.
-        """
+    @abstractmethod
+    def evaluated_first(self, select: str) -> str:
+        """A subquery that is not merged into the query around it, so that only its columns are sorted."""

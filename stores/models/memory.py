@@ -1,24 +1,21 @@
 """Conversations and what is stored in them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from stores import jsontext
-from stores.formats.anvia.messages import decode_message
 from stores.models.base import Json, Model, present
-from stores.models.generation import Generation, decode_generation
-from stores.models.messages import Message, anvia_metadata
+from stores.models.generation import Generation
+from stores.models.messages import Message
 from stores.times import parse_time
 
 DEFAULT_USER = "default"
-_NOT_LOADED = "not loaded"
 
 
 def not_loaded(size: int) -> str:
     """The error of a cell that is too large."""
-    return f"{_NOT_LOADED}: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
+    return f"not loaded: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
 
 
 @dataclass(kw_only=True)
@@ -29,6 +26,7 @@ class Conversation(Model):
     agent_ids: list[str]
     created_at: str
     updated_at: str
+    """Both times are empty where the store keeps none."""
     message_count: int
     title: str | None = None
     metadata: Any = None
@@ -70,27 +68,27 @@ EVERYTHING = Filter()
 
 @dataclass(slots=True)
 class Record:
-    """One stored row. It has a `message`, or else the `raw` text and the `error` in it."""
+    """One stored message in its place. Without a `message`, `error` says why."""
 
     position: int
     role: str
-    run_id: str | None
-    turn: int | None
-    created_at: str | None
-    message: Message | None
-    raw: str | None = None
+    run_id: str | None = None
+    turn: int | None = None
+    created_at: str | None = None
+    message: Message | None = None
+    generation: Generation | None = None
+    """The message's, which may be known even if the message is invalid."""
+    key: str | None = None
+    """What names its row in the database, for a repair."""
+    stored_text: str | None = None
+    """The cell as it is stored. A read without media may leave it out of a large valid record."""
     error: str | None = None
+    unloaded_size: int | None = None
+    """The bytes of a message that is too large to load. Nothing is then known of it but the role."""
 
-    @property
-    def is_too_large(self) -> bool:
-        """Nothing is known of its message but the role. The error tells, as only that is in an export."""
-        return self.error is not None and self.error.startswith(_NOT_LOADED)
-
-    @property
-    def generation(self) -> Generation | None:
-        """What was spent stays true when some other part of the message is invalid."""
-        stored = self.message.raw if self.message else jsontext.loads_or_text(self.raw or "")
-        return decode_generation(anvia_metadata(stored, "generation"))
+    def unloaded(self, size: int) -> "Record":
+        self.stored_text, self.error, self.unloaded_size = "", not_loaded(size), size
+        return self
 
     def body(self) -> Json:
         bad_time = self.created_at is not None and not parse_time(self.created_at)
@@ -100,8 +98,8 @@ class Record:
             runId=self.run_id,
             turn=self.turn,
             createdAt=self.created_at,
-            message=self.message and self.message.raw,
-            raw=self.raw,
+            message=self.message and self.message.stored,
+            raw=None if self.message else self.stored_text,
             error=self.error or ("createdAt is not a time" if bad_time else None),
         )
 
@@ -113,17 +111,11 @@ class Failure:
     run_id: str | None
     created_at: str
     error: Any
-    raw_messages: Any
+    stored_messages: Any = None
+    messages: list[Message] = field(default_factory=list)
+    """Those of `stored_messages` that are valid."""
     is_cancelled: bool = False
     """Only from `MemoryReader.cancelled_runs`: it is no error, so no JSON and no check has it."""
-
-    @property
-    def messages(self) -> list[Message]:
-        decoded = []
-        for raw in self.raw_messages if isinstance(self.raw_messages, list) else ():
-            with suppress(ValueError):  # it stays visible in `raw_messages`
-                decoded.append(decode_message(raw))
-        return decoded
 
     @property
     def reason(self) -> str:
@@ -132,37 +124,19 @@ class Failure:
         return self.error if isinstance(self.error, str) else jsontext.dumps(self.error)
 
     def body(self) -> Json:
-        stored = present(runId=self.run_id, createdAt=self.created_at, messages=self.raw_messages)
+        stored = present(runId=self.run_id, createdAt=self.created_at, messages=self.stored_messages)
         return stored | {"error": self.error}
 
 
 @dataclass(slots=True)
 class Checkpoint:
-    """Later 1.x compaction: `summary` stands for the rows up to `through`. Without one, see `error`."""
+    """A compaction that keeps its rows: `summary` stands for those up to `through`. Else see `error`."""
 
-    raw: Any
+    stored: Any
     summary: Message | None = None
     through: int = -1
     generation: int = 0
     error: str | None = None
-
-    @classmethod
-    def decode(cls, raw: Any) -> "Checkpoint":
-        match raw:
-            case {
-                "version": 1,
-                "generation": int(generation),
-                "summarizedThroughPosition": int(through),
-                "summary": stored,
-            } if generation >= 1 and through >= 0:
-                try:
-                    summary = decode_message(stored)
-                except ValueError as error:
-                    return cls(raw, error=f"its summary is invalid: {error}")
-                if summary.compacted_count is None:
-                    return cls(raw, error="its summary is not marked as a compaction summary")
-                return cls(raw, summary, through, generation)
-        return cls(raw, error="it is not a version 1 checkpoint with a generation, summary and position")
 
 
 @dataclass(slots=True)

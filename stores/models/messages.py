@@ -1,20 +1,15 @@
-"""One model for both message dialects. With slots, as a scan makes millions of these."""
+"""A message and its parts, whichever framework wrote it. With slots, as a scan makes millions of these."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from stores import jsontext
 from stores.models.base import Json
-from stores.models.generation import Generation, decode_generation
+from stores.models.generation import Generation
 
 Outcome = Literal["ok", "error", "denied"]
 
 LARGE_MEDIA = 2000
-
-_DIALECT_MARKS = {
-    **dict.fromkeys(("tool_call", "tool_result", "document"), "0.x"),
-    **dict.fromkeys(("tool-call", "tool-result", "file"), "1.0"),
-}
 
 
 @dataclass(slots=True)
@@ -92,43 +87,33 @@ class Answers(ToolPart):
     answers: list[Json]
 
 
-Part = Text | Reasoning | Media | ToolCall | ToolResult | Approval | Answers
+@dataclass(slots=True)
+class Unknown:
+    """A part that its format allows and we have no class for. It is shown and searched as JSON."""
+
+    kind: str
+    value: Any
+
+
+Part = Text | Reasoning | Media | ToolCall | ToolResult | Approval | Answers | Unknown
 
 
 @dataclass(slots=True)
 class Message:
     role: str
+    """`user`, `assistant`, `tool` or `system` where one of them fits, and else the framework's own word."""
     parts: list[Part]
-    raw: Json
+    stored: Any
+    """The framework's own form, as a JSON value. Outside its format it is only shown, copied or masked."""
+    generation: Generation | None = None
+    is_summary: bool = False
+    """It stands for earlier messages that the model no longer gets."""
+    compacted_count: int | None = None
+    """How many messages a summary stands for, where the store tells."""
 
     @property
     def text(self) -> str:
         return "\n".join([part.text for part in self.parts if type(part) is Text])
-
-    @property
-    def generation(self) -> Generation | None:
-        return decode_generation(anvia_metadata(self.raw, "generation"))
-
-    @property
-    def compacted_count(self) -> int | None:
-        """How many messages this summary stands for. None unless it is a compaction summary."""
-        mark = anvia_metadata(self.raw, "memoryCompaction") if self.role == "system" else None
-        if isinstance(mark, dict) and mark.get("version") == 1 and mark["version"] is not True:
-            count = mark.get("compactedMessageCount")
-            if type(count) is int and count >= 1:
-                return count
-        return None
-
-    @property
-    def dialect(self) -> str | None:
-        """`0.x` or `1.0`, where the message shows it."""
-        content, generation = self.raw["content"], self.generation
-        if generation:
-            return "1.0" if "modelId" in generation.raw else "0.x"
-        if isinstance(content, str):
-            return None if self.role == "system" else "1.0"
-        marks = (_DIALECT_MARKS.get(part["type"]) for part in content)
-        return next(filter(None, marks), None)
 
     @property
     def media(self) -> list[Media]:
@@ -139,22 +124,14 @@ class Message:
         return [piece for piece in pieces if type(piece) is Media]
 
     def shed_media(self) -> None:
-        """Put a note in place of large inline media, here and in `raw`. Their sizes stay known."""
+        """Put a note in place of large inline media, here and in `stored`. Their sizes stay known."""
         notes = {}
         for media in self.media:
             if media.data and len(media.data) > LARGE_MEDIA:
                 note = notes[media.data] = f"<{media.size:,} bytes of base64, not shown>"
                 media.data = note
         if notes:
-            _replace_strings(self.raw, notes)
-
-
-def anvia_metadata(raw: Any, key: str) -> object:
-    """What Anvia noted in a stored message, whether or not that is valid."""
-    try:
-        return raw["metadata"]["anvia"][key]
-    except (KeyError, TypeError):
-        return None
+            _replace_strings(self.stored, notes)
 
 
 def payload_text(piece: Text | JsonValue) -> str:

@@ -1,36 +1,46 @@
 """Lists of conversations and users, from any SQL layout. They sort and limit first, and count after."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import groupby
 from operator import itemgetter
+from sys import intern
 
-from stores import jsontext
-from stores.cells import make_conversation, prompt_preview
+from stores.cells import make_conversation
 from stores.db.base import Database, Query, Row, as_text, limit_clause
+from stores.decoder import Decoder
 from stores.models.base import Page
 from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter, User
-from stores.reader import MAX_CANDIDATES, Match, MemoryReader
-from stores.sql.layouts import NULL, Layout
+from stores.reader import MAX_CANDIDATES, Match, MemoryReader, conversation_batches
+from stores.scans import ConversationBatch
+from stores.sql.layout import NULL, SessionColumns
+from stores.sql.row_ranges import row_ranges
 from stores.times import iso
 
 MANY_ROWS = 20_000
 DESCRIBED = 9
 """Columns of a session's row that come before the extra ones."""
-PROMPT_START = 2000
-"""Characters of the first prompt's JSON that a preview is made from."""
+FEW_CONVERSATIONS = 200
+FEW_MESSAGES = 3000
 
 
 class SqlLists(MemoryReader):
-    def __init__(self, db: Database, layout: Layout) -> None:
+    """For any format with a table that has a row for each conversation. Subclasses read the messages."""
+
+    def __init__(self, db: Database, format: Decoder, kind: str, sessions: SessionColumns) -> None:
         self.db = db
-        self.layout = layout
-        self.kind = layout.kind
-        self.identity = f"{db.identity}#{layout.sessions.table.label}"
-        self.user_sql = f"coalesce({layout.sessions.user}, '{DEFAULT_USER}')"
+        self.format = format
+        self.kind = kind
+        self.sessions = sessions
+        self.tables_name = sessions.table.label
+        self.identity = f"{db.identity}#{self.tables_name}"
+        self.user_sql = f"coalesce({sessions.user}, '{DEFAULT_USER}')"
+
+    async def version(self) -> Hashable:
+        return await self.db.version()
 
     def condition(self, where: Filter, q: Query) -> str:
         """SQL over the alias `s` for the conversations that match."""
-        s, terms = self.layout.sessions, ["TRUE"]
+        s, terms = self.sessions, ["TRUE"]
         if where.user is not None:
             terms.append(f"{self.user_sql} = {q.bind(where.user)}")
         if where.session_id is not None:
@@ -46,7 +56,7 @@ class SqlLists(MemoryReader):
     async def page(
         self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
     ) -> Page[Conversation]:
-        s, q = self.layout.sessions, Query()
+        s, q = self.sessions, Query()
         matches, q.may_spill = self.condition(where, q), limit is None or offset + limit > MANY_ROWS
         counted = f"{s.table.sql} AS s" + ("" if matches == "TRUE" else f" WHERE {matches}")
         rows = await self._ask_sessions(
@@ -60,7 +70,7 @@ class SqlLists(MemoryReader):
         return Page(await self.conversations([ref for _, ref in rows if ref is not None]), rows[0][0])
 
     async def rank(self, ref: str, where: Filter = EVERYTHING) -> int | None:
-        s, q = self.layout.sessions, Query()
+        s, q = self.sessions, Query()
         matches = self.condition(where, q)
         rows = await self._ask_sessions(
             q.of(f"""
@@ -72,19 +82,19 @@ class SqlLists(MemoryReader):
         return rows[0][0] if rows else None
 
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        rows = await self._newest_first(where, self.layout.sessions.updated_at)
+        rows = await self._newest_first(where, self.sessions.updated_at)
         return {ref: iso(updated) for ref, updated in rows}
 
     async def refs(self) -> list[str]:
         return [ref for (ref,) in await self._newest_first(EVERYTHING)]
 
     async def named_agents(self) -> set[str]:
-        s = self.layout.sessions
+        s = self.sessions
         rows = await self._ask_sessions(Query(f"SELECT DISTINCT {s.agent} FROM {s.table.sql} AS s"))
         return {str(agent) for (agent,) in rows if agent}
 
     async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]:
-        s, q = self.layout.sessions, Query(may_spill=True)
+        s, q = self.sessions, Query(may_spill=True)
         named = self.db.contains(self.user_sql, text, q) if text else "TRUE"
         rows = await self._ask_sessions(
             q.of(f"""
@@ -107,7 +117,7 @@ class SqlLists(MemoryReader):
     async def find(self, name: str) -> list[Match]:
         if exact := await self.conversations([name]):
             return [Match(0, exact[0])]
-        s, q = self.layout.sessions, Query()
+        s, q = self.sessions, Query()
         typed = q.bind(name)
         rows = await self._ask_sessions(
             q.of(f"""
@@ -118,25 +128,35 @@ class SqlLists(MemoryReader):
         found = await self.conversations([ref for (ref,) in rows])
         return [Match(1 if one.session_id == name else 2, one) for one in found]
 
-    @property
-    def _count_sql(self) -> str:
-        m = self.layout.messages
-        return f"(SELECT count(*) FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref})"
+    async def users_by_ref(self, where: Filter = EVERYTHING) -> dict[str, str]:
+        s, users = self.sessions, dict[str, str]()
 
-    @property
-    def _prompt_sql(self) -> str:
-        m = self.layout.messages
-        return f"""(
-            SELECT substr({as_text(m.message)}, 1, {PROMPT_START}) FROM {m.source}
-            WHERE {m.owner} = {self.layout.sessions.ref} AND {m.role} = 'user'
-            ORDER BY {m.position} LIMIT 1)"""
+        def query(part: range) -> Query:
+            q = Query()
+            terms = f"{self.db.within('s', part, q)} AND {self.condition(where, q)}"
+            return q.of(f"SELECT {as_text(s.ref)}, {self.user_sql} FROM {s.table.sql} AS s WHERE {terms}")
+
+        for part in await row_ranges(self.db, s.table, MANY_ROWS):
+            users.update(
+                (ref, intern(str(user))) for ref, user in await self.db.fetch_range(query, part.addresses)
+            )
+        return users
+
+    async def few_conversations(self, where: Filter) -> list[ConversationBatch]:
+        """The parts of a scan, if so few conversations match that reading them beats scanning the tables."""
+        if where == EVERYTHING:
+            return []
+        page = await self.page(where, limit=FEW_CONVERSATIONS)
+        if page.total > FEW_CONVERSATIONS or sum(one.message_count for one in page.items) > FEW_MESSAGES:
+            return []
+        return conversation_batches([one.ref for one in page.items]) or [ConversationBatch(0, [])]
 
     async def _session_rows(self, refs: Sequence[str], *extra: str, alone: Sequence[str] = ()) -> list[Row]:
         """In the order of `refs`: what `_conversation` needs, then the extra columns.
 
         A conversation that is read by itself gets the columns `alone` instead, if there are any.
         """
-        s = self.layout.sessions
+        s = self.sessions
         columns = [as_text(s.ref), s.session_id, s.user, s.title, s.scope_key, as_text(s.metadata)]
         columns += [s.created_at, s.updated_at, s.agent]
 
@@ -150,9 +170,8 @@ class SqlLists(MemoryReader):
         rows = {row[0]: row for row in await self.db.fetch_range(query, range(len(refs)))}
         return [rows[ref] for ref in refs if ref in rows]
 
-    def _conversation(self, row: Row, message_count: int, prompt: str | None = None) -> Conversation:
+    def _conversation(self, row: Row, message_count: int, preview: str | None = None) -> Conversation:
         ref, session_id, user, title, scope_key, metadata, created, updated, agent = row[:DESCRIBED]
-        preview = prompt_preview(jsontext.loads_start(prompt)) if prompt else None
         described = ref, session_id, user, title, scope_key, metadata, created, updated
         return make_conversation(*described, self.agents_of(agent), message_count, preview)
 
@@ -166,7 +185,7 @@ class SqlLists(MemoryReader):
         )
 
     async def _newest_first(self, where: Filter, *columns: str) -> list[Row]:
-        s, q = self.layout.sessions, Query(may_spill=True)
+        s, q = self.sessions, Query(may_spill=True)
         return await self._ask_sessions(
             q.of(f"""
                 SELECT {", ".join([as_text(s.ref), *columns])} FROM {s.table.sql} AS s
@@ -174,5 +193,5 @@ class SqlLists(MemoryReader):
         )
 
     async def _ask_sessions(self, query: Query) -> list[Row]:
-        sessions = self.layout.sessions
+        sessions = self.sessions
         return await self.db.fetch_whole(query, sessions.table, sessions.listed)

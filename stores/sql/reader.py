@@ -2,22 +2,24 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stores import jsontext
-from stores.cells import make_checkpoint, make_failure, make_record, oversized
-from stores.db.base import Query, Row, as_text
+from stores.cells import prompt_preview
+from stores.db.base import Database, Query, Row, as_text
+from stores.decoder import Decoder
 from stores.errors import Overtaken
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
 from stores.reader import Size
-from stores.sql.layouts import NULL
+from stores.sql.layout import NULL, Layout
 from stores.sql.lists import DESCRIBED, SqlLists
 from stores.times import iso
 
-_GENERATION_SAMPLE = 25
+PROMPT_START = 2000
+"""Characters of the first prompt's JSON that a preview is made from."""
 _CONVERSATIONS_A_READ = 500
 _COUNTED_AT_ONCE = 500
 _ROWS_A_READ = 1000
@@ -37,20 +39,37 @@ class Head(NamedTuple):
 
 
 class SqlReader(SqlLists):
-    reshape: Callable[[Any], Any] | None = None
-    """Mends a parsed message, for layouts that do not store it whole."""
+    """For any format with a row for each message, ordered by an integer that is indexed with its owner."""
+
+    def __init__(self, db: Database, format: Decoder, layout: Layout) -> None:
+        super().__init__(db, format, layout.kind, layout.sessions)
+        self.layout = layout
 
     def record_sql(self, limit: int = jsontext.MAX_BYTES) -> str:
         """The columns that `record` takes. A message of more than `limit` bytes stays in the database."""
         m = self.layout.messages
         size = self.db.byte_length(m.message)
         stored = f"CASE WHEN {size} > {limit} THEN NULL ELSE {as_text(m.message)} END"
-        return f"{m.position}, {m.role}, {m.run_id}, {m.turn}, {m.created_at}, {stored}, {size}"
+        return f"{m.position}, {m.role}, {m.run_id}, {m.turn}, {m.created_at}, {stored}, {size}, {m.key}"
 
     def record(self, row: Row) -> Record:
-        position, role, run_id, turn, created_at, stored, size = row[:7]
-        record = make_record(position, role, run_id, turn, created_at, stored or "", self.reshape)
-        return oversized(record, size) if stored is None and size else record
+        position, role, run_id, turn, created_at, stored, size, key = row[:8]
+        record = self.format.record(position, stored or "", role, run_id, turn, created_at, key)
+        return record.unloaded(size) if stored is None and size else record
+
+    def failure(self, row: Row) -> Failure:
+        run_id, created_at, *cells = row
+        return self.format.failure(
+            run_id, created_at, *(cell and jsontext.loads_or_text(cell) for cell in cells)
+        )
+
+    def checkpoint(self, cell: str | None) -> Checkpoint | None:
+        stored = None if cell is None else jsontext.loads_or_text(cell)
+        return None if stored is None else self.format.checkpoint(stored)
+
+    def preview(self, start: str | None) -> str | None:
+        """From the first characters of the first prompt's cell."""
+        return prompt_preview(jsontext.loads_start(start)) if start else None
 
     async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
         """Beside a busy writer the reads shrink to one conversation, which is then counted in parts."""
@@ -58,7 +77,7 @@ class SqlReader(SqlLists):
         for row in await self._session_rows(refs, prompt, self._count_sql, alone=(prompt, *self._head_sql)):
             count = row[DESCRIBED + 1]
             count = (await self._counts(row))[0] if count is None else count
-            found.append(self._conversation(row, count, row[DESCRIBED]))
+            found.append(self._conversation(row, count, self.preview(row[DESCRIBED])))
         return found
 
     async def stream(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
@@ -100,16 +119,6 @@ class SqlReader(SqlLists):
         rows = (await self._rows([(ref, positions)]))[ref]
         return [record async for some in self._decode(ref, rows, media) for record in some]
 
-    async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
-        m = self.layout.messages
-
-        def query(part: range) -> Query:
-            q = Query()
-            terms = self._window(ref, part, q), self.may_hold(text, [m.message], [m.run_id], q)
-            return q.of(f"SELECT {m.position} FROM {m.source} WHERE {' AND '.join(terms)}")
-
-        return {position for (position,) in await self.db.fetch_range(query, positions)}
-
     def may_hold(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
         """SQL that is true wherever one of these cells holds the text, and seldom elsewhere."""
         from stores.db.prefilter import sieve_for
@@ -129,34 +138,30 @@ class SqlReader(SqlLists):
         stamps = [Stamp(position, run, time and iso(time)) for position, run, time in rows]
         return sorted(stamps, key=lambda stamp: stamp.position)
 
-    async def version(self) -> Hashable:
-        return await self.db.version()
-
     async def size(self) -> Size:
         layout = self.layout
         tables = [part.table for part in (layout.sessions, layout.messages, layout.failures) if part]
         page, messages, size = await asyncio.gather(self.page(limit=0), self._count(), self.db.size(tables))
         return Size(page.total, messages, size)
 
-    async def generation(self) -> str | None:
-        """No version is stored, so this goes by the columns and by the dialect of the newest messages."""
-        if self.layout.sessions.checkpoint != NULL:
-            return "later 1.x"
-        newest = await self.page(limit=_GENERATION_SAMPLE)
-        short = [one.ref for one in newest.items if one.message_count <= 200]
-        seen = {
-            dialect
-            for history in await self.histories(short, media=False)
-            for record in history.records
-            if record.message and (dialect := record.message.dialect)
-        }
-        return " and ".join(sorted(seen)) or "0.x or 1.0"
+    @property
+    def _count_sql(self) -> str:
+        m = self.layout.messages
+        return f"(SELECT count(*) FROM {m.source} WHERE {m.owner} = {self.sessions.ref})"
+
+    @property
+    def _prompt_sql(self) -> str:
+        m = self.layout.messages
+        return f"""(
+            SELECT substr({as_text(m.message)}, 1, {PROMPT_START}) FROM {m.source}
+            WHERE {m.owner} = {self.sessions.ref} AND {m.role} = 'user'
+            ORDER BY {m.position} LIMIT 1)"""
 
     @property
     def _head_sql(self) -> tuple[str, ...]:
         """What `_head` takes from the end of a session's row."""
         m = self.layout.messages
-        own = f"FROM {m.source} WHERE {m.owner} = {self.layout.sessions.ref}"
+        own = f"FROM {m.source} WHERE {m.owner} = {self.sessions.ref}"
         placed = self.db.is_integer(m.position)
         first, last = (f"(SELECT {end}({m.position}) {own} AND {placed})" for end in ("min", "max"))
         # Counting a long conversation at once would never fit between a busy writer's commits.
@@ -168,7 +173,7 @@ class SqlReader(SqlLists):
         return (
             f"CASE WHEN {is_long} THEN NULL ELSE {self._count_sql} END",
             f"CASE WHEN {is_long} THEN {outside} ELSE (SELECT count(*) {own} AND NOT {placed}) END",
-            as_text(self.layout.sessions.checkpoint),
+            as_text(self.sessions.checkpoint),
             first,
             last,
         )
@@ -183,7 +188,7 @@ class SqlReader(SqlLists):
 
         def query(part: range) -> Query:
             q = Query()
-            owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
+            owned = self.db.among(m.owner, self.sessions.ref_type, [ref], q)
             below, stop = ("<=", span[-1]) if part.stop == span.stop else ("<", part.stop)
             start, end = (f"CAST({q.bind(at)} AS BIGINT)" for at in (part.start, stop))
             return q.of(f"""
@@ -197,12 +202,12 @@ class SqlReader(SqlLists):
         checkpoint, first, last = row[-3:]
         span = range(0) if first is None else range(first, last + 1)
         count, unplaced = await self._counts(row)
-        conversation = self._conversation(row, count, prompt)
+        conversation = self._conversation(row, count, self.preview(prompt))
         if unplaced:
             conversation.unplaced_count = unplaced
             problem = f"{unplaced:,} of its messages cannot be shown, as their position is no integer"
             conversation.error = "; ".join(filter(None, (conversation.error, problem)))
-        return Head(conversation, make_checkpoint(checkpoint), span)
+        return Head(conversation, self.checkpoint(checkpoint), span)
 
     async def _starts_at(self, ref: str, position: int) -> bool:
         """Compaction and clearing both remove the first row."""
@@ -216,17 +221,17 @@ class SqlReader(SqlLists):
         def query(part: range) -> Query:
             q = Query()
             inside = list(_cut(windows, part))
-            terms = [self._window(*window, q) for window in dict.fromkeys((inside[0], inside[-1]))]
+            terms = [self.within_positions(*window, q) for window in dict.fromkeys((inside[0], inside[-1]))]
             if between := [ref for ref, _ in inside[1:-1]]:
-                owned = self.db.among(m.owner, self.layout.sessions.ref_type, between, q)
+                owned = self.db.among(m.owner, self.sessions.ref_type, between, q)
                 terms.append(f"{owned} AND {self.db.is_integer(m.position)}")
             return q.of(" UNION ALL ".join(f"{select} {term}" for term in terms))
 
         spans = dict(windows)
         rows: dict[str, list[Row]] = {ref: [] for ref in spans}
         for row in await self.db.fetch_range(query, range(sum(map(len, spans.values())))):
-            if row[0] in spans.get(row[7], ()):  # else it is newer than the conversation's head
-                rows[row[7]].append(row)
+            if row[0] in spans.get(row[8], ()):  # else it is newer than the conversation's head
+                rows[row[8]].append(row)
         for some in rows.values():
             some.sort(key=itemgetter(0))
         return rows
@@ -252,27 +257,27 @@ class SqlReader(SqlLists):
         columns = f"{m.role}, {m.run_id}, {as_text(m.message)}"
         for role, run_id, cell in await self._in_window(columns, ref, range(light[0], light[0] + 1)):
             if (role, run_id) == (light[1], light[2]):  # else a summary has taken its place
-                record = self.record((*light[:5], cell, light[6]))
+                record = self.record((*light[:5], cell, *light[6:8]))
                 if record.message and not media:
                     record.message.shed_media()
+                    record.stored_text = None
                 return record
         raise _overtaken(ref)
 
     async def _count(self) -> int:
         return await self.db.count(self.layout.messages.table)
 
-    def _window(self, ref: str, positions: range, q: Query) -> str:
+    def within_positions(self, ref: str, positions: range, q: Query) -> str:
         m = self.layout.messages
-        owned = self.db.among(m.owner, self.layout.sessions.ref_type, [ref], q)
+        owned = self.db.among(m.owner, self.sessions.ref_type, [ref], q)
         first, last = (f"CAST({q.bind(end)} AS BIGINT)" for end in (positions.start, positions.stop - 1))
         return f"{owned} AND {m.position} BETWEEN {first} AND {last} AND {self.db.is_integer(m.position)}"
 
     async def _in_window(self, columns: str, ref: str, positions: range) -> list[Row]:
         def query(part: range) -> Query:
             q = Query()
-            return q.of(
-                f"SELECT {columns} FROM {self.layout.messages.source} WHERE {self._window(ref, part, q)}"
-            )
+            wanted = self.within_positions(ref, part, q)
+            return q.of(f"SELECT {columns} FROM {self.layout.messages.source} WHERE {wanted}")
 
         return await self.db.fetch_range(query, positions)
 
@@ -281,18 +286,18 @@ class SqlReader(SqlLists):
         f = self.layout.failures
         if f is None or not refs:
             return found
-        columns = f"{as_text(f.owner)}, {f.run_id}, {f.created_at}, {as_text(f.error)}, {as_text(f.messages)}"
+        columns = f"{as_text(f.owner)}, {f.selected}"
 
         def query(part: range) -> Query:  # nothing indexes a failure's conversation
             q = Query()
-            wanted = self.db.among(f.owner, self.layout.sessions.ref_type, refs, q)
+            wanted = self.db.among(f.owner, self.sessions.ref_type, refs, q)
             return q.of(
                 f"SELECT {columns} FROM {f.table.sql} AS f"
                 f" WHERE {self.db.within('f', part, q)} AND {wanted} AND {f.condition}"
             )
 
         for ref, *cells in await self.db.scan(f.table, query):
-            found[ref].append(make_failure(*cells))
+            found[ref].append(self.failure(cells))
         for failures in found.values():
             failures.sort(key=lambda failure: failure.created_at)
         return found

@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from datetime import UTC, datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from stores import StoreError
 from stores.discovery import Contents, store_for
 from stores.errors import Remedy
-from stores.formats.studio.reader import StudioReader
 from stores.models.memory import Conversation
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.project.sources import Claim, Source, list_sources
 from studio_tui.core.running.head_start import HeadStart
+
+if TYPE_CHECKING:
+    from stores.formats.studio.records import StudioRecords
 
 Clock = Callable[[], datetime]
 
@@ -56,14 +58,14 @@ class Workspace:
         async def one(claim: Claim) -> Hashable:
             try:
                 found = await claim.store.inspect() if isinstance(claim.found, StoreError) else claim.found
-                return await (found.memories or found.studios)[0].version()
+                return await found.readers[0].version()
             except StoreError as error:
                 return error.cause
 
         return tuple(await asyncio.gather(*map(one, self._claims)))
 
     @property
-    def studios(self) -> list[StudioReader]:
+    def studios(self) -> "list[StudioRecords]":
         """Every set of Studio tables, whether or not it is listed as a source of memory."""
         found = [claim.found for claim in self._claims]
         return [studio for one in found if isinstance(one, Contents) for studio in one.studios]
@@ -75,12 +77,15 @@ class Workspace:
         return next((one for one in found if isinstance(one, StoreError)), None)
 
     def source(self, ref: str | None = None) -> Source:
-        """The one with this ref, or else the first."""
-        for source in self.sources:
-            if ref in (None, "", source.ref):
-                return source
-        refs = ", ".join(source.ref for source in self.sources)
-        raise StoreError(ref or "sources", "no such source", f"There are: {refs or 'none'}.")
+        """The one with this ref, or with tables or a schema of this name. Without any, the first."""
+        found = [source for source in self.sources if ref in (None, "", source.ref)][:1]
+        found = found or [source for source in self.sources if ref and source.is_named(ref)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise ambiguous(ref or "", "source", [f"{one.ref}  {one.name}  {one.target}" for one in found])
+        names = ", ".join(f"{one.ref} ({one.name})" if one.name else one.ref for one in self.sources)
+        raise StoreError(ref or "sources", "no such source", f"There are: {names or 'none'}.")
 
     def covered(self, ref: str | None = None) -> list[Source]:
         """The one with this ref, or else all, unavailable ones too."""

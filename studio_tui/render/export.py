@@ -37,7 +37,7 @@ class CsvWriter(Writer):
         for response in (response_of(record) for record in records if record.role == "assistant"):
             used = response.generation
             model = map(_cell, (used.provider, used.model) if used else ("", ""))
-            counters = (used.usage[name] if used else None for name in COUNTERS)
+            counters = (used.usage.get(name) if used else None for name in COUNTERS)
             where = response.position, _cell(response.run_id), response.turn, _cell(response.created_at)
             rows.append((*whose, *where, *model, *counters, _cell(response.preview)))
         return _csv(rows)
@@ -92,18 +92,23 @@ def _record(record: Record) -> Iterator[str]:
     message = record.message
     generation = message.generation if message else None
     summarised = message.compacted_count if message else None
+    tokens = generation.usage.get("totalTokens") if generation else None
     about = (
-        "summary" if summarised else record.role if record.role in _ROLES else _span(record.role),
+        "summary"
+        if message and message.is_summary
+        else record.role
+        if record.role in _ROLES
+        else _span(record.role),
         f"#{record.position}",
         f"stands for {count(summarised, 'deleted message')}" if summarised else None,
-        generation and _span(generation.model),
-        generation and count(generation.usage["totalTokens"], "token"),
+        generation and generation.model and _span(generation.model),
+        tokens is not None and count(tokens, "token"),
         record.created_at and _span(record.created_at),
     )
     yield f"## {DOT.join([one for one in about if type(one) is str and one])}"
     if message is None:
         yield f"**Invalid message** {_span(record.error or '')}"
-        yield _fence(record.raw or "")
+        yield _fence(record.stored_text or "")
     for part in message.parts if message else ():
         yield from _part(part)
 
@@ -130,6 +135,8 @@ def _part(part: messages.Part | messages.JsonValue) -> Iterator[str]:
         case messages.Approval():
             yield _about_tool("Approved" if part.approved else "Rejected", part)
             yield from (_fence(part.reason),) if part.reason else ()
+        case messages.Unknown():
+            yield from (f"**Part** {_span(part.kind)}", _json(part.value))
         case messages.Answers():
             yield from (_about_tool("Answered", part), _json(part.answers))
 
@@ -149,7 +156,7 @@ def _failure(failure: Failure) -> Iterator[str]:
 
 def _checkpoint(checkpoint: Checkpoint) -> list[str]:
     if checkpoint.summary is None:
-        return [f"## Invalid checkpoint{DOT}{_span(checkpoint.error or '')}", _json(checkpoint.raw)]
+        return [f"## Invalid checkpoint{DOT}{_span(checkpoint.error or '')}", _json(checkpoint.stored)]
     title = f"## Checkpoint{DOT}the model gets this in place of #{checkpoint.through} and all before"
     return [title, _fence(checkpoint.summary.text)]
 

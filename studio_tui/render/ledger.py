@@ -53,11 +53,13 @@ class ResponseRow(TableRow):
 
 def response_cells(response: Response, now: datetime | None = None) -> list[Text]:
     generation = response.generation
+    usage = generation.usage if generation else {}
+    model = "/".join(filter(None, (generation.provider, generation.model))) if generation else None
     return [
         Text(str(response.position), MUTED),
         Text("" if response.turn is None else str(response.turn), MUTED),
-        line(f"{generation.provider}/{generation.model}") if generation else Text(UNAVAILABLE, WARNING),
-        *(Text(number(generation.usage[name]) if generation else "") for name in COUNTER_LABELS),
+        Text(UNAVAILABLE, WARNING) if model is None else line(model),
+        *(Text(number(usage[name]) if name in usage else "") for name in COUNTER_LABELS),
         when(response.created_at, now),
         line(response.preview, MUTED),
     ]
@@ -94,6 +96,10 @@ def input_sparkline(inputs: Sequence[float]) -> list[Piece]:
 def ledger_table(page: Page[Response], totals: Totals) -> list[Piece]:
     responses = page.items
     rows = [response_cells(response) for response in responses]
-    inputs = [one.generation.usage["inputTokens"] for one in responses if one.generation]
+    inputs = [
+        one.generation.usage["inputTokens"]
+        for one in responses
+        if one.generation and "inputTokens" in one.generation.usage
+    ]
     table = listing(COLUMNS, rows, page.total, "No responses.")
     return [*table, Line(), Paragraph(totals_text(totals)), *input_sparkline(inputs)] if rows else table

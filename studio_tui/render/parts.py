@@ -106,5 +106,5 @@ def payload_pieces(title: str, text: str, style: str = "", indent: int = 4) -> l
         value = jsontext.loads_or_text(text) if is_json else text
         return prose(value, style, indent + 2) if isinstance(value, str) else json_value(value, indent + 2)
 
-    head = Text(f"{title} ({size(len(text))})", MUTED)
+    head = line(f"{title} ({size(len(text))})", MUTED)
     return [Fold(head, preview=line(text[:300], style or MUTED), body=body, indent=indent)]

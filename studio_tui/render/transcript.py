@@ -23,12 +23,13 @@ def record_heading(record: Record, now: datetime | None) -> Text:
     message = record.message
     generation = message.generation if message else None
     summarised = message.compacted_count if message else None
+    tokens = generation.usage.get("totalTokens") if generation else None
     return joined(
-        line("summary" if summarised else record.role, ROLES.get(record.role, "bold")),
+        line("summary" if message and message.is_summary else record.role, ROLES.get(record.role, "bold")),
         f"#{record.position}",
         f"stands for {count(summarised, 'deleted message')}" if summarised else None,
         generation.model if generation else None,
-        count(generation.usage["totalTokens"], "token") if generation else None,
+        None if tokens is None else count(tokens, "token"),
         when(record.created_at, now),
     )
 
@@ -53,6 +54,8 @@ def record_pieces(
                 body += parts.reasoning_pieces(part)
             case Media():
                 body += parts.media_pieces(part)
+            case messages.Unknown():
+                body += parts.payload_pieces(part.kind, jsontext.dumps(part.value), indent=parts.INDENT)
             case ToolCall():
                 body += parts.call_pieces(part, exchange.of(part), waiting)
             case ToolPart() if not exchange.holds(part):
@@ -65,7 +68,7 @@ def record_pieces(
 
 
 def invalid_pieces(record: Record) -> list[Piece]:
-    raw, indent = record.raw or "", parts.INDENT
+    raw, indent = record.stored_text or "", parts.INDENT
     problem = Paragraph(line(f"✗ {record.error}", BAD), hang=2, indent=indent)
     return [problem, *(folded_if_long("raw", raw, lambda: prose(raw, indent=indent), indent) if raw else ())]
 
@@ -80,7 +83,7 @@ def failure_pieces(failure: Failure, previous: Record | None, now: datetime | No
     prompt = next((message for message in failure.messages[:1] if message.role == "user"), None)
     unsaved = prompt if prompt and not (previous and previous.run_id == failure.run_id) else None
     # Before the first row, or right after a summary, the run's rows may have been compacted away.
-    certain = previous and not (previous.message and previous.message.compacted_count)
+    certain = previous and not (previous.message and previous.message.is_summary)
     note = (
         Text("input was not saved" if certain else "input is not in the history", WARNING)
         if unsaved
@@ -101,7 +104,7 @@ def failure_pieces(failure: Failure, previous: Record | None, now: datetime | No
 def checkpoint_pieces(checkpoint: Checkpoint, has_its_row: bool = True) -> list[Piece]:
     if checkpoint.summary is None:
         problem = line(f"✗ the checkpoint is invalid: {checkpoint.error}", BAD)
-        return [Line(), Fold(problem, body=lambda: json_value(checkpoint.raw, parts.INDENT))]
+        return [Line(), Fold(problem, body=lambda: json_value(checkpoint.stored, parts.INDENT))]
     head = joined(
         Text("summary", ROLES["system"]),
         f"checkpoint {checkpoint.generation}",
@@ -125,6 +128,8 @@ def record_text(message: Message) -> str:
                 one.text if isinstance(one, messages.Text) else jsontext.dumps(one.value) for one in content
             )
             words.append(f"{part.name or part.id} → {shorten(next(texts, ''))}")
+        elif isinstance(part, messages.Unknown):
+            words.append(f"[{part.kind}]")
         elif isinstance(part, messages.Approval):
             words.append(f"{part.name} {'approved' if part.approved else 'rejected'}")
         elif isinstance(part, messages.Answers):

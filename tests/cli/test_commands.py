@@ -105,7 +105,7 @@ def application_tables(path):
         (lambda path: path.touch(), "the file is empty"),
         (lambda path: path.write_text("name,age\n" * 50), "not a SQLite database"),
         (lambda path: path.write_bytes(b"SQLite format 3\0" + b"\xff" * 5000), "damaged"),
-        (application_tables, "no Anvia tables"),
+        (application_tables, "no memory tables"),
     ],
 )
 @pytest.mark.parametrize("command", ["conversations", "tui"])
@@ -125,7 +125,7 @@ def test_bad_input_names_the_target_and_the_cause(tmp_path, prepare, cause, comm
     [
         ("messages welcome --demo", "several conversations match"),
         ("messages nobody --demo", "nobody: no such conversation"),
-        ("users --demo --source x", "There are: agent-memory-1, studio-sessions"),
+        ("users --demo --source x", "There are: agent-memory-1 (anvia_memory_sessions), studio-"),
         ("users --demo --limit -1", "--limit"),
         ("users --demo --db x", "cannot be combined"),
         ("users --config nowhere.toml", "nowhere.toml: no such file"),

@@ -9,7 +9,8 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, compact, summary, user
 from sample_data.writing import write_memory
-from stores.sql import search_scan, usage_scan
+from stores.formats.anvia import reader as anvia_reader
+from stores.sql import searching
 from studio_tui.core.running import workers as parallel
 from studio_tui.core.search.query import Search
 from studio_tui.core.search.searching import search
@@ -32,7 +33,11 @@ def stored(conversations, pairs):
 
 @pytest.fixture
 def many_parts(monkeypatch):
-    for module, name in ((search_scan, "PART_ROWS"), (search_scan, "FIRST_ROWS"), (usage_scan, "PART_ROWS")):
+    for module, name in (
+        (searching, "PART_ROWS"),
+        (searching, "FIRST_ROWS"),
+        (anvia_reader, "USAGE_PART_ROWS"),
+    ):
         monkeypatch.setattr(module, name, 20)
     monkeypatch.setattr(parallel, "MIN_ITEMS", 10_000)
 

@@ -32,8 +32,7 @@ from sample_data.writing import write_memory
 from stores import StoreError
 from stores.db.base import Query
 from stores.db.prefilter import CASED, sieve_for
-from stores.sql import search_scan, sweep
-from studio_tui.core.running import scans
+from stores.sql import lists, row_ranges, searching
 from studio_tui.core.search import pattern as search_pattern
 from studio_tui.core.search import searching as search_module
 from studio_tui.core.search.pattern import required_text
@@ -85,10 +84,10 @@ def places(results):
 @pytest.fixture
 def small_parts(monkeypatch):
     """Makes a small store take every path of a large one."""
-    monkeypatch.setattr(search_scan, "PART_ROWS", 64)
-    monkeypatch.setattr(search_scan, "FIRST_ROWS", 8)
-    monkeypatch.setattr(search_scan, "_ROWS_A_READ", 20)
-    monkeypatch.setattr(scans, "FEW_MESSAGES", -1)
+    monkeypatch.setattr(searching, "PART_ROWS", 64)
+    monkeypatch.setattr(searching, "FIRST_ROWS", 8)
+    monkeypatch.setattr(searching, "_ROWS_A_READ", 20)
+    monkeypatch.setattr(lists, "FEW_MESSAGES", -1)
 
 
 def test_search_equals_a_naive_scan_of_the_decoded_text(write_each_database):
@@ -256,7 +255,7 @@ async def test_a_limit_keeps_the_newest_wherever_they_are_stored(
 
 
 async def test_bad_rows_are_searched_as_far_as_they_can_be_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(sweep, "MOST_PARTS", 5)
+    monkeypatch.setattr(row_ranges, "MOST_PARTS", 5)
     odd = {"role": "user", "content": [{"type": "hologram", "label": "needle", "data": "hidden"}]}
     rows = ['{"cut": "a needle', odd, user("needle \ud83d \0"), Row(user("needle"), at="soon"), user("x")]
     path = write_memory(tmp_path / "m.sqlite", [Conversation("bad", rows)])

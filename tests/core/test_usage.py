@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import assistant, checkpoint, in_dialect_a, summary, system, usage, user
 from sample_data.writing import write_memory
-from stores.models.generation import COUNTERS, decode_generation
-from stores.models.memory import Filter
-from stores.sql import usage_scan
-from studio_tui.core.running import scans
+from stores.formats.anvia import reader as anvia_reader
+from stores.formats.anvia.generation import decode_generation
+from stores.models.generation import COUNTERS
+from stores.sql import lists
 from studio_tui.core.usage.ledger import ledger_of
 from tests.support.commands import answer, run
 from tests.support.scans import as_custom_store, opened, summed
@@ -42,7 +42,7 @@ def with_generation(generation):
 
 @pytest.fixture(autouse=True)
 def _scan_the_tables(monkeypatch):
-    monkeypatch.setattr(scans, "FEW_MESSAGES", -1)
+    monkeypatch.setattr(lists, "FEW_MESSAGES", -1)
 
 
 async def test_every_layout_agrees_with_the_ledger(write_any_store):
@@ -149,7 +149,7 @@ def test_validity_is_exactly_that_of_one_generation(write_each_database):
 
 
 async def test_parts_in_workers_and_several_sources_add_up(write_each_database, tmp_path, monkeypatch):
-    monkeypatch.setattr(usage_scan, "PART_ROWS", 50)
+    monkeypatch.setattr(anvia_reader, "USAGE_PART_ROWS", 50)
     long = Conversation("long", [assistant("x", tokens=(n, 0)) for n in range(300)], user_id="u_maya")
     async with opened(write_each_database([long]), write_memory(tmp_path / "b.sqlite", STORE)) as workspace:
         assert totals(await summed(workspace, "user"))[0] == ("u_maya", sum(range(300)) + 1230)
@@ -180,13 +180,11 @@ def test_the_command(tmp_path):
     assert "≥ 1,263 tokens · 4 responses · 1 without usage · 49% of input cached" in done.stdout
 
 
-async def test_a_conversation_that_begins_during_the_scan_has_its_user(write_each_database):
-    target = write_each_database([Conversation("old", [assistant("x")], user_id="u_old")])
+async def test_a_conversation_that_begins_during_the_scan_has_its_user(write_each_database, monkeypatch):
+    async def listed_before_it_began(where):
+        return {}
+
+    target = write_each_database([Conversation("new", [assistant("x", tokens=(1, 1))], user_id="u_new")])
     async with opened(target) as workspace:
-        reader = workspace.sources[0].reader
-        users = usage_scan.Users(reader, Filter())
-        assert [*(await users.of([])).values()] == ["u_old"]
-        write_each_database([Conversation("new", [assistant("x")], user_id="u_new")])
-        (new,) = (await reader.page(Filter("u_new"))).items
-        known = await users.of([new.ref, "gone"])
-        assert known[new.ref] == "u_new" and "gone" not in known
+        monkeypatch.setattr(workspace.source().reader, "users_by_ref", listed_before_it_began)
+        assert totals(await summed(workspace, "user")) == [("u_new", 2)]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from sample_data import messages as make
 from stores import jsontext
-from stores.cells import make_record
-from stores.models.generation import decode_generation
+from stores.formats.anvia.format import AnviaFormat
+from stores.formats.anvia.generation import decode_generation
 from stores.models.messages import JsonValue, Media, Text, ToolCall, ToolResult
 from stores.times import iso
 from studio_tui.core.conversation.steps import derive_steps
@@ -42,8 +42,8 @@ EXAMPLES = [
 
 
 def decode(message):
-    return make_record(
-        0, "user", "run", 1, None, message if isinstance(message, str) else json.dumps(message)
+    return AnviaFormat().record(
+        0, message if isinstance(message, str) else json.dumps(message), "user", "run", 1
     )
 
 
@@ -60,7 +60,7 @@ def test_both_dialects_become_one_model(translate):
     _, thought, results, summary = (decode(translate(one)).message for one in MODERN)
     assert thought.parts[2] == ToolCall("c1", None, "find", {"q": 1}, None)
     assert (thought.generation.model, thought.generation.usage["totalTokens"]) == ("gpt-5", 11)
-    assert thought.generation.window == (9, 99)
+    assert thought.generation.window[:2] == (9, 99)
     assert [part.outcome for part in results.parts] == ["ok", "error"]
     assert results.parts[0].content in ([JsonValue({"ok": True})], [Text('{"ok":true}')])
     assert summary.compacted_count == 4
@@ -150,7 +150,7 @@ def test_large_media_can_be_shed_and_keeps_its_size():
     message = decode(make.user("See", make.image("AAAA" * 1000))).message
     message.shed_media()
     assert message.media[0].size == 3000
-    assert "AAAA" not in json.dumps(message.raw)
+    assert "AAAA" not in json.dumps(message.stored)
 
 
 def test_a_result_in_dialect_a_gets_the_name_of_its_call():

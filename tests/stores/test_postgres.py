@@ -150,7 +150,7 @@ async def test_refusals_name_the_cause_and_never_the_password(postgres, url):
         (f"{wrong}?sslmode=require", "does not offer TLS"),
         (f"{wrong}?ssl=true", "does not offer TLS"),
         (f"{wrong}?target_session_attrs=hunter2", "settings are invalid"),
-        (postgres.url(), "no Anvia tables"),
+        (postgres.url(), "no memory tables"),
     ]:
         said = (await refusal(target)).replace("attrs=hunter2", "")
         assert cause in said.rpartition("***")[2]

@@ -55,7 +55,7 @@ async def readers_of():
     async def readers(target):
         stores.append(store_for(target))
         contents = await stores[-1].inspect()
-        return [*contents.memories, *contents.studios]
+        return contents.readers
 
     yield readers
     for store in stores:
@@ -244,7 +244,7 @@ async def test_messages_of_both_dialects_come_back_as_they_were_written(any_stor
 
     if not any_store.adapter.has_usage:
         messages = [{"role": one["role"], "content": one["content"]} for one in messages]
-    assert [record.message.raw for record in history.records] == messages
+    assert [record.message.stored for record in history.records] == messages
     assert [record.position for record in history.records] == list(range(9))
     assert (short.conversation.message_count, history.conversation.message_count) == (2, 9)
     assert await reader.records(key, range(2, 5)) == history.records[2:5]
@@ -303,7 +303,7 @@ async def test_a_bad_cell_marks_only_its_own_item(any_store):
     assert (good.error, (await reader.users()).total) == (None, 2)
     (history,) = await reader.histories([bad.ref])
     assert [record.error is None for record in history.records] == [True, False, True]
-    assert "cut" in history.records[1].raw
+    assert "cut" in history.records[1].stored_text
 
 
 async def test_a_bad_time_is_shown_as_stored(each_database):
@@ -325,7 +325,7 @@ async def test_a_message_past_a_limit_is_a_placeholder(each_database, monkeypatc
     reader = await each_database(written)
 
     large, deep, fine = await reader.records(written.ref, range(3))
-    assert (large.raw, large.message) == ("", None)
+    assert (large.stored_text, large.message) == ("", None)
     assert "3,600,0" in large.error
     assert "nested over 200" in deep.error
     assert fine.error is None
@@ -345,7 +345,7 @@ async def test_long_and_heavy_conversations_stream_in_small_parts_and_lose_nothi
 
     assert max([len(part.records) async for part in reader.stream(refs)]) <= 200
     assert [
-        [(one.position, one.message.raw) for one in history.records]
+        [(one.position, one.message.stored) for one in history.records]
         for history in await reader.histories(refs)
     ] == [[(one.position, one.message) for one in conversation.records()] for conversation in written]
 
@@ -460,7 +460,7 @@ async def test_application_tables_alone_are_not_memory(database, store_writer, r
     subject = Subject(store_writer(database), readers_of)
     subject.sql(APPLICATION_TABLES)
 
-    with pytest.raises(StoreError, match="no Anvia tables"):
+    with pytest.raises(StoreError, match="no memory tables"):
         await readers_of(str(subject.write.target))
 
 
@@ -468,7 +468,7 @@ async def test_positions_with_a_text_include_every_record_that_holds_it(write_an
     said = [user("a"), assistant("Die STRASSE"), user("b"), assistant('die "Straße"'), user("c")]
     store = store_for(write_any_store([Conversation("chat", said, user_id="u")]))
     found = await store.inspect()
-    reader = (found.memories or found.studios)[0]
+    reader = (found.readers)[0]
     (about,) = (await reader.page()).items
     assert set(await reader.positions_with(about.ref, range(5), "straße")) == {1, 3}
     assert set(await reader.positions_with(about.ref, range(2, 5), "straße")) == {3}

@@ -40,7 +40,7 @@ async def as_custom_store(target):
             return {
                 "messages": [record.body() for record in history.records],
                 "errors": [failure.body() for failure in history.failures],
-                "checkpoint": history.checkpoint and history.checkpoint.raw,
+                "checkpoint": history.checkpoint and history.checkpoint.stored,
             }
 
     return Workspace(Setup(agents=[Agent(id="custom", memory=Inspector())]))

@@ -2,11 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from stores.db.base import Database, Query, Row, Table, like_literal
-from stores.db.postgres.catalog import TABLES, readable_tables
+from stores.db.postgres.catalog import tables_in, tables_query
 from stores.db.postgres.errors import explain
 from stores.db.postgres.pool import Pool
 from stores.db.postgres.url import parse_url
@@ -34,9 +34,10 @@ class PostgresDatabase(Database):
         self._pool: Pool | None = None
         self.label = target.label
         self.identity = self._settings.identity
+        self.schemas = self._settings.schemas
 
-    async def tables(self) -> list[Table]:
-        return readable_tables(await self.fetch(Query(TABLES)), self.label)
+    async def tables(self, keys: Collection[str]) -> list[Table]:
+        return tables_in(await self.fetch(tables_query(keys)))
 
     async def fetch(self, query: Query) -> list[Row]:
         if self._pool is None or self._pool.loop is not asyncio.get_running_loop():

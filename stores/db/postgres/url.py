@@ -44,6 +44,8 @@ _MODES = ("disable", "allow", "prefer", "no-verify", "require", "verify-ca", "ve
 _MODE_FOR_SSL = {"true": "verify-full", "1": "verify-full", "false": "disable", "0": "disable"}
 _QUERY = re.compile(r"\?(?=&?[\w.-]+=|$)")
 _ADDRESS = re.compile(r"(\[[^]]+]|[^:\[\]]*)(?::(\d*))?")
+_SEARCH_PATH = re.compile(r"(?:-c\s*|--)search[_-]path=((?:\\.|\S)*)", re.IGNORECASE)
+_SCHEMA_NAME = re.compile(r""""((?:[^"]|"")*)"|([^\s,"']+)""")
 _ENCODE_HINT = "Write it as postgres://user:password@host:5432/database, with the password percent-encoded."
 
 
@@ -51,6 +53,8 @@ _ENCODE_HINT = "Write it as postgres://user:password@host:5432/database, with th
 class Settings:
     identity: str
     """The server and database, however they were spelled."""
+    schemas: tuple[str, ...]
+    """Prisma's `schema`, or else the `search_path` in `options`."""
     dsn: str = field(repr=False)
     password: str | None = field(repr=False)
     tls: ssl.SSLContext | None
@@ -86,6 +90,7 @@ class _Url:
         tls = self._tls()
         return Settings(
             identity=self._identity(),
+            schemas=self._schemas(),
             dsn=f"postgresql://?{urlencode({name: values[name] for name in _FOR_ASYNCPG if name in values})}",
             password=values.get("password"),
             tls=tls,
@@ -180,6 +185,15 @@ class _Url:
         projects += user.split(".")[1:] if "pooler" in host else []
         place = f"postgres://{host}:{values.get('port', '5432')}/{values.get('dbname', user)}"
         return ";".join([place, *projects])
+
+    def _schemas(self) -> tuple[str, ...]:
+        if "schema" in self._values:
+            return (self._values["schema"],)
+        paths = _SEARCH_PATH.findall(self._values.get("options", ""))
+        names = _SCHEMA_NAME.findall(re.sub(r"\\(.)", r"\1", paths[-1])) if paths else []
+        # As in SQL, only a quoted name keeps its case.
+        listed = (quoted.replace('""', '"') or bare.lower() for quoted, bare in names)
+        return tuple(self._values.get("user", "") if name == "$user" else name for name in listed)
 
     def _number(self, name: str) -> int:
         text = self._values.get(name, "0")

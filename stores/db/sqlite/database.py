@@ -4,8 +4,7 @@ import asyncio
 import json
 import sqlite3
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -19,12 +18,10 @@ if TYPE_CHECKING:
     from stores.db.scanning import Scanning
 
 # Virtual tables are left out: their module may be missing here.
-_TABLES = """
+_COLUMNS = """
     SELECT t.name, c.name, lower(c.type),
-           (SELECT p.name FROM pragma_foreign_key_list(t.name) AS k, sqlite_master AS p
-            WHERE k."from" = c.name AND p.name = k."table" COLLATE NOCASE)
-    FROM (SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0
-          AND (sql LIKE '%session%' OR sql LIKE '%run%id%' OR sql LIKE '%pipeline_id%') LIMIT -1) AS t,
+           (SELECT k."table" FROM pragma_foreign_key_list(t.name) AS k WHERE k."from" = c.name)
+    FROM (SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 LIMIT -1) AS t,
          pragma_table_info(t.name) AS c
 """
 _WAL_SETTLES_NS = 10**9
@@ -43,13 +40,15 @@ class SqliteDatabase(Database):
         self.identity = str(file.path)
         self._schedule = ReadSchedule()
 
-    async def tables(self) -> list[Table]:
-        found: dict[str, Table] = {}
-        references: dict[str, dict[str, str]] = defaultdict(dict)
-        for name, column, declared, parent in await self.fetch(Query(_TABLES)):
-            found.setdefault(name, Table(name, {}, references[name])).columns[column] = declared
-            if parent:
-                references[name][column] = parent
+    async def tables(self, keys: Collection[str]) -> list[Table]:
+        rows = await self.fetch(Query(_COLUMNS))
+        # A foreign key may spell its table in any case.
+        found = {name.lower(): Table(name, {}) for name in dict.fromkeys(row[0] for row in rows)}
+        for name, column, declared, parent in rows:
+            table = found[name.lower()]
+            table.columns[column] = declared
+            if parent and parent.lower() in found:
+                table.references[column] = found[parent.lower()].name
         return list(found.values())
 
     async def fetch(self, query: Query) -> list[Row]:

@@ -50,11 +50,11 @@ class SqliteScanning(Scanning):
         found = f"json_quote(json_extract({cell}, '$.{'.'.join(path)}'))"
         return f"CASE WHEN json_valid({cell}) THEN {found} ELSE 'null' END"
 
-    def gather_usage(self, rows: str) -> str:
-        # LIMIT keeps whole messages out of the sorter.
-        return f"""
-            SELECT owner, day, is_response, '[' || group_concat(document) || ']', 1
-            FROM ({rows} LIMIT -1) GROUP BY 1, 2, 3"""
+    def json_array_of(self, column: str) -> str:
+        return f"'[' || group_concat({column}) || ']'"
+
+    def evaluated_first(self, select: str) -> str:
+        return f"({select} LIMIT -1)"
 
 
 def _like(cell: str, pattern: str, query: Query) -> str:

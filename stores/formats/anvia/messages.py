@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from stores.formats.anvia.generation import AnviaGeneration, decode_generation
 from stores.models.base import Json
 from stores.models.messages import (
     Answers,
@@ -21,21 +22,59 @@ from stores.models.messages import (
 T = TypeVar("T")
 
 _KINDS = {str: "text", dict: "an object", list: "an array", bool: "true or false"}
+_DIALECT_MARKS = {
+    **dict.fromkeys(("tool_call", "tool_result", "document"), "0.x"),
+    **dict.fromkeys(("tool-call", "tool-result", "file"), "1.0"),
+}
 
 
-def decode_message(raw: object) -> Message:
+def decode_message(stored: object) -> Message:
     """Raises ValueError, with the cause, for what is a message in neither dialect."""
-    if not isinstance(raw, dict):
+    if not isinstance(stored, dict):
         raise ValueError("a message must be an object")
-    role, content = _need(raw, "role", str), raw.get("content")
+    role, content = _need(stored, "role", str), stored.get("content")
     decoders = _PARTS_BY_ROLE.get(role)
     if decoders is None:
         raise ValueError(f"unknown role {role[:40]!r}")
     if type(content) is str and role != "tool":
-        return Message(role, [Text(content)], raw)
-    if type(content) is not list or role == "system":
+        message = Message(role, [Text(content)], stored)
+    elif type(content) is list and role != "system":
+        message = Message(role, [_decode(part, decoders) for part in content], stored)
+    else:
         raise ValueError(f"'content' has the wrong shape for the role {role!r}")
-    return Message(role, [_decode(part, decoders) for part in content], raw)
+    if "metadata" in stored:
+        message.generation = decode_generation(anvia_note(stored, "generation"))
+        if role == "system" and (count := compacted_count(anvia_note(stored, "memoryCompaction"))):
+            message.is_summary, message.compacted_count = True, count
+    return message
+
+
+def anvia_note(stored: Any, key: str) -> Any:
+    """What Anvia noted in a stored message's metadata, whether or not that is valid."""
+    try:
+        return stored["metadata"]["anvia"][key]
+    except (KeyError, TypeError):
+        return None
+
+
+def compacted_count(note: object) -> int | None:
+    """How many messages a summary with this `memoryCompaction` note stands for. None if it is invalid."""
+    if isinstance(note, dict) and note.get("version") == 1 and note["version"] is not True:
+        count = note.get("compactedMessageCount")
+        if type(count) is int and count >= 1:
+            return count
+    return None
+
+
+def dialect_of(message: Message) -> str | None:
+    """`0.x` or `1.0`, where the message shows it."""
+    content = message.stored["content"]
+    if isinstance(message.generation, AnviaGeneration):
+        return "1.0" if "modelId" in message.generation.stored else "0.x"
+    if isinstance(content, str):
+        return None if message.role == "system" else "1.0"
+    marks = (_DIALECT_MARKS.get(part["type"]) for part in content)
+    return next(filter(None, marks), None)
 
 
 def _decode(part: object, decoders: dict[str, Callable[[Json], T]]) -> T:
@@ -130,9 +169,7 @@ def _result_b(part: Json) -> ToolResult:
             return ToolResult(*names, outcome, [_decode(item, _RESULT_ITEMS_B) for item in items], items)
         case "execution-denied":
             reason = _optional(output, "reason")
-            return ToolResult(
-                *names, "denied", [Text("Execution denied" if reason is None else reason)], None
-            )
+            return ToolResult(*names, "denied", [] if reason is None else [Text(reason)], None)
     raise ValueError(f"unknown output type {kind[:40]!r}")
 
 

@@ -14,14 +14,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from stores.cells import make_checkpoint, make_conversation, make_record, prompt_preview
+from stores import jsontext
+from stores.cells import make_conversation, preview_of
 from stores.errors import StoreError
+from stores.formats.anvia.format import AnviaFormat
 from stores.listed import ListedReader
 from stores.models.incoming import Incoming
-from stores.models.memory import Conversation, Failure, History, Record
+from stores.models.memory import Conversation, History, Record
 from stores.protocols import MemoryInspector
 from stores.targets import mask
-from stores.times import iso
 
 NO_LIMIT = 2**31 - 1
 FRESH_FOR = 0.4
@@ -55,6 +56,8 @@ class _Loaded(Incoming):
 
 
 class InspectorReader(ListedReader):
+    format = AnviaFormat()
+
     def __init__(self, inspector: MemoryInspector, kind: str, identity: str) -> None:
         self.kind = kind
         self.identity = identity
@@ -87,12 +90,13 @@ class InspectorReader(ListedReader):
             return None
         records = [_record(index, item) for index, item in enumerate(loaded.messages)]
         records.sort(key=lambda record: record.position)
-        prompt = next((one.message.raw for one in records if one.message and one.role == "user"), None)
-        conversation.preview = prompt_preview(prompt)
+        conversation.preview = preview_of(records)
         failures = [
-            Failure(one.run_id, iso(one.created_at), one.error, one.messages) for one in loaded.errors
+            self.format.failure(one.run_id, one.created_at, one.error, one.messages) for one in loaded.errors
         ]
-        self._latest = History(conversation, records, failures, make_checkpoint(_stored(loaded.checkpoint)))
+        stored = jsontext.loads_or_text(_stored(loaded.checkpoint))
+        checkpoint = None if stored is None else self.format.checkpoint(stored)
+        self._latest = History(conversation, records, failures, checkpoint)
         return self._latest
 
     def _conversation(self, item: _Listed) -> Conversation:
@@ -172,11 +176,11 @@ def _record(index: int, item: Any) -> Record:
     """A record, or a bare message."""
     fields = item if isinstance(item, Mapping) and "message" in item else {"message": item}
     message, position = fields["message"], fields.get("position")
-    return make_record(
+    return InspectorReader.format.record(
         position if isinstance(position, int) else index,
+        _stored(message),
         message.get("role", "unknown") if isinstance(message, Mapping) else "unknown",
         fields.get("runId", fields.get("run_id")),
         fields.get("turn"),
         fields.get("createdAt", fields.get("created_at")),
-        _stored(message),
     )

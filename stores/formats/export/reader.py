@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,17 +11,21 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from stores.cells import make_record, prompt_preview
+from stores.cells import preview_of
+from stores.decoder import Decoder
 from stores.errors import Remedy, StoreError
 from stores.formats.export.jsonfile import FORMAT, VERSION, Scanner, parse, to_text
+from stores.formats.registry import format_named
 from stores.listed import ListedReader
 from stores.models.base import Json
 from stores.models.incoming import Incoming
-from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
-from stores.models.studio import text_at, value_at
+from stores.models.memory import Conversation, History, Record
+from stores.models.studio import text_at
 from stores.reader import MemoryReader, Size
 from stores.times import iso
 
+_NOT_LOADED = re.compile(r"not loaded: (\d[\d,]{0,20}) bytes")
+"""All that a version 1 export tells of a message that was too large."""
 _EXPORT_AGAIN = "Export it again with `export --format json`."
 
 
@@ -61,6 +66,7 @@ class ExportReader(ListedReader):
 
     def __init__(self, path: Path, label: str, index: _Index) -> None:
         self.identity = f"{path}#export"
+        self.format = _format_of(index.header, label)
         self._path, self._label, self._index = path, label, index
         self._latest: History | None = None
 
@@ -111,12 +117,12 @@ class ExportReader(ListedReader):
             raise _unreadable(self._label, error) from None
         except ValueError as error:
             raise StoreError(self._label, f"a damaged export: {error}", _EXPORT_AGAIN) from None
-        records = [_record(index, item) for index, item in enumerate(stored.records)]
+        records = [_record(self.format, index, item) for index, item in enumerate(stored.records)]
         records.sort(key=lambda record: record.position)
         failures = [
-            Failure(one.run_id, iso(one.created_at), one.error, one.messages) for one in stored.errors
+            self.format.failure(one.run_id, one.created_at, one.error, one.messages) for one in stored.errors
         ]
-        checkpoint = None if stored.checkpoint is None else Checkpoint.decode(stored.checkpoint)
+        checkpoint = None if stored.checkpoint is None else self.format.checkpoint(stored.checkpoint)
         return History(conversation, records, failures, checkpoint)
 
 
@@ -136,10 +142,10 @@ def _index(path: Path, label: str, stamp: _Stamp) -> _Index:
                     continue
                 if {"format", "version"} <= index.header.keys():
                     _check_header(index.header, label)
-                index.header[key] = []
+                index.header[key], format = [], _format_of(index.header, label)
                 for number, (item, span) in enumerate(scanner.items()):
                     # Told only once the version is known: an editor may have put that last.
-                    problem = problem or _add(index, number, item, span)
+                    problem = problem or _add(index, format, number, item, span)
             if scanner.next_mark():
                 hint = "JSON Lines cannot be opened; use one file made by `export --format json`."
                 raise StoreError(label, "it holds more than one JSON document", hint)
@@ -158,6 +164,15 @@ def _index(path: Path, label: str, stamp: _Stamp) -> _Index:
     return index
 
 
+def _format_of(header: Json, label: str) -> Decoder:
+    name = text_at(header, "source", "format") or "anvia"
+    if format := format_named(name):
+        return format
+    raise StoreError(
+        label, f"its messages are in the unknown format {name!r}", "Install what adds that format."
+    )
+
+
 def _check_header(header: Json, label: str) -> None:
     if header.get("format") != FORMAT:
         hint = "Give a SQLite database, or a file made by `export --format json`."
@@ -170,7 +185,7 @@ def _check_header(header: Json, label: str) -> None:
         raise StoreError(label, cause, "Upgrade anvia-studio.")
 
 
-def _add(index: _Index, number: int, item: Any, span: range) -> str | None:
+def _add(index: _Index, format: Decoder, number: int, item: Any, span: range) -> str | None:
     """Gives what is wrong with the conversation, if anything."""
     try:
         stored = _Exported.model_validate(item)
@@ -180,10 +195,8 @@ def _add(index: _Index, number: int, item: Any, span: range) -> str | None:
     conversation = stored.conversation
     if conversation.ref in index.spans:
         return f"two conversations have the ref {conversation.ref!r}"
-    messages = (value_at(record, "message") for record in stored.records)
-    conversation.preview = prompt_preview(
-        next((one for one in messages if text_at(one, "role") == "user"), None)
-    )
+    prompts = (one for one in stored.records if text_at(one, "role") in ("user", None))
+    conversation.preview = preview_of(_record(format, 0, one) for one in prompts)
     conversation.created_at, conversation.updated_at = map(
         iso, (conversation.created_at, conversation.updated_at)
     )
@@ -192,21 +205,23 @@ def _add(index: _Index, number: int, item: Any, span: range) -> str | None:
     return None
 
 
-def _record(index: int, item: Any) -> Record:
+def _record(format: Decoder, index: int, item: Any) -> Record:
     """As a database's row would be read, so that an edited export gets the same checks and limits."""
     fields = item if isinstance(item, dict) else {"message": item}
     position, raw = fields.get("position"), text_at(fields, "raw")
     is_invalid = raw is not None and "message" not in fields
-    record = make_record(
+    record = format.record(
         position if type(position) is int and abs(position) <= 2**53 else index,
+        raw or "" if is_invalid else to_text(fields.get("message")),
         fields.get("role", "unknown"),
         fields.get("runId"),
         fields.get("turn"),
         fields.get("createdAt"),
-        "" if is_invalid else to_text(fields.get("message")),
     )
     if is_invalid:
-        record.raw, record.error = raw, text_at(fields, "error") or "invalid when it was exported"
+        record.message, record.error = None, text_at(fields, "error") or "invalid when it was exported"
+        if size := _NOT_LOADED.match(record.error):
+            record.unloaded_size = int(size[1].replace(",", ""))
     return record
 
 

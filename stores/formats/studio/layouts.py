@@ -1,9 +1,10 @@
 """Finds the tables of Studio's session store, in all its versions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stores.db.base import Database, Table, as_text
-from stores.sql.layouts import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
+from stores.sql.layout import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
 
 _SESSION_COLUMNS = ("id", "agent_id", "title", "metadata_json", "updated_at", "created_at")
 _BLANKS = "char(9, 10, 11, 12, 13, 32, 160, 8232, 8233, 12288, 65279)"
@@ -24,7 +25,7 @@ class StudioTables:
     pipeline_logs: Table | None
 
 
-def find_studio_tables(tables: list[Table]) -> list[StudioTables]:
+def find_studio_tables(tables: Sequence[Table]) -> list[StudioTables]:
     """The current set comes before a `runner_` set that was left beside it."""
     by_name = {table.name: table for table in tables}
     others = list(StudioTables.__annotations__)[2:]
@@ -52,6 +53,7 @@ def studio_layout(db: Database, tables: StudioTables) -> Layout:
         updated_at="s.updated_at",
         listed=_SESSION_COLUMNS[:-1],
         title=as_text("s.title"),
+        checkpoint="s.compaction_state_json" if "compaction_state_json" in tables.sessions.columns else NULL,
     )
     runs = tables.session_runs
     return Layout(db.kind, sessions, _message_columns(tables), _failure_columns(runs) if runs else None)

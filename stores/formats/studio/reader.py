@@ -1,21 +1,19 @@
 """Studio's sessions, read as conversations."""
 
-from typing import Any
-
 from stores.db.base import Database, Query
+from stores.decoder import Decoder
+from stores.formats.anvia.reader import AnviaReader
 from stores.formats.studio.layouts import StudioTables, studio_layout
 from stores.models.memory import EVERYTHING, Failure, Filter
-from stores.sql.reader import SqlReader
 from stores.times import iso
 
 
-class StudioReader(SqlReader):
+class StudioReader(AnviaReader):
     """With `agents` set, only their sessions are listed: the other agents have memory of their own."""
 
-    def __init__(self, db: Database, tables: StudioTables) -> None:
-        super().__init__(db, studio_layout(db, tables))
+    def __init__(self, db: Database, format: Decoder, tables: StudioTables) -> None:
+        super().__init__(db, format, studio_layout(db, tables))
         self.tables = tables
-        self.reshape = _system_text
 
     def condition(self, where: Filter, q: Query) -> str:
         matches = super().condition(where, q)
@@ -37,7 +35,7 @@ class StudioReader(SqlReader):
         own = f"session_id = {q.bind(ref)} AND status = 'cancelled'"
         query = q.of(f"SELECT run_id, updated_at FROM {runs.sql} WHERE {own} ORDER BY 2")
         rows = await self.db.fetch_whole(query, runs, ["run_id", "session_id", "status", "updated_at"])
-        return [Failure(str(run), iso(time), "run cancelled", None, is_cancelled=True) for run, time in rows]
+        return [Failure(str(run), iso(time), "run cancelled", is_cancelled=True) for run, time in rows]
 
     async def is_empty(self) -> bool:
         return not await self.db.extent(self.tables.sessions)
@@ -58,13 +56,3 @@ class StudioReader(SqlReader):
                 WHERE {self.db.within("s", part, q)} AND {self.condition(EVERYTHING, q)}""")
 
         return sum(count for (count,) in await self.db.scan(self.tables.sessions, query))
-
-
-def _system_text(message: Any) -> Any:
-    """Studio stores a system message's text as its first part."""
-    match message:
-        case {"role": "system", "content": [{"text": text}, *_]}:
-            message["content"] = text
-        case {"role": "system", "content": []}:
-            message["content"] = ""
-    return message

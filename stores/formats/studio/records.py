@@ -34,7 +34,9 @@ class StudioRecords:
     def __init__(self, studio: StudioReader) -> None:
         self.db = db = studio.db
         self.tables = tables = studio.tables
-        self.reader = StudioReader(db, tables)
+        self.memory = studio
+        """Reads the sessions that are a source of memory."""
+        self.reader = StudioReader(db, studio.format, tables)
         self.sessions = Rows(db, tables.sessions, Stored)
         self.runs = Rows(db, tables.session_runs, Run)
         self.logs = Rows(db, tables.session_logs, Log)

@@ -32,7 +32,7 @@ class InvalidRow(Rule):
 
     def read(self, rows: Rows) -> Iterator[Finding]:
         for record in rows.invalid:
-            if not record.is_too_large:
+            if not record.unloaded_size:
                 yield self._invalid(record, str(record.error))
         for record, message, _ in rows.messages:
             if rejected := _rejected_by_1_0(message):
@@ -77,7 +77,7 @@ class CharacterRule(Rule):
     problem: ClassVar[str]
 
     def scanned(self, message: Message) -> Any:
-        return message.raw["content"]
+        return message.stored["content"]
 
     def finish(self) -> Iterator[Finding]:
         if self.subject.summary:
@@ -123,10 +123,10 @@ class NulCharacter(CharacterRule):
 
     def scanned(self, message: Message) -> Any:
         """Postgres is given the metadata too, unlike the model."""
-        return message.raw
+        return message.stored
 
     def read(self, rows: Rows) -> Iterator[Finding]:
-        metadata = jsontext.dumps([message.raw.get("metadata") for _, message, _ in rows.messages])
+        metadata = jsontext.dumps([message.stored.get("metadata") for _, message, _ in rows.messages])
         if "\x00" in rows.text or "\\u0000" in rows.text or "\\u0000" in metadata:
             for record, message, _ in rows.messages:
                 yield from self._look(record.position, "The message", message)
@@ -140,7 +140,7 @@ class OversizedMedia(Rule):
 
     def read(self, rows: Rows) -> Iterator[Finding]:
         for record in rows.invalid:
-            if record.is_too_large:
+            if record.unloaded_size:
                 yield self._too_large(record.position, f"The row is over {jsontext.MAX_BYTES // MB} MB")
         for position, media in rows.media:
             size = _inline_size(media)
@@ -183,7 +183,7 @@ def _inline_size(media: Media) -> int:
 
 def _rejected_by_1_0(message: Message) -> str | None:
     """Anvia 0.x lets these pass, so they are a fault only in what it could not read anyway."""
-    raw = message.raw
+    raw = message.stored
     is_1_0 = type(raw["content"]) is str
     if is_1_0 and message.role == "system":
         return None

@@ -97,7 +97,7 @@ def _is_unsigned(part: Reasoning) -> bool:
 
 def _other_provider(message: Message) -> str | None:
     """Who wrote the message, if that is stored and is not Anthropic, whose models others host too."""
-    match message.raw.get("metadata"):
+    match message.stored.get("metadata"):
         case {"anvia": {"generation": {"provider": str(provider)} as generation}}:
             model = str(generation.get("modelId", generation.get("model")))
             is_hosted = "claude" in model.lower() and re.search("bedrock|vertex", provider, re.I)

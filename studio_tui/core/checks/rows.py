@@ -70,7 +70,7 @@ class Subject:
                 self.last_turn = record.position
             if (message := record.message) is None:
                 rows.invalid.append(record)
-                if record.is_too_large and record.role != "user":
+                if record.unloaded_size and record.role != "user":
                     self.unread_turns.add(self.last_turn)
             else:
                 parts = message.parts

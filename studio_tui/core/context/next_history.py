@@ -70,12 +70,12 @@ class Context:
         given = [(None, self.summary), *valid] if self.summary else valid
         checkpoint = self.thread.checkpoint
         return present(
-            messages=[message.raw for _, message in given],
+            messages=[message.stored for _, message in given],
             positions=[position for position, _ in given],
             invalid=[record.body() for record in records if not record.message] or None,
             summarisedMessages=self.summarised,
             deletedMessages=self.deleted,
-            checkpoint=checkpoint.raw if checkpoint else None,
+            checkpoint=checkpoint.stored if checkpoint else None,
             problem=self.problem,
             window=self.use.body() if self.use else None,
             maxMessages=self.max_messages,
@@ -108,7 +108,11 @@ def checkpoint_problem(checkpoint: Checkpoint) -> str:
 def window_use(record: Record) -> WindowUse | None:
     generation = record.message.generation if record.message else None
     window = generation.window if generation else None
-    return WindowUse(record.position, generation.model, *window) if generation and window else None
+    return (
+        WindowUse(record.position, generation.model or "", window.used, window.size)
+        if generation and window
+        else None
+    )
 
 
 def _tool_ids(record: Record) -> Message:

@@ -23,9 +23,9 @@ def derive_steps(records: Iterable[Record]) -> list[Json]:
 
 
 def _append(entries: list[Json], message: Message, calls: OpenCalls[str]) -> None:
-    if message.role == "user":
+    if message.role == "user" and not message.is_summary:
         entries += _user_entries(message)
-    if message.role in ("user", "system"):
+    if message.role not in ("assistant", "tool"):
         return
     for part in message.parts:
         match part:
@@ -66,6 +66,8 @@ def _tool_entry(part: ToolCall | ToolResult, name: str) -> Json:
 
 
 def _result_text(result: ToolResult) -> str:
+    if result.outcome == "denied" and not result.content:
+        return "Execution denied"
     return "\n".join(
         _tag(piece) if isinstance(piece, Media) else payload_text(piece) for piece in result.content
     )

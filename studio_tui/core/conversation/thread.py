@@ -130,4 +130,4 @@ def _span(positions: Sequence[int]) -> range:
 
 
 def _deleted(position: int) -> Record:
-    return Record(position, "deleted", None, None, None, None, "", "deleted since it was listed")
+    return Record(position, "deleted", stored_text="", error="deleted since it was listed")

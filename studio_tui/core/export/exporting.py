@@ -86,14 +86,14 @@ async def export(
     async for part in reader.stream(refs, media=writer.needs_media):
         if head is None or part.conversation is not stored:
             pending += [writer.close(head)] if head else []
-            stored, head = part.conversation, redactor.head(part) if redactor else part
+            stored, head = part.conversation, redactor.head(part, reader.format) if redactor else part
             pending.append(writer.open(head))
             tally.conversations += 1
-        records = list(map(redactor.record, part.records)) if redactor else part.records
+        records = [redactor.record(one, reader.format) for one in part.records] if redactor else part.records
         write("".join([*pending, writer.records(head.conversation, records)]).encode())
         pending.clear()
         tally.messages += len(records)
-        tally.oversized += sum(one.is_too_large for one in records if one.error)
+        tally.oversized += sum(1 for one in records if one.unloaded_size)
         if progress:
             progress(tally)
             await asyncio.sleep(0)

@@ -66,7 +66,7 @@ def _about(history: History) -> Json:
     return present(
         conversation=replace(history.conversation, preview=None).body(),
         errors=[failure.body() for failure in history.failures],
-        checkpoint=history.checkpoint and history.checkpoint.raw,
+        checkpoint=history.checkpoint and history.checkpoint.stored,
     )
 
 

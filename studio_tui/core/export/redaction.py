@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from stores import jsontext
-from stores.formats.anvia.messages import decode_message
-from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
+from stores.decoder import Decoder
+from stores.models.memory import Conversation, History, Record
 from studio_tui.core.text.secrets import (
     BASE64_LENGTH,
     BASE64_RUN,
@@ -32,25 +32,29 @@ class Redactor:
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)
         self._short_text = lru_cache(maxsize=4096)(self._text)  # keys, roles and names come again and again
 
-    def head(self, history: History) -> History:
+    def head(self, history: History, format: Decoder) -> History:
         """All but its records."""
         conversation, checkpoint = history.conversation, history.checkpoint
         masked = {name: self.value(value) for name, value in vars(conversation).items()}
         failures = [
-            Failure(*map(self.value, (one.run_id, one.created_at, one.error, one.raw_messages)))
+            format.failure(*map(self.value, (one.run_id, one.created_at, one.error, one.stored_messages)))
             for one in history.failures
         ]
-        checkpoint = checkpoint and Checkpoint.decode(self.value(checkpoint.raw))
+        checkpoint = checkpoint and format.checkpoint(self.value(checkpoint.stored))
         return History(Conversation(**masked), [], failures, checkpoint)
 
-    def record(self, record: Record) -> Record:
+    def record(self, record: Record, format: Decoder) -> Record:
         role, run_id, created_at = map(self.value, (record.role, record.run_id, record.created_at))
-        masked = Record(record.position, role, run_id, record.turn, created_at, None)
+        masked = Record(record.position, role, run_id, record.turn, created_at, generation=record.generation)
         if (message := record.message) is None:
-            return replace(masked, raw=self.value(record.raw), error=self.value(record.error))
-        raw = self.value(message.raw)
-        masked.message = message if raw == message.raw else decode_message(raw)
-        return masked
+            return replace(
+                masked,
+                unloaded_size=record.unloaded_size,
+                stored_text=self.value(record.stored_text),
+                error=self.value(record.error),
+            )
+        raw = self.value(message.stored)
+        return replace(masked, message=message) if raw == message.stored else format.fill(masked, raw)
 
     def value(self, value: Any) -> Any:
         """A masked copy."""

@@ -18,6 +18,8 @@ class Agent:
     instructions: Sequence[str] = ()
     features: Sequence[Mapping[str, Any]] | str | Path | None = None
     """Feature objects, or a JSON file that holds them."""
+    source: str | None = None
+    """Which set of tables is the agent's, where `memory` holds several: its name, or its schema."""
 
 
 @dataclass

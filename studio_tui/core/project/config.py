@@ -30,6 +30,7 @@ class _Agent(_Table):
     id: _Name
     name: str | None = None
     memory: _Name | None = None
+    source: _Name | None = None
     knowledge: list[_Name] = []
     instructions: list[str] = []
     features: list[dict[str, Any]] | _Name | None = None

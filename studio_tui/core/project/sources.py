@@ -21,6 +21,16 @@ class Source:
     agent_ids: list[str]
     store: Store | None
     state: MemoryReader | StoreError
+    is_ambiguous: bool = False
+    """Its database holds other sets of tables too, and neither the target nor every agent chose one."""
+
+    @property
+    def name(self) -> str:
+        """That of its tables. Unlike `ref`, it means the same when other sources come and go."""
+        return self.reader.tables_name if self.available else ""
+
+    def is_named(self, name: str) -> bool:
+        return self.available and self.reader.is_named(name)
 
     @property
     def available(self) -> bool:
@@ -51,6 +61,8 @@ class Source:
             agentIds=self.agent_ids,
             available=self.available,
             storeKind=self.reader.kind if self.available else None,
+            format=self.reader.format.name if self.available else None,
+            name=self.name or None,
             reason=None if self.available else str(self.state),
             target=self.target or None,
         )
@@ -69,15 +81,19 @@ class Claim:
 
 async def list_sources(claims: Sequence[Claim], agents: Sequence[Agent], only_targets: bool) -> list[Source]:
     """Agent memory in agent order, then Studio sessions for the agents that have none."""
-    memories = [(claim, state) for claim in claims for state in _memories(claim)]
-    sources = []
-    for number, (claim, state) in enumerate(memories, 1):
-        ids = [agent.id for agent in claim.agents]
-        if isinstance(state, MemoryReader):
-            state.agents = ids
-        sources.append(
-            Source(f"agent-memory-{number}", "agent", _label(claim, state), ids, claim.store, state)
-        )
+    sources: list[Source] = []
+    for claim in claims:
+        for state, users in _memories(claim):
+            ids, is_one_of_several = [agent.id for agent in users], _holds_several(claim)
+            label = _label(users, state)
+            if isinstance(state, MemoryReader):
+                state.agents = ids
+                label += f" ({state.tables_name})" * is_one_of_several
+            is_chosen = bool(users) and all(agent.source for agent in users)
+            ref = f"agent-memory-{len(sources) + 1}"
+            sources.append(
+                Source(ref, "agent", label, ids, claim.store, state, is_one_of_several and not is_chosen)
+            )
 
     without_memory = [agent.id for agent in agents if agent.memory is None]
     studios: list[tuple[Store | None, list[str], MemoryReader | StoreError]] = []
@@ -88,7 +104,8 @@ async def list_sources(claims: Sequence[Claim], agents: Sequence[Agent], only_ta
         found = claim.found
         if isinstance(found, Contents) and found.studios:
             own = [] if found.memories or claim.is_target else [agent.id for agent in claim.agents]
-            for reader in found.studios if is_fallback or claim.is_target or own else ():
+            for studio in found.studios if is_fallback or claim.is_target or own else ():
+                reader = studio.memory
                 reader.agents = owners + own
                 studios.append((claim.store, owners + own or await reader.stored_agents(), reader))
         elif is_fallback:
@@ -105,29 +122,40 @@ async def list_sources(claims: Sequence[Claim], agents: Sequence[Agent], only_ta
     return sources
 
 
-def _memories(claim: Claim) -> Iterator[MemoryReader | StoreError]:
-    if isinstance(claim.found, Contents):
-        if claim.agents or claim.is_target:
-            yield from claim.found.memories
-    elif claim.agents or (claim.is_target and not claim.is_studio_db):
-        yield claim.found
+def _memories(claim: Claim) -> Iterator[tuple[MemoryReader | StoreError, list[Agent]]]:
+    """Each set of tables that is a source, or why it cannot be read, with the agents that use it."""
+    if isinstance(claim.found, StoreError):
+        if claim.agents or (claim.is_target and not claim.is_studio_db):
+            yield claim.found, claim.agents
+        return
+    readers, served = claim.found.memories, []
+    for agent in claim.agents:
+        named = [reader for reader in readers if not agent.source or reader.is_named(agent.source)]
+        if agent.source and len(named) != 1:
+            cause = f"{len(named) or 'no'} sets of tables are named {agent.source!r}"
+            names = ", ".join(reader.tables_name for reader in readers) or "none"
+            yield StoreError(claim.store.label, cause, f"The agent's `source` can be: {names}."), [agent]
+        else:
+            served += [(reader, agent) for reader in named]
+    for reader in readers:
+        agents = [agent for used, agent in served if used is reader]
+        if agents or claim.is_target:
+            yield reader, agents
 
 
-def _label(claim: Claim, state: MemoryReader | StoreError) -> str:
-    match claim.agents:
+def _holds_several(claim: Claim) -> bool:
+    return isinstance(claim.found, Contents) and len(claim.found.memories) > 1
+
+
+def _label(agents: list[Agent], state: MemoryReader | StoreError) -> str:
+    match agents:
+        case [] if isinstance(state, MemoryReader) and state.format.name != "anvia":
+            return f"{state.format.title} memory"
         case []:
-            label = "Agent memory"
+            return "Agent memory"
         case [agent]:
-            label = f"{agent.name or agent.id} memory"
-        case _:
-            label = "Shared agent memory"
-    if (
-        isinstance(state, MemoryReader)
-        and isinstance(claim.found, Contents)
-        and len(claim.found.memories) > 1
-    ):
-        return f"{label} ({state.identity.rpartition('#')[2]})"
-    return label
+            return f"{agent.name or agent.id} memory"
+    return "Shared agent memory"
 
 
 def _no_sessions(claim: Claim) -> StoreError:

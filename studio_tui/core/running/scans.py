@@ -2,15 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from stores import StoreError
-from stores.models.memory import EVERYTHING, Filter
-from stores.reader import MemoryReader
-from stores.sql.reader import SqlReader
+from stores.scans import ScanPart
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace
 
@@ -20,8 +19,6 @@ S = TypeVar("S", bound="Scan")
 
 AT_ONCE = 4
 PAINT_SECONDS = 0.15
-FEW_CONVERSATIONS = 200
-FEW_MESSAGES = 3000
 
 
 @dataclass
@@ -35,15 +32,9 @@ class Scan:
         return [{"source": source.ref, "reason": str(error)} for source, error in self.skipped]
 
 
-async def refs_to_read(reader: MemoryReader, where: Filter) -> list[str] | None:
-    """The conversations to load one by one, or None where scanning the tables is quicker."""
-    if not isinstance(reader, SqlReader):
-        return list(await reader.updates(where))
-    if where == EVERYTHING:
-        return None
-    page = await reader.page(where, limit=FEW_CONVERSATIONS)
-    is_few = page.total <= FEW_CONVERSATIONS and sum(one.message_count for one in page.items) <= FEW_MESSAGES
-    return [one.ref for one in page.items] if is_few else None
+def progress_after_each(parts: Sequence[ScanPart]) -> list[float]:
+    whole = sum(part.size for part in parts) or 1
+    return [done / whole for done in accumulate(part.size for part in parts)]
 
 
 async def overlapped(job: Callable[[T], Coroutine[Any, Any, R]], items: Iterable[T]) -> AsyncGenerator[R]:

@@ -18,7 +18,6 @@ from stores import StoreError
 from stores.discovery import store_for
 from stores.errors import Overtaken
 from stores.reader import MemoryReader
-from stores.sql.reader import SqlReader
 from studio_tui.core.project.sources import Source
 
 T = TypeVar("T")
@@ -36,7 +35,7 @@ async def map_reader(
 ) -> AsyncGenerator[R]:
     """`await job(reader, item)` for each item, in order. The job, items and results must pickle."""
     reader = source.reader
-    if len(items) < MIN_ITEMS or not isinstance(reader, SqlReader) or not source.store:
+    if len(items) < MIN_ITEMS or not (source.store and source.store.can_be_reopened):
         for item in items:
             yield await _insist(job, reader, item)
         return
@@ -106,7 +105,7 @@ async def _work() -> None:
     target, identity, agents, job = pickle.load(sys.stdin.buffer)
     try:
         found = await store_for(target).inspect()
-        reader = next((one for one in (*found.memories, *found.studios) if one.identity == identity), None)
+        reader = next((one for one in found.readers if one.identity == identity), None)
         if reader is None:
             raise StoreError(target.label, "its tables changed during the read", "Try again.")
         reader.agents = agents

@@ -8,12 +8,11 @@ from typing import Literal
 
 from stores import StoreError, jsontext
 from stores.models.base import Json, present
-from stores.models.memory import Checkpoint, Failure, Record
+from stores.models.memory import Checkpoint, Failure, Filter, Record
 from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
-from stores.sql.search_scan import Candidate
-from stores.times import parse_time
+from stores.scans import Candidate, SearchHints
+from stores.times import is_within, parse_time
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, part_texts, record_texts
-from studio_tui.core.text.filters import is_within
 
 ROLES = ("user", "assistant", "tool", "system")
 FILTERS = ("user", "role", "tool", "model", "since", "until")
@@ -96,6 +95,10 @@ class Search:
     def is_about_messages(self) -> bool:
         return bool(self.role or self.tool or self.model)
 
+    def hints(self) -> SearchHints:
+        also = tuple(filter(None, (self.tool, self.model)))
+        return SearchHints(self.matcher.text, also, Filter(self.user), self.role, self.since, self.until)
+
     def hit(self, source: str, candidate: Candidate) -> Hit | None:
         owner, item = candidate
         kind: Kind
@@ -104,7 +107,7 @@ class Search:
         match item:
             case Record() if self._allows(item.role, item.message):
                 message, position, run_id, time = item.message, item.position, item.run_id, item.created_at
-                kind = "summary" if message and message.compacted_count else "message"
+                kind = "summary" if message and message.is_summary else "message"
                 role, texts = item.role, record_texts(item)
             case Checkpoint() if item.summary and self._allows("system", item.summary):
                 kind, role, position, texts = "summary", "system", item.through, message_texts(item.summary)
@@ -139,7 +142,7 @@ class Search:
                 return False
         if self.model:
             generation = message.generation if message else None
-            return generation is not None and generation.model.casefold() == self.model.casefold()
+            return generation is not None and (generation.model or "").casefold() == self.model.casefold()
         return True
 
     def _failure_texts(self, failure: Failure) -> Iterator[str]:
@@ -171,12 +174,8 @@ def _around(part: ToolPart, text: str) -> str:
     """One key or value says little by itself, so show it in its JSON."""
     if len(text) >= SNIPPET:
         return text
-    pieces = (
-        part.content
-        if isinstance(part, ToolResult)
-        else [JsonValue(part.input)]
-        if isinstance(part, ToolCall)
-        else []
-    )
-    shown = " ".join(jsontext.dumps(piece.value) for piece in pieces if isinstance(piece, JsonValue))
+    values = [part.input] if isinstance(part, ToolCall) else []
+    if isinstance(part, ToolResult):
+        values = [piece.value for piece in part.content if isinstance(piece, JsonValue)]
+    shown = " ".join(map(jsontext.dumps, values))
     return shown if text in shown else f"{text} {shown}" if shown else text

@@ -2,22 +2,22 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from operator import attrgetter
 
 from stores import StoreError
 from stores.models.base import Json, present
-from stores.models.memory import Filter
 from stores.reader import MemoryReader
-from stores.sql.reader import SqlReader
-from stores.sql.search_scan import Candidate, Owner, Part, SearchScan, Wanted
+from stores.scans import Candidate, ScanPart, SearchHints
 from stores.times import parse_time
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
-from studio_tui.core.running.scans import Scan, overlapped, refs_to_read
+from studio_tui.core.running.scans import Scan, overlapped, progress_after_each
 from studio_tui.core.search.query import Hit, RunawayPattern, Search
 
 TURN = 0.0005
@@ -46,14 +46,14 @@ class Results(Scan):
 
 async def search(sources: Sequence[Source], query: Search, limit: int | None) -> AsyncGenerator[Results]:
     """The same results, again and again as they grow. Without a limit, only the last are in order."""
-    results, wanted = Results(), _wanted(query)
+    results, hints = Results(), query.hints()
     for number, source in enumerate(sources):
         try:
-            async with aclosing(_scan(source, _Hunt(source.ref, query, wanted, limit))) as found:
+            async with aclosing(_search_source(source, SearchTask(source.ref, query, hints, limit))) as found:
                 async for progress, hits in found:
                     if hits:
                         results.hits += hits
-                        results.has_more |= _keep_newest(results.hits, limit, wanted)
+                        results.has_more |= _keep_newest(results.hits, limit, hints)
                     results.progress = (number + progress) / len(sources)
                     yield results
         except RunawayPattern:
@@ -61,19 +61,72 @@ async def search(sources: Sequence[Source], query: Search, limit: int | None) ->
         except StoreError as error:
             results.skipped.append((source, error))
             results.is_cut_short |= source.available
-            wanted = _wanted(query)  # hits that never came may have moved it on
+            hints = query.hints()  # Hits that never came may have moved them on.
     results.hits.sort(key=attrgetter("order"), reverse=True)
     results.progress, results.is_done = 1, True
     yield results
 
 
-def _wanted(query: Search) -> Wanted:
-    also = tuple(filter(None, (query.tool, query.model)))
-    return Wanted(query.matcher.text, also, Filter(query.user), query.role, query.since, query.until)
+@dataclass
+class SearchTask:
+    """One search of one source. A worker gets a copy with each part, and so the latest `hints`."""
+
+    source: str
+    query: Search
+    hints: SearchHints
+    limit: int | None
+    seconds_decoding: float = 0
+
+    async def hits_in(self, reader: MemoryReader, part: ScanPart) -> list[Hit]:
+        hits: list[Hit] = []
+        async for some in reader.candidates(self.hints, part):
+            candidates = iter(some)
+            if self.query.regex:  # One match can take long, and releases the GIL meanwhile.
+                while await asyncio.to_thread(self._judge, candidates, hits, 20 * TURN):
+                    pass
+            else:
+                while self._judge(candidates, hits, TURN):
+                    await (asyncio.sleep(0) if self.seconds_decoding < FIRST_WORK else give_way())
+            # One hit over the limit shows that there are more.
+            _keep_newest(hits, self.limit, self.hints, spare=1)
+        return hits
+
+    def _judge(self, candidates: Iterator[Candidate], hits: list[Hit], seconds: float) -> bool:
+        """Add the candidates that are hits, for about this long. Tells whether any may be left."""
+        start, has_more = time.perf_counter(), False
+        for candidate in candidates:
+            if hit := self.query.hit(self.source, candidate):
+                hits.append(hit)
+            if has_more := time.perf_counter() - start > seconds:
+                break
+        self.seconds_decoding += time.perf_counter() - start
+        return has_more
 
 
-def _keep_newest(hits: list[Hit], limit: int | None, wanted: Wanted, spare: int = 0) -> bool:
-    """Drop what is past the limit, and tell the scan not to bother with anything older. Was there any?"""
+async def _search_source(source: Source, task: SearchTask) -> AsyncGenerator[tuple[float, list[Hit]]]:
+    """Search here while the database does most of the work, and in worker processes once decoding does."""
+    parts = await source.reader.search_parts(task.hints)
+    progress = deque(progress_after_each(parts))
+    light = takewhile(lambda _: task.seconds_decoding < OWN_WORK, parts)
+    async with aclosing(overlapped(partial(task.hits_in, source.reader), light)) as found:
+        async for hits in found:
+            yield progress.popleft(), hits
+    if progress:
+        from studio_tui.core.running.workers import map_reader
+
+        left = [(task, part) for part in parts[-len(progress) :]]
+        async with aclosing(map_reader(source, _hits_in, left)) as found:
+            async for hits in found:
+                yield progress.popleft(), hits
+
+
+async def _hits_in(reader: MemoryReader, work: tuple[SearchTask, ScanPart]) -> list[Hit]:
+    task, part = work
+    return await task.hits_in(reader, part)
+
+
+def _keep_newest(hits: list[Hit], limit: int | None, hints: SearchHints, spare: int = 0) -> bool:
+    """Drop the hits past the limit, and tell readers to pass over older rows. Tells if there were any."""
     if limit is None:
         return False
     hits.sort(key=attrgetter("order"), reverse=True)
@@ -81,96 +134,5 @@ def _keep_newest(hits: list[Hit], limit: int | None, wanted: Wanted, spare: int 
         return False
     del hits[limit + spare :]
     if oldest := parse_time(hits[-1].time):
-        wanted.since = max(oldest, wanted.since or oldest)
+        hints.since, hints.has_enough = max(oldest, hints.since or oldest), True
     return True
-
-
-@dataclass
-class _Hunt:
-    """One search of one source. A worker gets a copy with each part, and so the latest `wanted`."""
-
-    source: str
-    query: Search
-    wanted: Wanted
-    limit: int | None
-    seconds: float = 0
-
-    async def sift(self, candidates: Iterator[Candidate]) -> list[Hit]:
-        hits: list[Hit] = []
-        if self.query.regex:  # one match can take long, and releases the GIL meanwhile
-            while await asyncio.to_thread(self._work, candidates, hits, 20 * TURN):
-                pass
-        else:
-            while self._work(candidates, hits, TURN):
-                await (asyncio.sleep(0) if self.seconds < FIRST_WORK else give_way())
-        return hits
-
-    def _work(self, candidates: Iterator[Candidate], hits: list[Hit], seconds: float) -> bool:
-        """For about this long. Tells whether there is more."""
-        start, has_more = time.perf_counter(), False
-        for candidate in candidates:
-            if hit := self.query.hit(self.source, candidate):
-                hits.append(hit)
-            if has_more := time.perf_counter() - start > seconds:
-                break
-        self.seconds += time.perf_counter() - start
-        return has_more
-
-
-async def _scan(source: Source, hunt: _Hunt) -> AsyncGenerator[tuple[float, list[Hit]]]:
-    reader = source.reader
-    refs = await refs_to_read(reader, hunt.wanted.where)
-    if refs is not None:
-        seen: set[str] = set()
-        async for history in reader.stream(refs, media=False):
-            about = history.conversation
-            updated, since = parse_time(about.updated_at), hunt.wanted.since
-            if updated and since and since != hunt.query.since and updated < since:
-                return  # the limit is filled with newer hits than this and all that follow can have
-            owner = Owner(about.ref, about.session_id, about.user_id, about.updated_at, about.title)
-            candidates: list[Candidate] = [(owner, record) for record in history.records]
-            if about.ref not in seen:
-                seen.add(about.ref)
-                candidates += [(owner, None), *((owner, failure) for failure in history.failures)]
-                candidates += [(owner, history.checkpoint)] if history.checkpoint else []
-            yield len(seen) / len(refs), await hunt.sift(iter(candidates))
-            await give_way()
-        return
-    assert isinstance(reader, SqlReader)
-    parts = await SearchScan(reader, hunt.wanted).parts()
-    sizes = [len(part.sweep.span) for part in parts]
-    done = 0
-    async with aclosing(_spread(source, hunt, parts)) as found:
-        async for hits in found:
-            done += 1
-            yield sum(sizes[:done]) / (sum(sizes) or 1), hits
-    if parts and parts[0].kind == "messages":
-        await parts[0].sweep.check(reader.db)
-
-
-async def _spread(source: Source, hunt: _Hunt, parts: list[Part]) -> AsyncGenerator[list[Hit]]:
-    """Here while the database does most of the work, and in worker processes once decoding does."""
-    done = 0
-    light = takewhile(lambda _: hunt.seconds < OWN_WORK, parts)
-    async with aclosing(overlapped(lambda part: _search_part(source.reader, (hunt, part)), light)) as found:
-        async for hits in found:
-            done += 1
-            yield hits
-    if done < len(parts):
-        from studio_tui.core.running.workers import map_reader
-
-        async with aclosing(
-            map_reader(source, _search_part, [(hunt, part) for part in parts[done:]])
-        ) as found:
-            async for hits in found:
-                yield hits
-
-
-async def _search_part(reader: MemoryReader, task: tuple[_Hunt, Part]) -> list[Hit]:
-    hunt, part = task
-    assert isinstance(reader, SqlReader)
-    hits: list[Hit] = []
-    async for candidates in SearchScan(reader, hunt.wanted).candidates(part):
-        hits += await hunt.sift(candidates)
-        _keep_newest(hits, hunt.limit, hunt.wanted, spare=1)  # one over the limit shows that there are more
-    return hits

@@ -17,6 +17,7 @@ from stores.models.messages import (
     ToolCall,
     ToolPart,
     ToolResult,
+    Unknown,
 )
 from studio_tui.core.text.folding import BLOCK, Folded, Span
 
@@ -52,17 +53,16 @@ class Matcher:
 
 def message_texts(message: Message) -> Iterator[str]:
     """Text, reasoning, tool names, arguments, results and call ids. No envelope keys and no base64."""
-    content = message.raw["content"]
-    for part, stored in zip(message.parts, content if type(content) is list else [None], strict=False):
-        yield from part_texts(part, stored)
+    for part in message.parts:
+        yield from part_texts(part)
 
 
 def record_texts(record: Record) -> Iterator[str]:
     """Those of its message, or what can be read of an invalid one, and then its run id."""
     if record.message:
         yield from message_texts(record.message)
-    elif record.raw:
-        yield from _values(jsontext.loads_or_text(record.raw), _OPAQUE_KEYS)
+    elif record.stored_text:
+        yield from _values(jsontext.loads_or_text(record.stored_text), _OPAQUE_KEYS)
     if record.run_id:
         yield record.run_id
 
@@ -76,8 +76,7 @@ def failure_texts(failure: Failure) -> Iterator[str]:
         yield failure.run_id
 
 
-def part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
-    """`stored` is the part's JSON."""
+def part_texts(part: Part | JsonValue) -> Iterator[str]:
     match part:
         case Text():
             yield from _prose(part.text)
@@ -91,8 +90,8 @@ def part_texts(part: Part | JsonValue, stored: object = None) -> Iterator[str]:
                 yield from _prose(text)
         case ToolCall() if part.input is not None:
             yield from _values(part.input)
-        case ToolResult() if part.outcome == "denied" and isinstance(stored, dict):
-            yield from _prose(stored["output"].get("reason"))  # without one, the words shown are ours
+        case Unknown():
+            yield from _values(part.value, _OPAQUE_KEYS)
         case ToolResult():
             for piece in part.content:
                 yield from part_texts(piece)

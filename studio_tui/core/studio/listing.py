@@ -35,9 +35,9 @@ def studios_of(workspace: Workspace, source_ref: str | None = None) -> list[Stud
         source = workspace.source(source_ref)
         own, subject = source.reader, source.target
         beside = [one for one in readers if source.store and one.db.identity == source.store.identity]
-        readers = [one for one in beside if one is own] or beside
+        readers = [one for one in beside if one.memory is own] or beside
     if readers:
-        return [StudioRecords(reader) for reader in readers]
+        return readers
     if workspace.studio_error and not source_ref:
         raise workspace.studio_error
     raise StoreError(

@@ -44,7 +44,7 @@ class Session:
             if run.id or run.invalid
         ]
         return session_body(self.head) | present(
-            messages=[record.message.raw for record in records if record.message],
+            messages=[record.message.stored for record in records if record.message],
             invalidMessages=[record.body() for record in records if not record.message] or None,
             transcript=self.transcript(),
             runs=runs,

@@ -27,10 +27,3 @@ def parse_filters(typed: str, names: Sequence[str], now: datetime, zone: tzinfo 
     bounds = parse_bounds(filters.get("since"), filters.get("until"), now, zone)
     filters |= {name: bound for name, bound in zip(("since", "until"), bounds, strict=True) if bound}
     return filters
-
-
-def is_within(moment: datetime | None, since: datetime | None, until: datetime | None) -> bool:
-    """`until` itself is left out. An unknown time is within no bound."""
-    if moment is None:
-        return not (since or until)
-    return (not since or moment >= since) and (not until or moment < until)

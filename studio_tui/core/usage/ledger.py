@@ -51,11 +51,11 @@ class Totals:
             return None
         generation = record.generation
         self.responses += 1
-        if generation is None:
+        if generation is None or not generation.usage:
             self.without_usage += 1
-        else:
-            for name in COUNTERS:
-                self.counters[name] += generation.usage[name]
+            return None
+        for name, tokens in generation.usage.items():
+            self.counters[name] += tokens
         return generation
 
     def body(self) -> Json:

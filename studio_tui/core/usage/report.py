@@ -5,20 +5,17 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 from stores import StoreError
 from stores.models.base import Json, Page, present
 from stores.models.generation import COUNTERS
-from stores.models.memory import Conversation, Filter
+from stores.models.memory import Conversation
 from stores.reader import MemoryReader
-from stores.sql import usage_scan
-from stores.sql.reader import SqlReader
-from stores.sql.sweep import Sweep
+from stores.scans import PartUsage, ScanPart
 from stores.times import parse_time
 from studio_tui.core.project.sources import Source
-from studio_tui.core.running.pacing import give_way
-from studio_tui.core.running.scans import Scan, overlapped, refs_to_read
+from studio_tui.core.running.scans import Scan, progress_after_each
 from studio_tui.core.running.workers import map_reader
 from studio_tui.core.usage.ledger import Totals
 from studio_tui.core.usage.tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums, summed
@@ -136,56 +133,29 @@ async def usage(sources: Sequence[Source], question: Question) -> AsyncGenerator
 
 
 async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenerator[float]:
-    reader = source.reader
-    refs = await refs_to_read(reader, Filter(question.user))
-    if refs is not None:
-        seen: set[str] = set()
-        async for history in reader.stream(refs, media=False):
-            part, about = Tally(), history.conversation
-            part.count_history(question, history)
-            tally.merge(part, {about.ref: about.user_id} if question.by == "user" else None)
-            seen.add(about.ref)
-            yield len(seen) / len(refs)
-            await give_way()
-        return
-    assert isinstance(reader, SqlReader)
-    db = reader.db
-    version, sweep = await asyncio.gather(db.version(), Sweep.begin(db, reader.layout.messages.table))
-    tasks = [(question, part) for part in sweep.parts(db, usage_scan.PART_ROWS)]
-    if db.scanning.is_remote:
-        parts = overlapped(lambda task: _count_part(reader, task), tasks)
-    else:  # threads would queue for SQLite's allocator
-        parts = map_reader(source, _count_part, tasks)
-    done, users = 0, usage_scan.Users(reader, Filter(question.user))
+    reader, counted = source.reader, question.filter()
+    version, parts = await asyncio.gather(reader.version(), reader.usage_parts(counted))
+    users: dict[str, str] | None = None
 
     async def merge(part: Tally) -> None:
-        tally.merge(part, await users.of([*part.groups, *part.compacted]) if question.by == "user" else None)
+        nonlocal users
+        if question.by == "user":
+            users = await reader.users_by_ref(counted.where) if users is None else users
+            begun_since = [ref for ref in {*part.groups, *part.compacted} if ref not in users]
+            users.update((one.ref, one.user_id) for one in await reader.conversations(begun_since))
+        tally.merge(part, users)
 
-    async with aclosing(parts):
-        async for part in parts:
+    progress = iter(progress_after_each(parts))
+    async with aclosing(map_reader(source, partial(_count_part, question), parts)) as tallies:
+        async for part in tallies:
             await merge(part)
-            done += 1
-            yield done / len(tasks)
-    _, later_version = await asyncio.gather(sweep.check(db), db.version())
-    if later_version != version:  # a compaction may have deleted rows ahead of us, and put its mark behind
-        marks = await usage_scan.compaction_marks(reader, _wanted(question))
-        late = Tally()
-        late.note_marks(question, marks)
-        await merge(late)
+            yield next(progress)
+    if await reader.version() != version:
+        await merge(Tally.of(question, PartUsage(deletions=await reader.late_deletions(counted))))
 
 
-async def _count_part(reader: MemoryReader, task: tuple[Question, Sweep]) -> Tally:
-    question, part = task
-    assert isinstance(reader, SqlReader)
-    responses, marks = await usage_scan.responses(reader, _wanted(question), part)
-    tally = Tally()
-    tally.count(question, responses)
-    tally.note_marks(question, marks)
-    return tally
-
-
-def _wanted(question: Question) -> usage_scan.Wanted:
-    return usage_scan.Wanted(Filter(question.user), question.since, question.until, question.needs_owners)
+async def _count_part(question: Question, reader: MemoryReader, part: ScanPart) -> Tally:
+    return Tally.of(question, await reader.usage(question.filter(), part))
 
 
 def _merged(tables: Iterable[dict[str, Sums]]) -> dict[str, Sums]:

@@ -1,18 +1,15 @@
 """Adds up stored usage. It runs once for every response in a store, so it keeps to plain lists."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import add
 from typing import Any, Literal
 
-from stores.models.generation import COUNTERS, Generation, by_model
-from stores.models.memory import History
-from stores.models.messages import Message
-from stores.sql.usage_scan import Mark, Responses
-from stores.times import parse_time
-from studio_tui.core.text.filters import is_within
+from stores.models.generation import COUNTERS
+from stores.models.memory import Filter
+from stores.scans import PartUsage, UsageFilter
 
 By = Literal["model", "user", "conversation", "day"]
 FILTERS = ("user", "model", "since", "until")
@@ -41,6 +38,9 @@ class Question:
     def needs_owners(self) -> bool:
         return self.by in ("user", "conversation")
 
+    def filter(self) -> UsageFilter:
+        return UsageFilter(Filter(self.user), self.since, self.until, with_refs=self.needs_owners)
+
     def behind(self, key: str) -> "Question":
         """The conversations behind one group of the answer."""
         narrowed: dict[str, Any] = {self.by: key}
@@ -63,41 +63,20 @@ class Tally:
     compacted_users: set[str] = field(default_factory=set)
     """Theirs, when the groups are users. Which models and days the deleted rows had is not stored."""
 
-    def count(self, question: Question, responses: Iterable[Responses]) -> None:
+    @classmethod
+    def of(cls, question: Question, found: PartUsage) -> "Tally":
         """A user's responses go under their refs, until `merge` is told whose those are."""
+        tally = cls(compacted={one.ref for one in found.deletions if question.reaches_back_to(one.day)})
         by, days = question.by, defaultdict[str, list[Sums]](list)
-        for ref, day, counters, amount in responses:
-            day = day or UNKNOWN
-            if question.day not in (None, day):
-                continue
-            key = day if by == "day" else ref
-            for model, rows in counters.items():
-                count, name = amount * len(rows), NO_USAGE if model is None else model
-                if question.model is None or question.model.casefold() == name.casefold():
-                    sums = [count, count, *NOTHING] if model is None else [count, 0, *summed(rows)]
-                    add_sums(self.groups, name if by == "model" else key, sums)
-                    days[day].append(sums)
-        for day, all_sums in days.items():
-            add_sums(self.days, day, summed(all_sums))
-
-    def count_history(self, question: Question, history: History) -> None:
-        about = history.conversation
-        by_day: dict[str | None, list[Generation | None]] = defaultdict(list)
-        for record in history.records:
-            moment = parse_time(record.created_at or about.updated_at)
-            day = moment.date().isoformat() if moment else None
-            if record.message and record.message.compacted_count and question.reaches_back_to(day):
-                self.compacted.add(about.ref)
-            if record.role == "assistant" and is_within(moment, question.since, question.until):
-                by_day[day].append(record.generation)
-        responses = [(about.ref, day, by_model(generations), 1) for day, generations in by_day.items()]
-        self.count(question, responses)
-
-    def note_marks(self, question: Question, marks: Iterable[Mark]) -> None:
-        for ref, mark, day in marks:
-            summary = Message("system", [], {"metadata": {"anvia": {"memoryCompaction": mark}}})
-            if summary.compacted_count and question.reaches_back_to(day):
-                self.compacted.add(ref)
+        for ref, day, model, counters in found.responses:
+            day, count = day or UNKNOWN, len(counters)
+            model = NO_USAGE if model is None else model
+            if question.day in (None, day) and (question.model or model).casefold() == model.casefold():
+                sums = [count, 0, *summed(counters)] if counters[0] else [count, count, *NOTHING]
+                add_sums(tally.groups, model if by == "model" else day if by == "day" else ref, sums)
+                days[day].append(sums)
+        tally.days = {day: summed(all_sums) for day, all_sums in days.items()}
+        return tally
 
     def merge(self, other: "Tally", users: Mapping[str, str] | None = None) -> None:
         """With `users`, by ref, the other's groups become those users'."""

@@ -56,14 +56,14 @@ class Messages:
     def body(self) -> Json:
         history, records = self.history, self.history.records
         body = _about(self.source, history.conversation) | present(
-            messages=[record.message.raw for record in records if record.message],
+            messages=[record.message.stored for record in records if record.message],
             records=[record.body() for record in records],
             transcript=derive_steps(records),
             errors=[failure.body() for failure in history.failures if not failure.is_cancelled],
             cutPositions=self.cut_positions or None,
         )
         if history.checkpoint:
-            body["checkpoint"] = history.checkpoint.raw
+            body["checkpoint"] = history.checkpoint.stored
         if not self.window.has_every_message:
             body |= {"offset": self.offset} | paging_body(self.offset, len(records), self.total)
         return body

@@ -77,7 +77,7 @@ async def read_status(workspace: Workspace, source_ref: str | None = None) -> St
     setup = workspace.setup
     sources, looked_at, named = await asyncio.gather(
         asyncio.gather(*map(_source_status, workspace.covered(source_ref))),
-        asyncio.gather(*(_studio_status(StudioRecords(reader)) for reader in workspace.studios)),
+        asyncio.gather(*(_studio_status(studio) for studio in workspace.studios)),
         asyncio.gather(*map(_named_agents, () if setup.agents else workspace.sources)),
     )
     studios = [one for one in looked_at if isinstance(one, StudioStatus)]

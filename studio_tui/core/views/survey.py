@@ -24,7 +24,7 @@ async def survey(workspace: Workspace, thread: Thread) -> Survey:
     async for records in thread.scan():
         for record in records:
             if generation := found.totals.add(record):
-                found.inputs.append(generation.usage["inputTokens"])
+                found.inputs.append(generation.usage.get("inputTokens", 0))
     found.findings = await check_conversations(workspace, thread.source, [thread.conversation.ref])
     found.siblings = await sibling_scopes(thread.source, thread.conversation)
     return found

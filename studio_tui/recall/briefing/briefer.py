@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from stores import StoreError
-from stores.formats.studio.reader import StudioReader
-from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from stores.models.messages import Message
@@ -71,7 +69,7 @@ class Briefing:
 
     def body(self) -> Json:
         memory = {
-            "shortTerm": [one.raw for one in self.short_term],
+            "shortTerm": [one.stored for one in self.short_term],
             "longTerm": [one.body() for one in self.long_term],
         }
         return {
@@ -224,8 +222,9 @@ class Briefer:
 
     async def _headlines(self, reader: MemoryReader, history: History) -> list[Headline]:
         found = headlines_of(history, self._since)
-        if isinstance(reader, StudioReader) and not all(one.outcome or one.failure for one in found):
-            note_cancelled(found, await StudioRecords(reader).session_runs(history.conversation.ref))
+        for studio in self._workspace.studios:
+            if studio.memory is reader and not all(one.outcome or one.failure for one in found):
+                note_cancelled(found, await studio.session_runs(history.conversation.ref))
         return found
 
     async def _conversations(self, source: Source, since: str = "") -> AsyncIterator[Conversation]:

@@ -23,10 +23,10 @@ class MessagesTab(RecordTab):
         if message is None:
             body = invalid_pieces(record)
         elif (length := sum(map(len, super().texts(index, record)))) < HEAVY:
-            body = json_value(message.raw, 2)
+            body = json_value(message.stored, 2)
         else:  # written out only when it is asked for
             head = Text(f"message ({size(length)})", MUTED)
-            body = [Fold(head, body=lambda: json_value(message.raw, 2), indent=2)]
+            body = [Fold(head, body=lambda: json_value(message.stored, 2), indent=2)]
         return [*([Line()] if index else []), Line(record_heading(record, self.now)), *body]
 
     def stored_part(self, text: str) -> str:
@@ -37,12 +37,12 @@ class MessagesTab(RecordTab):
         """The JSON is on show here, so its keys are found too, unless that means copying megabytes."""
         texts = super().texts(index, record)
         if record.message and sum(map(len, texts)) < HEAVY:
-            return [jsontext.pretty(record.message.raw), *texts]
-        return [record.raw or "", *texts]
+            return [jsontext.pretty(record.message.stored), *texts]
+        return [record.stored_text or "", *texts]
 
     async def copy(self, index: int) -> str:
         (record,) = await self.thread.read(index, index + 1, media=True)
-        return jsontext.pretty(record.message.raw) if record.message else record.raw or ""
+        return jsontext.pretty(record.message.stored) if record.message else record.stored_text or ""
 
 
 class RecordsTab(RecordTab):
