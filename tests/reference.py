@@ -60,8 +60,8 @@ KEYS = """\
 scrolls, and clicks screens, tabs and keys; hold Shift to select text with the terminal instead. A dialog has only
 the keys that it names.
 
-On a narrow terminal only the panes that fit are shown, and `h` and `l` bring in the others. `y` copies by OSC 52, which
-works over SSH; in tmux it needs `set -g set-clipboard on`.
+On a narrow terminal only the panes that fit are shown. A line above them names the others, with what is selected there,
+and `h` and `l` bring them in. `y` copies by OSC 52, which works over SSH; in tmux it needs `set -g set-clipboard on`.
 """  # noqa: E501
 
 
@@ -102,7 +102,7 @@ async def keys_page():
     async with running() as screen:
         for name in SCREENS:
             await screen.app.switch_mode(name)
-            for group, actions in groupby(actions_of(screen.app.view), lambda action: action.group):
+            for group, actions in groupby(actions_of(screen.app.base_screen), lambda action: action.group):
                 groups.setdefault(group, list(actions))
     page = KEYS
     for group in sorted(groups, key=lambda group: group not in ("Screens", "Everywhere")):

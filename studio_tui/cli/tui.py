@@ -17,8 +17,6 @@ from studio_tui.core.views.lists import list_conversations, list_users
 
 app = typer.Typer()
 
-LAUNCH_SECONDS = 0.3
-
 
 @command(app, has_json=False)
 async def tui(
@@ -55,15 +53,13 @@ async def tui(
     if not sys.stderr.isatty():
         raise StoreError("tui", "the screen is drawn on standard error", "Do not redirect it.")
 
-    gc.disable()  # launching makes many objects and no garbage
     # The database and the imports each take a tenth of a second, so they run side by side.
     workspace.head_start.start(list_users, source, "", 0, PAGE - 1)
     if ref is None:
         workspace.head_start.start(list_conversations, source, Filter(user=user), 0, PAGE)
     await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
-    from studio_tui.ui.footprint import collect_in_small_steps
 
-    asyncio.get_running_loop().call_later(LAUNCH_SECONDS, collect_in_small_steps)
+    gc.freeze()  # what has been imported stays for good, and a key must not wait while it is searched
     studio = StudioApp(workspace, theme=theme, follow=follow, source=source.ref, user=user, ref=ref)
     return await studio.serve()

@@ -3,22 +3,9 @@
 `render.lists.users_table(...)` imports `lists` on first use, so a command that prints JSON loads no Rich.
 """
 
-from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
-
-
-def on_first_use(package: str) -> Callable[[str], ModuleType]:
-    """A `__getattr__` for a package, which imports the module that is asked for."""
-
-    def load(name: str) -> ModuleType:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return import_module(f"{package}.{name}")
-
-    return load
-
 
 if TYPE_CHECKING:
     from studio_tui.render import checks as checks
@@ -35,4 +22,8 @@ if TYPE_CHECKING:
     from studio_tui.render import transcript as transcript
     from studio_tui.render import usage as usage
 else:
-    __getattr__ = on_first_use(__name__)
+
+    def __getattr__(name: str) -> ModuleType:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")

@@ -11,10 +11,11 @@ from studio_tui.core.context.next_history import Context, WindowUse
 from studio_tui.core.conversation.exchange import Lookup
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
-from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece, wrap
+from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece
 from studio_tui.render.progress import gauge
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number
 from studio_tui.render.transcript import lookup_in, record_pieces, record_text
+from studio_tui.render.wrapping import wrap
 
 PLACES: dict[Where, str] = {
     "context": "in the context",

@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
-from studio_tui.render.pieces import wrap, wrap_code
 from studio_tui.render.table import fit
 from studio_tui.render.text import ACCENT, MUTED, safe, visible
+from studio_tui.render.wrapping import wrap, wrap_code
 
 # HTML and link definitions stay as they are written: rendered, they would hide stored text.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")

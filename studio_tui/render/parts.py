@@ -7,6 +7,7 @@ from rich.text import Text
 from stores import jsontext
 from stores.models import messages
 from stores.models.messages import Answers, Approval, Media, Reasoning, ToolCall, ToolPart, ToolResult
+from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.pieces import (
     CHUNK,
     Fold,
@@ -14,12 +15,12 @@ from studio_tui.render.pieces import (
     Paragraph,
     Piece,
     folded_if_long,
-    highlight_json,
     json_value,
     markdown,
     prose,
 )
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, joined, line, safe, size
+from studio_tui.render.wrapping import JSON_VALUES, WORDS
 
 INDENT = 2
 LONG_TEXT = 3 * CHUNK
@@ -100,7 +101,8 @@ def payload_pieces(title: str, text: str, style: str = "", indent: int = 4) -> l
         shown = safe(text, style)
         if is_json and not style:
             shown = highlight_json(shown)
-        return [Paragraph(Text.assemble(("→ ", MUTED), shown), hang=2, indent=indent)]
+        units = JSON_VALUES if is_json else WORDS
+        return [Paragraph(Text.assemble(("→ ", MUTED), shown), hang=2, units=units, indent=indent)]
 
     def body() -> list[Piece]:
         value = jsontext.loads_or_text(text) if is_json else text

@@ -1,28 +1,23 @@
 """What documents are made of. A piece draws nothing until a viewer or a command asks for its lines."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.text import Text
 
 from stores import jsontext
+from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.table import sides
 from studio_tui.render.text import MUTED, count, line, safe, size
+from studio_tui.render.wrapping import JSON_VALUES, WORDS, Units, wrap, wrap_code
 
 CHUNK = 2000
 """Characters in one piece of a long text, so that drawing a piece never takes long."""
 MARKDOWN_LIMIT = 12_000
 UNFOLDED_LINES = 12
-
-_WORD = re.compile(" *[^ ]+")
-_JSON_TOKEN = re.compile(
-    r'(?P<blue>"(?:[^"\\\n]|\\.)*"(?=\s*:))|(?P<green>"(?:[^"\\\n]|\\.)*"?)'
-    r"|(?P<yellow>-?\d[\d.eE+-]*)|(?P<magenta>\b(?:true|false|null)\b)"
-)
 
 
 @dataclass
@@ -67,9 +62,10 @@ class Paragraph(Piece):
 
     text: Text
     hang: int = 0
+    units: Units = field(default_factory=lambda: WORDS)
 
     def draw(self, width: int) -> list[Text]:
-        return wrap(self.text, width, self.hang)
+        return wrap(self.text, width, self.hang, self.units)
 
     @property
     def plain(self) -> str:
@@ -140,46 +136,6 @@ def unfolded(pieces: Iterable[Piece], everything: bool = False) -> Iterator[Piec
             yield from unfolded(piece.inside, everything)
 
 
-def wrap(text: Text, width: int, hang: int = 0) -> list[Text]:
-    """Break at spaces where there are any. Several times faster than Rich's own, which matters for paging."""
-    lines: list[Text] = []
-    width = max(width, 2)  # room for one wide character
-    for paragraph in text.split(allow_blank=True) if "\n" in text.plain else (text,):
-        margin = min(hang, (width - 2) // 2)
-        breaks = _breaks(paragraph.plain, width - margin * bool(lines), width - margin)
-        for part in paragraph.divide(breaks) if breaks else (paragraph,):
-            if breaks:
-                part.rstrip()
-            lines.append(Text.assemble(" " * margin, part) if lines and margin else part)
-    return lines
-
-
-def _breaks(plain: str, first_width: int, width: int) -> list[int]:
-    measure = len if plain.isascii() else cell_len
-    if measure(plain) <= first_width:
-        return []
-    breaks, room = [], first_width
-    for word in _WORD.finditer(plain):
-        needed = measure(word[0])
-        if needed <= room:
-            room -= needed
-            continue
-        bare = word[0].lstrip(" ")
-        start = word.end() - len(bare)
-        if word.start() and measure(bare) <= width:
-            breaks.append(start)
-            room = width - measure(bare)
-            continue
-        # Longer than a line: it starts where it stands and is cut wherever a line is full.
-        head = chop_cells(word[0], room)[0] if room > 1 else ""
-        start = word.start() + len(head)
-        for part in chop_cells(word[0][len(head) :], width):
-            breaks.append(start)
-            start += len(part)
-            room = width - measure(part)
-    return breaks
-
-
 def prose(text: str, style: str = "", indent: int = 0) -> list[Piece]:
     """Stored text as it is, wrapped."""
     return _chunks(text, lambda part, width: wrap(safe(part, style), width), indent)
@@ -200,12 +156,6 @@ def code(json_text: str, indent: int = 0) -> list[Piece]:
 
 def json_value(value: Any, indent: int = 0) -> list[Piece]:
     return code(jsontext.pretty(value), indent)
-
-
-def highlight_json(text: Text) -> Text:
-    for token in _JSON_TOKEN.finditer(text.plain):
-        text.stylize(token.lastgroup or "", *token.span())
-    return text
 
 
 def folded_if_long(
@@ -239,14 +189,8 @@ def section(title: str) -> list[Piece]:
     return [Line(), Line(Text(title, "bold"))]
 
 
-def wrap_code(code: Text, width: int) -> list[Text]:
-    """A line that is too long goes on under its own start, a little further in."""
-    lines = code.split(allow_blank=True)
-    return [part for one in lines for part in wrap(one, width, len(one) - len(one.plain.lstrip()) + 2)]
-
-
 def _draw_json(text: str, width: int) -> list[Text]:
-    return wrap_code(highlight_json(safe(text)), width)
+    return wrap_code(highlight_json(safe(text)), width, JSON_VALUES)
 
 
 def _chunks(text: str, paint: Callable[[str, int], list[Text]], indent: int) -> list[Piece]:

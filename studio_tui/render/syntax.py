@@ -7,7 +7,7 @@ from pygments.lexers import find_lexer_class_by_name, get_all_lexers
 from pygments.token import Token
 from rich.text import Text
 
-from studio_tui.render.pieces import highlight_json
+from studio_tui.render.json_colours import highlight_json
 
 _STYLES = {
     Token.Comment: "dim italic",

@@ -8,10 +8,11 @@ from studio_tui.core.usage.report import Group, Usage
 from studio_tui.core.usage.tally import NO_USAGE
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counter_text
 from studio_tui.render.lists import user_name
-from studio_tui.render.pieces import Drawn, Line, Piece, wrap
+from studio_tui.render.pieces import Drawn, Line, Piece
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Column, bar, sparkline
 from studio_tui.render.text import ACCENT, MUTED, WARNING, count, joined, line, number
+from studio_tui.render.wrapping import wrap
 
 PRINTED_BAR = 12
 WIDEST_DAY = 4

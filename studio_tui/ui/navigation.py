@@ -1,40 +1,27 @@
-"""The screens. To add one, list it here, and write `screens/<name>.py` with a `<Title>Screen`."""
+"""The list of screens, from which the navigation bar, their keys and their help are made."""
 
-from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
-
-from textual.screen import Screen
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Destination:
+class ScreenEntry(NamedTuple):
     key: str
     title: str
     purpose: str
-    module: str = ""
-    """Within `screens`, where that is not its title."""
-
-    def load(self) -> type[Screen[Any]]:
-        module = import_module(f"studio_tui.ui.screens.{self.module or self.title.lower()}")
-        kind: type[Screen[Any]] = getattr(module, f"{self.title}Screen")
-        return kind
-
-    def __call__(self) -> Screen[Any]:
-        return self.load()()
+    module: str
+    """The module within `screens` that holds `<Title>Screen`. It is imported on the first visit."""
 
 
 SCREENS = {
-    destination.title.lower(): destination
-    for destination in (
-        Destination("m", "Memory", "sources, users and conversations"),
-        Destination("S", "Sessions", "Studio's sessions, runs and logs", "studio.sessions"),
-        Destination("t", "Traces", "observations and their timing", "studio.traces"),
-        Destination("p", "Pipelines", "runs, stages and logs", "studio.pipelines"),
-        Destination("f", "Search", "the text of every source"),
-        Destination("c", "Checks", "faults in stored histories"),
-        Destination("u", "Usage", "tokens by model, user, conversation or day"),
-        Destination("R", "Recall", "memory across conversations"),
-        Destination("s", "Status", "storage, counts and capabilities"),
+    entry.title.lower(): entry
+    for entry in (
+        ScreenEntry("m", "Memory", "sources, users and conversations", "memory"),
+        ScreenEntry("S", "Sessions", "Studio's sessions, runs and logs", "studio.sessions"),
+        ScreenEntry("t", "Traces", "observations and their timing", "studio.traces"),
+        ScreenEntry("p", "Pipelines", "runs, stages and logs", "studio.pipelines"),
+        ScreenEntry("f", "Search", "the text of every source", "search"),
+        ScreenEntry("c", "Checks", "faults in stored histories", "checks"),
+        ScreenEntry("u", "Usage", "tokens by model, user, conversation or day", "usage"),
+        ScreenEntry("R", "Recall", "memory across conversations", "recall"),
+        ScreenEntry("s", "Status", "storage, counts and capabilities", "status"),
     )
 }

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from rich.text import Text
 
 from studio_tui.render.markdown import draw_markdown
-from studio_tui.render.pieces import CHUNK, prose, wrap
+from studio_tui.render.pieces import CHUNK, prose
 from studio_tui.render.table import Column, sparkline, table
 from studio_tui.render.text import visible
+from studio_tui.render.wrapping import wrap
 
 SEEDED = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 BIDI = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")

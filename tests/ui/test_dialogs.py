@@ -1,4 +1,4 @@
-"""Dialogs and the prompt stay mounted, so each use must start afresh."""
+"""Dialogs and the prompt: each use starts afresh."""
 
 import asyncio
 
@@ -61,7 +61,7 @@ async def test_leave_to_replace_a_file_ends_with_the_dialog(tmp_path, monkeypatc
 async def test_letters_reach_the_palette_after_a_click_or_tab():
     async with running() as screen:
         await screen.press("colon", "tab", "pagedown")
-        await screen.pilot.click("Rows", offset=(5, 3))
+        await screen.pilot.click("LazyList", offset=(5, 3))
         await screen.type([*"usage", "enter"])
         assert "By model" in screen.text
 

@@ -62,6 +62,8 @@ async def test_watch_a_conversation_as_it_happens(tmp_path):
     async with running(path, size=SMALL) as screen:
         await screen.press("F")
         with closing(connect(path)) as db:
-            append(db, screen.app.view.conversations.rows.current.ref, ["Slate, please.", "Slate it is."])
+            append(
+                db, screen.app.base_screen.conversations.rows.current.ref, ["Slate, please.", "Slate it is."]
+            )
         await screen.until("Slate it is.")
         assert "● live" in screen.text

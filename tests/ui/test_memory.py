@@ -227,15 +227,11 @@ async def test_follow_still_sticks_to_the_end_after_its_last_line_has_wrapped(db
 
 
 async def test_a_new_theme_repaints_the_screen_on_show():
-    def colours(screen):
-        lines = screen.app.screen._compositor.render_strips()[:-1]  # less the notice
-        return [list(line.simplify()) for line in lines]
-
     async with running(theme="light") as screen:
-        expected = colours(screen)
+        expected = screen.drawn[:-1]  # less the notice
     async with running() as screen:
         await screen.press("T")
-        assert colours(screen) == expected
+        assert screen.drawn[:-1] == expected
 
 
 async def test_a_cleared_conversation_gives_a_notice_and_its_neighbour(db):
@@ -293,9 +289,8 @@ async def test_on_a_small_screen_every_pane_can_be_reached(db):
     async with running(db, size=SMALL) as screen:
         seen = []
         for _ in range(4):
-            seen.append(
-                [title for title in ("Sources", "Conversations", "Transcript") if title in screen.text]
-            )
+            titles = {"Sources": "Sources 1", "Conversations": "Conversations 4", "Transcript": "Transcript"}
+            seen.append([name for name, title in titles.items() if title in screen.text])
             await screen.press("tab")
         rails = ["Sources", "Conversations"]
         assert seen == [["Conversations", "Transcript"], ["Transcript"], rails, rails]

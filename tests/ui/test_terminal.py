@@ -188,7 +188,7 @@ def test_bytes_that_are_no_utf_8_do_not_end_it():
         terminal.until("caf\ufffd")
 
 
-@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "mf"])
+@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "Sm"])
 def test_a_change_of_screen_is_painted_whole_only_once(keys):
     with demo() as terminal:
         for key in keys:

@@ -6,8 +6,10 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.studio import Stored, text_at
-from studio_tui.render.pieces import Fold, Paragraph, Piece, highlight_json, json_value, prose
+from studio_tui.render.json_colours import highlight_json
+from studio_tui.render.pieces import Fold, Paragraph, Piece, json_value, prose
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, duration, line, safe, size
+from studio_tui.render.wrapping import JSON_VALUES, WORDS
 
 SHORT_TEXT = 300
 SHORT_JSON = 60
@@ -68,7 +70,8 @@ def value_pieces(title: str, value: Any, indent: int = 0, printed: bool = True) 
     plain = isinstance(value, str) and bool(value.strip())
     if len(text) <= (SHORT_TEXT if plain else SHORT_JSON) and "\n" not in text:
         shown = safe(text) if plain else highlight_json(safe(jsontext.dumps(value)))
-        return [Paragraph(Text.assemble((f"{title} ", MUTED), shown), hang=2, indent=indent + 2)]
+        titled = Text.assemble((f"{title} ", MUTED), shown)
+        return [Paragraph(titled, hang=2, units=WORDS if plain else JSON_VALUES, indent=indent + 2)]
     preview = line(text[:300]) if plain else highlight_json(line(text[:300]))
 
     def body() -> list[Piece]:

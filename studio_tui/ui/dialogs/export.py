@@ -18,11 +18,11 @@ from studio_tui.render.hints import ON_SCREEN
 from studio_tui.render.pieces import Line, Paragraph
 from studio_tui.render.progress import gauge
 from studio_tui.render.text import BAD, MUTED, WARNING, number, safe
-from studio_tui.ui.dialogs import Dialog
-from studio_tui.ui.widgets.bars import CURRENT, Bar, Label, keyed
-from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.dialogs.base import Dialog
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.widgets.bar import CURRENT, Bar, BarItem, key_item
 from studio_tui.ui.widgets.note import Note
-from studio_tui.ui.work import start
+from studio_tui.ui.widgets.text_field import TextField
 
 HEIGHT = 11
 PAINT_SECONDS = 0.2
@@ -43,20 +43,20 @@ class ExportDialog(Dialog[None]):
         *(Binding(f"f{number}", f"choose('{name}')") for number, name in enumerate(_FORMATS, 1)),
     ]
 
-    def __init__(self) -> None:
-        self._field = Field("A file name")
-        self._formats, self._redaction, self._keys, self._note = Bar(), Bar(), Bar(), Note(grows=False)
-        super().__init__(self._field, self._formats, self._redaction, self._note, self._keys)
-        self._pace = Pace(PAINT_SECONDS)
-        self._submitted = ""
-
-    def open(self, source: Source, subject: Conversation | Filter) -> None:
+    def __init__(self, source: Source, subject: Conversation | Filter) -> None:
         self._source, self._subject = source, subject
         self._format, self._redact, self._busy = "markdown", False, False
         self._may_replace: str | None = None
-        self._field.reset(_stem(source, subject) + EXTENSIONS[self._format])
+        self._submitted = ""
+        self._pace = Pace(PAINT_SECONDS)
+        self._field, self._note = TextField("A file name"), Note()
+        self._formats, self._redaction, self._keys = Bar(), Bar(), Bar()
+        widgets = self._field, self._formats, self._redaction, self._note, self._keys
+        super().__init__(f"Export {_described(source, subject)}", *widgets, height=HEIGHT)
+
+    def on_mount(self) -> None:
+        self._field.reset(_stem(self._source, self._subject) + EXTENSIONS[self._format])
         self._show()
-        self.present(f"Export {_described(source, subject)}", HEIGHT)
 
     def action_close(self) -> None:
         """Cancelling the export removes the unfinished file."""
@@ -67,14 +67,14 @@ class ExportDialog(Dialog[None]):
         names = [
             Text(title, CURRENT if name == self._format else "") for name, (title, _) in _FORMATS.items()
         ]
-        labels = (Label(name, f"f{number}") for number, name in enumerate(names, 1))
-        self._formats.set_labels([Label(Text("Format", MUTED)), *labels])
+        labels = (BarItem(name, f"f{number}") for number, name in enumerate(names, 1))
+        self._formats.set_items([BarItem(Text("Format", MUTED)), *labels])
         state = "[x] mask" if self._redact else "[ ] mask"
-        masks = Label(Text(f"{state} keys, tokens, e-mail addresses and inline media"), "ctrl+r")
-        self._redaction.set_labels([Label(Text("Redact", MUTED)), masks])
+        masks = BarItem(Text(f"{state} keys, tokens, e-mail addresses and inline media"), "ctrl+r")
+        self._redaction.set_items([BarItem(Text("Redact", MUTED)), masks])
         keys = [("Enter", "export", "enter"), ("Tab", "format", "tab"), ("Ctrl+R", "redact", "ctrl+r")]
-        self._keys.set_labels(
-            [keyed(*key) for key in (*keys * (not self._busy), ("Esc", "cancel", "escape"))]
+        self._keys.set_items(
+            [key_item(*key) for key in (*keys * (not self._busy), ("Esc", "cancel", "escape"))]
         )
         about = _REDACTED_JSON if self._redact and self._format == "json" else _FORMATS[self._format][1]
         self._say(note or Text(about, MUTED))
@@ -100,17 +100,17 @@ class ExportDialog(Dialog[None]):
             self._redact, self._may_replace = not self._redact, None
             self._show()
 
-    def on_input_changed(self, event: Field.Changed) -> None:
+    def on_input_changed(self, event: TextField.Changed) -> None:
         if self._busy:
             self._field.reset(self._submitted)
         else:
             self._format, self._may_replace = format_for(event.value) or self._format, None
             self._show()
 
-    def on_input_submitted(self, event: Field.Submitted) -> None:
+    def on_input_submitted(self, event: TextField.Submitted) -> None:
         if not self._busy:
             self._busy, self._submitted = True, event.value
-            start(self, "export", self._export, event.value.strip(), failed=self._failed)
+            start_job(self, "export", self._export, event.value.strip(), failed=self._failed)
 
     async def _export(self, typed: str) -> None:
         workspace = self.app.workspace
@@ -127,12 +127,9 @@ class ExportDialog(Dialog[None]):
                     to_file=True,
                     progress=self._progress,
                 )
-        except Exception:  # if it is cancelled, the dialog may already be open for another export
+        finally:
             self._busy = False
-            raise
-        self.app.view.notice(
-            " ".join([written(tally, typed), *([left_out(tally)] if tally.oversized else [])])
-        )
+        self.app.notice(" ".join([written(tally, typed), *([left_out(tally)] if tally.oversized else [])]))
         self.action_close()
 
     def _progress(self, tally: Tally) -> None:

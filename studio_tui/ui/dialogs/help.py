@@ -7,9 +7,9 @@ from textual.binding import Binding
 
 from studio_tui.render.pieces import Paragraph, Piece, section
 from studio_tui.render.text import ACCENT
-from studio_tui.ui.dialogs import Dialog
+from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.dialogs.actions import actions_of
-from studio_tui.ui.view import View
+from studio_tui.ui.dialogs.base import Dialog
 from studio_tui.ui.widgets.viewer import Viewer
 
 KEYS_WIDTH = 15
@@ -18,16 +18,13 @@ KEYS_WIDTH = 15
 class HelpDialog(Dialog[None]):
     BINDINGS = [Binding("question_mark,q", "close")]
 
-    def __init__(self) -> None:
-        self._viewer = Viewer()
-        super().__init__(self._viewer)
-
-    def open(self, view: View) -> None:
+    def __init__(self, screen: BaseScreen) -> None:
         pieces: list[Piece] = []
-        for group, actions in groupby(actions_of(view), lambda action: action.group):
+        for group, actions in groupby(actions_of(screen), lambda action: action.group):
             pieces += section(group)
             for action in actions:
                 text = Text.assemble((action.keys.ljust(KEYS_WIDTH), ACCENT), action.words)
                 pieces.append(Paragraph(text, hang=KEYS_WIDTH, indent=2))
-        self._viewer.set_pieces(pieces[1:])
-        self.present("Keys · j k scroll · Esc closes", len(pieces) + 1)
+        viewer = Viewer()
+        viewer.set_pieces(pieces[1:])
+        super().__init__("Keys · j k scroll · Esc closes", viewer, height=len(pieces) + 1)

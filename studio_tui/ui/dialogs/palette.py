@@ -5,11 +5,11 @@ from textual.binding import Binding
 
 from studio_tui.render.table import sides
 from studio_tui.render.text import ACCENT
-from studio_tui.ui.dialogs import Dialog
-from studio_tui.ui.dialogs.actions import Action, actions_of
-from studio_tui.ui.view import View
-from studio_tui.ui.widgets.field import Field
-from studio_tui.ui.widgets.rows import Rows
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.dialogs.actions import ListedAction, actions_of
+from studio_tui.ui.dialogs.base import Dialog
+from studio_tui.ui.widgets.lazy_list import LazyList
+from studio_tui.ui.widgets.text_field import TextField
 
 HEIGHT = 16
 
@@ -22,20 +22,15 @@ class PaletteDialog(Dialog[None]):
         Binding("pageup", "page(-1)"),
     ]
 
-    def __init__(self) -> None:
-        self._actions: list[Action] = []
-        self._field = Field("Type a few letters; ↑ ↓ choose, Enter runs")
-        self._rows: Rows[Action] = Rows(_draw, lambda action: action.keys, empty="No action has these words.")
+    def __init__(self, screen: BaseScreen) -> None:
+        self._actions = actions_of(screen)
+        self._rows = LazyList(_draw, lambda action: action.keys, empty="No action has these words.")
         self._rows.can_focus = False  # letters always reach the field
-        super().__init__(self._field, self._rows)
+        self._rows.set_items(self._actions)
+        field = TextField("Type a few letters; ↑ ↓ choose, Enter runs")
+        super().__init__("Commands", field, self._rows, height=HEIGHT)
 
-    def open(self, view: View) -> None:
-        self._actions = actions_of(view)
-        self._field.reset()
-        self._rows.set_items(self._actions, 0)
-        self.present("Commands", HEIGHT)
-
-    def on_input_changed(self, event: Field.Changed) -> None:
+    def on_input_changed(self, event: TextField.Changed) -> None:
         words = event.value.casefold().split()
         found = [one for one in self._actions if all(word in one.words.casefold() for word in words)]
         found.sort(key=lambda one: not one.words.casefold().startswith(" ".join(words)))
@@ -45,10 +40,10 @@ class PaletteDialog(Dialog[None]):
         if action := self._rows.current:
             self._run(action)
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         self._run(event.item)
 
-    def _run(self, action: Action) -> None:
+    def _run(self, action: ListedAction) -> None:
         self.app.call_next(self.app.run_action, action.action, action.node)
         self.action_close()
 
@@ -59,5 +54,5 @@ class PaletteDialog(Dialog[None]):
         self._rows.action_page(direction)
 
 
-def _draw(action: Action, width: int) -> list[Text]:
+def _draw(action: ListedAction, width: int) -> list[Text]:
     return [sides(action.words, Text(action.keys, ACCENT), width)]

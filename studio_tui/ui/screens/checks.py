@@ -14,15 +14,15 @@ from studio_tui.core.conversation.thread import cleared
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace, give_way
 from studio_tui.render.checks import COLUMNS, finding_details, finding_row, outcome, tally
-from studio_tui.render.pieces import wrap
 from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading
 from studio_tui.render.text import MUTED, count, joined, line, number
-from studio_tui.ui.view import View
-from studio_tui.ui.widgets.panes import Column, Pane, Stack
-from studio_tui.ui.widgets.rows import Rows
+from studio_tui.render.wrapping import wrap
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.widgets.lazy_list import LazyList
+from studio_tui.ui.widgets.panes import Pane, PaneStack, ScreenColumn
 from studio_tui.ui.widgets.viewer import Viewer
-from studio_tui.ui.work import start
 
 PROVIDERS = [None, *Provider]
 DETAIL_LINES = 9
@@ -30,13 +30,14 @@ SORTED_A_TURN = 3000
 PAINT_SECONDS = 0.25
 
 
-class FindingRows(Rows[Finding]):
+class FindingRows(LazyList[Finding]):
     async def copy_text(self) -> str | None:
         return "\n".join(piece.plain for piece in finding_details(self.current)) if self.current else None
 
 
-class ChecksScreen(View):
+class ChecksScreen(BaseScreen):
     FOLLOWS = False
+    ROW_ACTIONS = ("export",)
     BINDINGS = [
         Binding("slash", "find", "filter", tooltip="Filter the findings"),
         Binding("P", "provider", "provider", tooltip="Also check what a provider would refuse: the next one"),
@@ -64,17 +65,17 @@ class ChecksScreen(View):
         self._wanted: Finding | None = None
         """The one that the cursor was on before `r`, until it turns up again or the user moves."""
 
-    def columns(self) -> Iterable[Column]:
+    def columns(self) -> Iterable[ScreenColumn]:
         details = Pane("Finding", self.details)
         details.styles.max_height = DETAIL_LINES
-        return [Stack(self._pane, details)]
+        return [PaneStack(self._pane, details)]
 
     def subject(self) -> tuple[Source, Conversation] | None:
         return self._to_export
 
     async def reload(self) -> None:
         # In a group of its own: following waits for every `reload`, and this one can take a while.
-        start(self, "check", self._run)
+        start_job(self, "check", self._run)
 
     async def _run(self) -> None:
         self._wanted = self.rows.current if self.rows.index else None
@@ -167,11 +168,11 @@ class ChecksScreen(View):
             self._detailed = finding
             self.details.set_pieces(finding_details(finding))
 
-    def on_rows_moved(self) -> None:
+    def on_lazy_list_moved(self) -> None:
         self._wanted = None
         self._show_details()
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         finding: Finding = event.item
         self.app.go("memory", source=finding.source, ref=finding.ref, position=finding.position)
 
@@ -185,10 +186,10 @@ class ChecksScreen(View):
             if not found:
                 raise cleared(finding.ref)
             self._to_export = source, found[0]
-            self.app.action_export()
+            await self.app.run_action("export")
 
         if finding := self.rows.current:
-            start(self, "export", export, finding)
+            start_job(self, "export", export, finding)
         else:
             self.notice("There is no finding whose conversation could be exported.")
 
@@ -201,13 +202,13 @@ class ChecksScreen(View):
 
     def _set_filter(self, text: str) -> None:
         self._filter, self._wanted = text.strip(), None
-        start(self, "filter", self._show, True)
+        start_job(self, "filter", self._show, True)
 
     def action_back(self) -> None:
         if self._is_scanning:
             self.workers.cancel_group(self, "check")
             self._is_scanning = False
-            start(self, "filter", self._show)
+            start_job(self, "filter", self._show)
         elif self._filter and not self.zoomed:
             self._set_filter("")
         else:

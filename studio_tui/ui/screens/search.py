@@ -6,23 +6,24 @@ from typing import Any
 
 from rich.text import Text
 from textual.binding import Binding
+from textual.containers import HorizontalGroup
 from textual.widget import Widget
+from textual.widgets import Label
 
 from stores import StoreError
 from studio_tui.core.running.scans import paced
 from studio_tui.core.search.query import FILTERS, Hit, Search
 from studio_tui.core.search.searching import Results, search
 from studio_tui.core.text.filters import parse_filters
-from studio_tui.render.pieces import wrap
 from studio_tui.render.progress import cancelled, percent, running, skipped_lines
 from studio_tui.render.search import hit_count, hit_rows
-from studio_tui.render.text import MUTED, joined, number
-from studio_tui.ui.view import View
-from studio_tui.ui.widgets.bars import Bar, Label
-from studio_tui.ui.widgets.field import Field
-from studio_tui.ui.widgets.panes import Column, Pane, Stack
-from studio_tui.ui.widgets.rows import Rows
-from studio_tui.ui.work import start
+from studio_tui.render.text import joined, number
+from studio_tui.render.wrapping import wrap
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.widgets.lazy_list import LazyList
+from studio_tui.ui.widgets.panes import Pane, PaneStack, ScreenColumn
+from studio_tui.ui.widgets.text_field import TextField
 
 FIRST_LIMIT, LAST_LIMIT = 200, 25_000
 WELCOME = """\
@@ -32,17 +33,13 @@ results, summaries, failed runs and ids.
 Tab leads to the filters, such as user:u_maya role:tool since:2h. Ctrl+R turns regular expressions on."""
 
 
-class HitRows(Rows[Hit]):
+class HitRows(LazyList[Hit]):
     async def copy_text(self) -> str | None:
         return self.current.ref if self.current else None
 
 
-class SearchScreen(View):
+class SearchScreen(BaseScreen):
     FOLLOWS = False
-    DEFAULT_CSS = """
-    SearchScreen .labelled { layout: horizontal; height: 1; }
-    SearchScreen .labelled Bar { width: 9; }
-    """
     BINDINGS = [
         Binding("slash,f", "find", "edit", tooltip="Type another search", key_display="/"),
         Binding("ctrl+r", "regex", "regex", tooltip="Regular expression, or literal text"),
@@ -53,10 +50,10 @@ class SearchScreen(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.text = Field(id="text")
-        self.filters = Field("  ".join(f"{name}:" for name in FILTERS), id="filters")
+        self.text = TextField(id="text")
+        self.filters = TextField("  ".join(f"{name}:" for name in FILTERS), id="filters")
         self.rows = HitRows(self._draw, lambda hit: hit.order, lines=2, header=self._header, id="hits")
-        self._text_label = Bar()
+        self._text_label = Label("Text")
         self._is_regex = False
         self._query: Search | None = None
         self._limit = FIRST_LIMIT
@@ -65,14 +62,11 @@ class SearchScreen(View):
         self._count = ""
         self._is_scanning = False
 
-    def columns(self) -> Iterable[Column]:
-        filters_label = Bar()
-        filters_label.set_labels([Label(Text("Filters", MUTED))])
-        self._label_text()
-        lines = (self._text_label, self.text), (filters_label, self.filters)
-        query = Pane("Search", *(Widget(*line, classes="labelled") for line in lines))
+    def columns(self) -> Iterable[ScreenColumn]:
+        lines = HorizontalGroup(self._text_label, self.text), HorizontalGroup(Label("Filters"), self.filters)
+        query = Pane("Search", *lines)
         query.styles.height = len(lines) + 2
-        return [Stack(query, Pane("Hits", self.rows))]
+        return [PaneStack(query, Pane("Hits", self.rows))]
 
     def first_focus(self) -> Widget:
         """Where Esc leads before it leaves the screen."""
@@ -108,7 +102,7 @@ class SearchScreen(View):
         self._query, self._limit, self._is_scanning = query, limit, True
         self._show(Results())
         # In a group of its own: following waits for every `reload`, and this can take a while.
-        start(self, "search", self._run, query, failed=self._failed)
+        start_job(self, "search", self._run, query, failed=self._failed)
 
     async def _run(self, query: Search) -> None:
         steps = search(self.workspace.sources, query, self._limit)
@@ -151,15 +145,12 @@ class SearchScreen(View):
     def _draw(self, hit: Hit, width: int) -> list[Text]:
         return hit_rows(hit, width, self.workspace.clock())
 
-    def _label_text(self) -> None:
-        self._text_label.set_labels([Label(Text("Regex" if self._is_regex else "Text", MUTED))])
-
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         hit: Hit = event.item
         found = "" if hit.kind == "conversation" else hit.snippet[hit.start : hit.end]
         self.app.go("memory", source=hit.source, ref=hit.ref, position=hit.position, find=found)
 
-    def on_field_left(self) -> None:
+    def on_text_field_left(self) -> None:
         self.activate(self.rows)
         self._cancel()
 
@@ -174,7 +165,7 @@ class SearchScreen(View):
 
     def action_regex(self) -> None:
         self._is_regex = not self._is_regex
-        self._label_text()
+        self._text_label.update("Regex" if self._is_regex else "Text")
         if self.active is self.rows and self._query:
             self.on_input_submitted()
 

@@ -19,26 +19,24 @@ from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading, row
 from studio_tui.render.text import joined, line, number
 from studio_tui.render.usage import cells, columns, summary
-from studio_tui.ui.view import View
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.note import Note
-from studio_tui.ui.widgets.panes import Column, Pane, Stack
-from studio_tui.ui.widgets.rows import Rows
-from studio_tui.ui.widgets.tabs import Tabs, tab_bindings
-from studio_tui.ui.work import start
+from studio_tui.ui.widgets.panes import Pane, PaneStack, ScreenColumn
+from studio_tui.ui.widgets.tab_bar import TabBar, tab_bindings
 
 TABS: tuple[By, ...] = get_args(By)
 REPORTS_KEPT = 6
-HEIGHT_WITH_TOTALS = 12
 
 
-class GroupRows(Rows[Group]):
+class GroupRows(LazyList[Group]):
     async def copy_text(self) -> str | None:
         return self.current.key if self.current else None
 
 
-class UsageScreen(View):
+class UsageScreen(BaseScreen):
     FOLLOWS = False
-    DEFAULT_CSS = "UsageScreen Note { min-height: 4; }"
     BINDINGS = [
         *tab_bindings(TABS, "Tokens by {}"),
         Binding("slash", "find", "filter", tooltip="Filter by user, model or time"),
@@ -46,7 +44,7 @@ class UsageScreen(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.overview, self.tabs = Note(id="totals"), Tabs()
+        self.overview, self.tabs = Note(id="totals"), TabBar()
         self.rows = GroupRows(self._draw, _identity, header=self._header, empty="No responses.", id="groups")
         self._totals_pane = Pane("Usage", self.overview)
         self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "45%"
@@ -59,12 +57,8 @@ class UsageScreen(View):
         """Where Esc leads: each earlier question, and the row that was opened in it."""
         self._is_scanning = False
 
-    def columns(self) -> Iterable[Column]:
-        return [Stack(self._totals_pane, self._groups_pane)]
-
-    def arrange_columns(self) -> None:
-        super().arrange_columns()
-        self._totals_pane.display = not self.zoomed and self.app.size.height >= HEIGHT_WITH_TOTALS
+    def columns(self) -> Iterable[ScreenColumn]:
+        return [PaneStack(self._totals_pane, self._groups_pane)]
 
     async def reload(self) -> None:
         self._reports.clear()
@@ -74,9 +68,6 @@ class UsageScreen(View):
         group = self.rows.current
         return (group.source, group.conversation) if group and group.source and group.conversation else None
 
-    def offers(self, action: str) -> bool:
-        return action != "export" or self._question.by == "conversation"
-
     def _ask(self, question: Question, index: int | None) -> None:
         self._question = question
         self.show_keys()
@@ -84,7 +75,7 @@ class UsageScreen(View):
         self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(question), style=""))
         self._groups_pane.set_title(f"By {question.by}")
         # In a group of its own: following waits for every `reload`, and this can take a while.
-        start(self, "usage", self._run, question, index, failed=self.rows.say)
+        start_job(self, "usage", self._run, question, index, failed=self.rows.say)
 
     async def _run(self, question: Question, index: int | None) -> None:
         report = self._reports.pop(question, None) or await self._scan(question)
@@ -116,7 +107,7 @@ class UsageScreen(View):
     def _header(self, width: int) -> list[Text]:
         return [heading(columns(self._report, width), width)]
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         group: Group = event.item
         if group.source:
             self.app.go("memory", source=group.source.ref, ref=group.key)

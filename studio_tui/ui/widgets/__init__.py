@@ -1,1 +1,1 @@
-"""Widgets that draw only the lines on show, and know nothing of stores."""
+"""The widgets that screens are built of. They read no store themselves."""

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from studio_tui.render.table import sides
 from studio_tui.render.text import MUTED, number
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import Rows
 
 MAX_CHOICES_SHOWN = 6
 
@@ -19,11 +19,15 @@ class Choice(NamedTuple):
     amount: int | None = None
 
 
-class Choices(Rail[Choice]):
+class ChoiceRail(Rail[Choice]):
     """A short list in which moving the cursor chooses."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, Rows(_draw_choice, lambda one: one.value or "", id=name.lower()))
+        super().__init__(
+            name,
+            LazyList(_draw_choice, lambda one: one.value or "", id=name.lower()),
+            name_of=lambda one: one.label.plain,
+        )
 
     @property
     def chosen(self) -> str | None:

@@ -40,7 +40,7 @@ class Document(ABC):
         for distance in range(1, len(self) + 1):
             index = (after + step * distance) % len(self)
             await self.load(index)
-            if any(folded in piece.plain.casefold() for piece in every(self.pieces(index) or ())):
+            if any(folded in piece.plain.casefold() for piece in with_folded(self.pieces(index) or ())):
                 return index
         return None
 
@@ -49,10 +49,10 @@ class Document(ABC):
         return None
 
     async def copy(self, index: int) -> str:
-        return "\n".join(piece.plain for piece in every(self.pieces(index) or ())).strip("\n")
+        return "\n".join(piece.plain for piece in with_folded(self.pieces(index) or ())).strip("\n")
 
 
-class Items(Document):
+class ItemsDocument(Document):
     """A document in memory whose items are made when they come into view."""
 
     def __init__(
@@ -77,9 +77,9 @@ class Items(Document):
             await asyncio.sleep(0)  # a find passes every item, and keys must not wait for it
 
 
-def every(pieces: Sequence[Piece]) -> Iterator[Piece]:
+def with_folded(pieces: Sequence[Piece]) -> Iterator[Piece]:
     """What closed folds hold too."""
     for piece in pieces:
         yield piece
         if isinstance(piece, Fold):
-            yield from every(piece.inside)
+            yield from with_folded(piece.inside)

@@ -2,57 +2,60 @@
 
 from collections.abc import Callable
 
-from rich.text import Text
-from textual.widget import Widget
+from textual.containers import HorizontalGroup
+from textual.widgets import Label
 
-from studio_tui.render.text import ACCENT
-from studio_tui.ui.widgets.bars import Bar, Label
-from studio_tui.ui.widgets.field import Field
+from stores import StoreError
+from studio_tui.ui.widgets.key_bar import KeyBar
+from studio_tui.ui.widgets.text_field import TextField
 
 
-class Prompt(Widget):
-    def __init__(self) -> None:
-        self._label, self.field = Bar(), Field("Enter accepts, Esc cancels")
-        super().__init__(self._label, self.field)
-        self.display = False
-        self._changed: Callable[[str], None] | None = None
-        self._done: Callable[[str | None], bool] | None = None
+class Prompt(HorizontalGroup):
+    def __init__(self, key_bar: KeyBar, closed: Callable[[], None]) -> None:
+        """`closed` is to give the focus to another widget."""
+        self._label, self._field = Label(markup=False), TextField("Enter accepts, Esc cancels")
+        super().__init__(self._label, self._field)
+        self._key_bar, self._closed_callback = key_bar, closed
 
-    def open(
-        self,
-        question: str,
-        value: str,
-        changed: Callable[[str], None] | None,
-        done: Callable[[str | None], bool],
-    ) -> None:
-        """`done` gets the text, or None if the user gave up. It says whether the prompt may close."""
-        self._label.set_labels([Label(Text(f"{question}:", f"bold {ACCENT}"))])
-        self._label.styles.width = len(question) + 2
-        self.field.reset(value)
-        self._changed, self._done = changed, done
-        self.display = True
-        self.screen.set_focus(self.field, scroll_visible=False)
+    def open(self, question: str, accepted: Callable[[str], None], value: str, live: bool) -> None:
+        """With `live`, `accepted` is called as the user types, and Esc calls it with `value` again.
 
-    def on_input_changed(self, event: Field.Changed) -> None:
+        If `accepted` raises a StoreError, that is shown and the prompt stays open.
+        """
+        self._accepted, self._first_value, self._is_live = accepted, value, live
+        self._label.update(f"{question}:")
+        self._field.reset(value)
+        self.display, self._key_bar.display = True, False
+        self.screen.set_focus(self._field, scroll_visible=False)
+
+    def on_input_changed(self, event: TextField.Changed) -> None:
         event.stop()
-        if self._changed and self._done:
-            self._changed(event.value)
+        if self._is_live and self.display:
+            self._accepted(event.value)
 
-    def on_input_submitted(self, event: Field.Submitted) -> None:
+    def on_input_submitted(self, event: TextField.Submitted) -> None:
         event.stop()
         self._finish(event.value)
 
-    def on_field_left(self, event: Field.Left) -> None:
+    def on_text_field_left(self, event: TextField.Left) -> None:
         event.stop()
-        self._finish(None)
+        self._finish(self._first_value if self._is_live else None)
 
     def on_descendant_blur(self) -> None:
-        if self.app.app_focus and self.screen.focused is not self.field:  # else it has been opened again
-            self._finish(self.field.value)
+        if self.app.app_focus and self.screen.focused is not self._field:  # else it has been opened again
+            self._finish(self._field.value)
 
     def _finish(self, text: str | None) -> None:
-        done, self._done = self._done, None
-        if done and not done(text):
-            self._done = done
-        else:
-            self.display = False
+        if not self.display:
+            return
+        self._key_bar.display = True
+        try:
+            if text is not None:
+                self._accepted(text)
+        except StoreError as error:
+            self._key_bar.set_notice(error)
+            if self.screen.focused is self._field:
+                return
+        self.display = False
+        if self.screen.focused in (self._field, None):
+            self._closed_callback()

@@ -1,4 +1,7 @@
-"""What the list and the viewer share: a cursor, the keys that move it, and a message in place of content."""
+"""What the lazy list and the viewer share: a cursor, its keys, and a message in place of content.
+
+They draw only the lines on show, and repaint only those that changed, because this runs over SSH.
+"""
 
 from collections.abc import Sequence
 
@@ -7,24 +10,30 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region, Size
+from textual.message import Message
 from textual.strip import Strip
+from textual.widget import Widget
 
 from stores import StoreError
 from studio_tui.render.hints import ON_SCREEN
-from studio_tui.render.pieces import wrap
-from studio_tui.render.text import ACCENT, BAD, MUTED, safe
-from studio_tui.ui.widgets.canvas import Canvas
+from studio_tui.render.text import ACCENT, BAD, MUTED, count, safe, visible
+from studio_tui.render.wrapping import wrap
+from studio_tui.ui.base_app import BaseApp
 
 MARGINS = 2
 """The cursor's gutter and the scroll thumb."""
 WHEEL_LINES = 3
+MAX_COPY = 100_000
 
 _READING = Text("Reading…", MUTED)
 _BLANK = Segment(" ", Style())
 _MARKERS = {True: Segment("▌", Style.parse(ACCENT)), False: Segment("▏", Style.parse(ACCENT))}
 
 
-class Scroller(Canvas, can_focus=True):
+class Scroller(Widget, can_focus=True):
+    app: BaseApp
+
     COMPONENT_CLASSES = {"scroller--cursor", "scroller--thumb"}
     BINDINGS = [
         Binding("j,down", "step(1)", tooltip="Down", show=False),
@@ -36,11 +45,23 @@ class Scroller(Canvas, can_focus=True):
         Binding("enter", "open", tooltip="Open or unfold", show=False),
     ]
 
+    class Filled(Message):
+        """New content, or a message, has taken the place of the old."""
+
     def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
         super().__init__(id=id)
         self.empty = empty
         """Shown when there is no content. It should say what to do next."""
         self._message: Text | None = _READING
+        self._lines: list[Strip] = []
+        self._drawn_for: Size | None = None
+        self._base_style = Style()
+        self.auto_links = False
+
+    @property
+    def has_content(self) -> bool:
+        """There is something under the cursor."""
+        raise NotImplementedError
 
     @property
     def is_waiting(self) -> bool:
@@ -58,8 +79,33 @@ class Scroller(Canvas, can_focus=True):
             message = Text.assemble(
                 safe(f"✗ {message.headline}", BAD), "\n\n", safe(message.advice(ON_SCREEN))
             )
-        self._message = safe(message, MUTED) if isinstance(message, str) else message
+        self._set_message(safe(message, MUTED) if isinstance(message, str) else message)
         self.redraw()
+
+    def redraw(self) -> None:
+        """Call this when the state has changed."""
+        if self.is_attached:
+            before = self._lines
+            self._draw_lines()
+            changed = [y for y, line in enumerate(self._lines) if y >= len(before) or line != before[y]]
+            if changed:
+                self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    async def copy_to_clipboard(self) -> None:
+        text = await self.copy_text()
+        if not text:
+            self.app.notice("Nothing to copy here.")
+        elif len(text) > MAX_COPY:
+            self.app.notice(f"{count(len(text), 'character')} is more than terminals take. Export with x.")
+        else:
+            self.app.copy_to_clipboard(visible(text))  # it will be pasted into a shell
+            self.app.notice(f"Sent {count(len(text), 'character')} to the terminal's clipboard.")
+
+    # What a list or a viewer gives.
+
+    def paint(self, width: int, height: int) -> list[Strip]:
+        """The lines on show, from the top."""
+        raise NotImplementedError
 
     def action_step(self, lines: int) -> None:
         raise NotImplementedError
@@ -83,6 +129,12 @@ class Scroller(Canvas, can_focus=True):
         """What `y` copies."""
         raise NotImplementedError
 
+    # What they draw with.
+
+    def strip(self, text: Text) -> Strip:
+        console = self.app.console
+        return Strip(Segment.apply_style(text.render(console), console.get_style(text.style)))
+
     def framed(self, line: Strip, cursor: bool = False, thumb: bool = False) -> Strip:
         width = self.size.width - MARGINS
         line = line.adjust_cell_length(max(0, width), Style())
@@ -99,14 +151,31 @@ class Scroller(Canvas, can_focus=True):
         message = empty if self._message is None else self._message
         return self.framed_texts(wrap(message, width - MARGINS))
 
-    def on_focus(self, event: events.Focus) -> None:
-        event.prevent_default()  # which would repaint every line, where only the cursor's changes
-        self.has_focus = True
-        self.post_message(events.DescendantFocus(self))
+    def _set_message(self, message: Text | None) -> None:
+        """With None, the content is shown."""
+        self._message = message
+        if self.is_attached:
+            self.post_message(self.Filled())
 
-    def on_blur(self, event: events.Blur) -> None:
-        event.prevent_default()
-        self.has_focus = False
+    def _draw_lines(self) -> None:
+        width, height = self._drawn_for = self.size
+        self._base_style = self.rich_style
+        lines = self.paint(width, height)[:height] if width and height else []
+        self._lines = lines + [Strip([])] * (height - len(lines))
+
+    # Textual's calls and events.
+
+    def render_line(self, y: int) -> Strip:
+        size = self.size
+        if self._drawn_for != size:
+            self._draw_lines()
+        line = self._lines[y] if y < len(self._lines) else Strip([])
+        # Every run of one style costs some 40 bytes, so neighbours of the same style are joined.
+        return line.adjust_cell_length(size.width, Style()).apply_style(self._base_style).simplify()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn_for = None
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         self.redraw()
@@ -115,7 +184,7 @@ class Scroller(Canvas, can_focus=True):
         if event.x >= self.size.width - 1:
             self.jump(event.y / max(1, self.size.height - 1))
         elif self.pick(event.y):
-            self.app.typeahead.note_action(event)
+            self.app.click_acted(event)
             self.action_open()
 
     def on_mouse_scroll_down(self) -> None:

@@ -7,15 +7,16 @@ from itertools import islice
 from rich.text import Text
 from textual.message import Message
 from textual.strip import Strip
+from textual.timer import Timer
 
 from studio_tui.render.pieces import Line, Piece
-from studio_tui.ui.widgets.document import Document, Items
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.widgets.document import Document, ItemsDocument
 from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
-from studio_tui.ui.widgets.sheet import Sheet, Spot
-from studio_tui.ui.work import start
+from studio_tui.ui.widgets.wrapped_document import LineAddress, WrappedDocument
 
 FAR = 2**60
-START, END = Spot(0), Spot(FAR, FAR, FAR)
+START, END = LineAddress(0), LineAddress(FAR, FAR, FAR)
 AHEAD_LINES, AHEAD_DELAY = 150, 0.2
 LOOKAHEAD = 24
 """Items beyond the edges that are loaded before they are needed."""
@@ -31,16 +32,17 @@ class Viewer(Scroller):
     def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
         super().__init__(empty, id)
         self.highlighted = ""
-        self._sheet = Sheet(Items(0, lambda _: ()))
+        self._wrapped = WrappedDocument(ItemsDocument(0, lambda _: ()))
         self._cursor, self._row = START, 0
         self._width = 0
-        self._spots: list[Spot] = []
+        self._addresses: list[LineAddress] = []
         self._strips: dict[int, tuple[Text, Strip]] = {}
         self._loading: int | None = None
+        self._ahead_timer: Timer | None = None
 
     @property
     def document(self) -> Document:
-        return self._sheet.document
+        return self._wrapped.document
 
     @property
     def item(self) -> int:
@@ -48,43 +50,64 @@ class Viewer(Scroller):
         return min(self._cursor.item, max(0, len(self.document) - 1))
 
     @property
-    def cursor(self) -> Spot:
+    def cursor(self) -> LineAddress:
         return self._cursor
 
     @property
-    def at_end(self) -> bool:
-        cursor = self._sheet.nearest(self._cursor)
-        return cursor is None or next(self._sheet.walk(cursor, 1), None) is None
+    def has_content(self) -> bool:
+        return not self.is_blank and len(self.document) > 0
 
-    async def show(self, document: Document, at: Spot = START, keep: bool = False) -> None:
+    @property
+    def at_end(self) -> bool:
+        cursor = self._wrapped.nearest(self._cursor)
+        return cursor is None or next(self._wrapped.walk(cursor, 1), None) is None
+
+    async def show(self, document: Document, at: LineAddress = START, keep: bool = False) -> None:
         """With `keep`, the cursor's row and the open folds stay as they are."""
         await document.load(max(0, min(at.item, len(document) - 1)))
-        self._place(Sheet(document, self._sheet if keep else None), at, keep)
+        self._place(WrappedDocument(document, self._wrapped if keep else None), at, keep)
 
     def set_pieces(self, *items: Sequence[Piece], keep: bool = False) -> None:
         """Show a document that is in memory: from its start, or with `keep` from the same place."""
-        sheet = Sheet(Items(len(items), items.__getitem__), self._sheet if keep else None)
-        self._place(sheet, self._cursor if keep else START, keep)
+        wrapped = WrappedDocument(
+            ItemsDocument(len(items), items.__getitem__), self._wrapped if keep else None
+        )
+        self._place(wrapped, self._cursor if keep else START, keep)
 
     def restyle(self) -> None:
         """Make the pieces again, because what the document knows has changed."""
         at = END if self.at_end and self._cursor != START else self._cursor
-        self._sheet, self._cursor = Sheet(self.document, self._sheet), at
+        self._wrapped, self._cursor = WrappedDocument(self.document, self._wrapped), at
         self.redraw()
 
     async def find(self, text: str, step: int = 1, here: bool = False) -> bool:
         """Go to the next line that holds `text`. With `here`, start with the whole of the current item."""
         self.highlight(text)
         return await self._seek(
-            self._sheet.matches, lambda after: self.document.find(text, after, step), step, here
+            self._wrapped.matches, lambda after: self.document.find(text, after, step), step, here
         )
+
+    async def find_and_tell(self, text: str, step: int) -> None:
+        """Go to the next match, and give a notice if there is none or the search went around the end."""
+        is_new, before = text != self.highlighted, self._cursor
+        found = await self.find(text, step)
+        if remark := await self.document.remark(text):
+            self.app.notice(remark)
+        elif not found:
+            self.app.notice(f"No match for “{text}”.")
+        elif not is_new and self._cursor == before:
+            self.app.notice("This is the only match.")
+        elif not is_new and (self._cursor < before) == (step > 0):
+            self.app.notice(f"Went on from the {'start' if step > 0 else 'end'}.")
 
     async def next_mark(self, marked_items: Sequence[int], step: int) -> bool:
         """Go to the next marked piece. `marked_items` are sorted."""
 
-        def marks(start: Spot, step: int) -> Iterable[Spot]:
-            pieces = self._sheet.pieces(start.item)
-            return [Spot(start.item, index) for index, piece in enumerate(pieces) if piece.mark][::step]
+        def marks(start: LineAddress, step: int) -> Iterable[LineAddress]:
+            pieces = self._wrapped.pieces(start.item)
+            return [LineAddress(start.item, index) for index, piece in enumerate(pieces) if piece.mark][
+                ::step
+            ]
 
         async def next_item(after: int) -> int | None:
             ordered = marked_items[::step]
@@ -96,7 +119,7 @@ class Viewer(Scroller):
 
     def highlight(self, text: str) -> None:
         self.highlighted = text
-        self._sheet.configure(self._sheet.width, text)
+        self._wrapped.configure(self._wrapped.width, text)
         self.redraw()
 
     def action_step(self, lines: int) -> None:
@@ -104,156 +127,160 @@ class Viewer(Scroller):
         self.redraw()
 
     def action_page(self, direction: int) -> None:
-        self._advance(direction * max(1, len(self._spots) - 1))
+        self._advance(direction * max(1, len(self._addresses) - 1))
         self.redraw()
 
     def action_edge(self, edge: int) -> None:
         self._go(END if edge else START)
 
     def action_open(self) -> None:
-        if link := self._spots and self.document.link(self.item):
+        if link := self._addresses and self.document.link(self.item):
             self.post_message(self.Followed(link))
-        elif cursor := self._sheet.nearest(self._cursor):
-            self._cursor = self._sheet.toggle(cursor)
-            self._row = min(self._row, max(0, len(self._spots) - 8)) if self._hides_next() else self._row
+        elif cursor := self._wrapped.nearest(self._cursor):
+            self._cursor = self._wrapped.toggle(cursor)
+            self._row = min(self._row, max(0, len(self._addresses) - 8)) if self._hides_next() else self._row
             self.redraw()
 
     def scroll_lines(self, lines: int) -> None:
-        if self._spots:
-            edge = self._spots[-1 if lines > 0 else 0]
-            moved = len(list(islice(self._sheet.walk(edge, _sign(lines)), abs(lines))))
+        if self._addresses:
+            edge = self._addresses[-1 if lines > 0 else 0]
+            moved = len(list(islice(self._wrapped.walk(edge, _sign(lines)), abs(lines))))
             row = self._row - _sign(lines) * moved
-            self._row = max(0, min(row, len(self._spots) - 1))
+            self._row = max(0, min(row, len(self._addresses) - 1))
             self._advance(self._row - row)
             self.redraw()
 
     def pick(self, y: int) -> bool:
-        row = y - len(self.document.header(self._sheet.width))
-        if not 0 <= row < len(self._spots):
+        row = y - len(self.document.header(self._wrapped.width))
+        if not 0 <= row < len(self._addresses):
             return False
-        was, self._cursor, self._row = self._cursor, self._spots[row], row
+        was, self._cursor, self._row = self._cursor, self._addresses[row], row
         self.redraw()
-        return was == self._cursor or self._sheet.line(self._cursor).plain.lstrip().startswith(("▸", "▾"))
+        return was == self._cursor or self._wrapped.line(self._cursor).plain.lstrip().startswith(("▸", "▾"))
 
     def jump(self, share: float) -> None:
-        self._go(END if share >= 1 else Spot(round(share * (len(self.document) - 1))))
+        self._go(END if share >= 1 else LineAddress(round(share * (len(self.document) - 1))))
 
     async def copy_text(self) -> str | None:
-        return await self.document.copy(self.item) if len(self.document) and not self.is_blank else None
+        return await self.document.copy(self.item) if self.has_content else None
 
     def paint(self, width: int, height: int) -> list[Strip]:
-        sheet = self._sheet
+        wrapped = self._wrapped
         if self._width not in (0, width) and self._cursor != START and self.at_end:
             self._cursor = END  # its last line may be about to wrap
         self._width = width
-        sheet.configure(max(2, width - MARGINS), self.highlighted)
-        sheet.missing = None
-        header = [] if self.is_blank else self.framed_texts(self.document.header(sheet.width)[: height - 1])
-        cursor = None if self.is_blank else sheet.nearest(self._cursor)
+        wrapped.configure(max(2, width - MARGINS), self.highlighted)
+        wrapped.missing = None
+        header = [] if self.is_blank else self.framed_texts(self.document.header(wrapped.width)[: height - 1])
+        cursor = None if self.is_blank else wrapped.nearest(self._cursor)
         if cursor is None:
-            self._spots = []
+            self._addresses = []
             return header + self.message_lines(width)
         height -= len(header)
-        above = list(islice(sheet.walk(cursor, -1), max(0, min(self._row, height - 1))))
-        below = list(islice(sheet.walk(cursor, 1), height - 1 - len(above)))
+        above = list(islice(wrapped.walk(cursor, -1), max(0, min(self._row, height - 1))))
+        below = list(islice(wrapped.walk(cursor, 1), height - 1 - len(above)))
         if len(above) + len(below) < height - 1:
-            above = list(islice(sheet.walk(cursor, -1), height - 1 - len(below)))
-        self._spots, self._row = [*reversed(above), cursor, *below], len(above)
-        if sheet.missing != cursor.item:
+            above = list(islice(wrapped.walk(cursor, -1), height - 1 - len(below)))
+        self._addresses, self._row = [*reversed(above), cursor, *below], len(above)
+        if wrapped.missing != cursor.item:
             self._cursor = cursor
         bar = self._thumb(height)
         self._load_missing()
         strips, self._strips = self._strips, {}
-        for text in map(sheet.line, self._spots):
+        for text in map(wrapped.line, self._addresses):
             self._strips[id(text)] = strips.get(id(text)) or (text, self.strip(text))
-        shown = (self._strips[id(sheet.line(spot))][1] for spot in self._spots)
+        shown = (self._strips[id(wrapped.line(address))][1] for address in self._addresses)
         return header + [self.framed(line, y == self._row, y in bar) for y, line in enumerate(shown)]
 
-    def _place(self, sheet: Sheet, at: Spot, keep_row: bool) -> None:
-        self._sheet, self._cursor, self._message, self._loading = sheet, at, None, None
+    def _place(self, wrapped: WrappedDocument, at: LineAddress, keep_row: bool) -> None:
+        self._wrapped, self._cursor, self._loading = wrapped, at, None
+        self._set_message(None)
         if at == END or not keep_row:
             self._row = FAR if at == END else self.size.height // 3
-        if not keep_row and at.item < len(sheet.document) and at[1:] == (0, 0):
+        if not keep_row and at.item < len(wrapped.document) and at[1:] == (0, 0):
             self._cursor = self._first_words(at.item)
         self.redraw()
-        start(self, "ahead", self._draw_ahead, delay=AHEAD_DELAY)
+        if self._ahead_timer:
+            self._ahead_timer.stop()
+        if self.is_attached:
+            self._ahead_timer = self.set_timer(AHEAD_DELAY, self._draw_ahead)
 
-    async def _draw_ahead(self) -> None:
+    def _draw_ahead(self) -> None:
         """The first code in a language takes two frames to highlight, so it is best met before a key is."""
         for end, step in ((0, -1), (-1, 1)):
-            if cursor := self._spots and self._sheet.nearest(self._spots[end]):
-                list(islice(self._sheet.walk(cursor, step), AHEAD_LINES))
+            if cursor := self._addresses and self._wrapped.nearest(self._addresses[end]):
+                list(islice(self._wrapped.walk(cursor, step), AHEAD_LINES))
 
-    def _go(self, spot: Spot) -> None:
-        start(self, "jump", self._arrive, self._sheet, spot)
+    def _go(self, address: LineAddress) -> None:
+        start_job(self, "jump", self._arrive, self._wrapped, address)
 
-    async def _arrive(self, sheet: Sheet, spot: Spot) -> None:
-        await sheet.document.load(max(0, min(spot.item, len(sheet.document) - 1)))
-        if sheet.document is self.document and not self.is_blank:
-            self._place(self._sheet, spot, False)
+    async def _arrive(self, wrapped: WrappedDocument, address: LineAddress) -> None:
+        await wrapped.document.load(max(0, min(address.item, len(wrapped.document) - 1)))
+        if wrapped.document is self.document and not self.is_blank:
+            self._place(self._wrapped, address, False)
 
-    def _first_words(self, item: int) -> Spot:
+    def _first_words(self, item: int) -> LineAddress:
         """Items start with a blank line, which is no place for a cursor."""
-        pieces = self._sheet.pieces(item)
-        return Spot(item, int(len(pieces) > 1 and pieces[0] == Line()))
+        pieces = self._wrapped.pieces(item)
+        return LineAddress(item, int(len(pieces) > 1 and pieces[0] == Line()))
 
     def _advance(self, lines: int) -> int:
         """Move the cursor, and tell how far it got."""
-        cursor = self._sheet.nearest(self._cursor)
-        passed = list(islice(self._sheet.walk(cursor, _sign(lines)), abs(lines))) if cursor else []
+        cursor = self._wrapped.nearest(self._cursor)
+        passed = list(islice(self._wrapped.walk(cursor, _sign(lines)), abs(lines))) if cursor else []
         self._cursor = passed[-1] if passed else self._cursor
         return _sign(lines) * len(passed)
 
     def _hides_next(self) -> bool:
-        return len(self._spots) >= self.size.height - len(self.document.header(self._sheet.width))
+        return len(self._addresses) >= self.size.height - len(self.document.header(self._wrapped.width))
 
     async def _seek(
         self,
-        spots_in: Callable[[Spot, int], Iterable[Spot]],
+        lines_in: Callable[[LineAddress, int], Iterable[LineAddress]],
         next_item: Callable[[int], Awaitable[int | None]],
         step: int,
         here: bool,
     ) -> bool:
-        cursor, document = self._sheet.nearest(self._cursor), self.document
+        cursor, document = self._wrapped.nearest(self._cursor), self.document
         if cursor is None:
             return False
-        ahead = spots_in(Spot(cursor.item, -1) if here else cursor, step)
-        spot = next((one for one in ahead if here or (one > cursor if step > 0 else one < cursor)), None)
-        if spot is None and here:
-            spot = cursor  # it matches in something that this document does not spell out
-        if spot is None:
+        ahead = lines_in(LineAddress(cursor.item, -1) if here else cursor, step)
+        address = next((one for one in ahead if here or (one > cursor if step > 0 else one < cursor)), None)
+        if address is None and here:
+            address = cursor  # it matches in something that this document does not spell out
+        if address is None:
             item = await next_item(cursor.item)
             if item is None:
                 return False
             await document.load(item)
             if document is not self.document:
                 return True
-            spot = next(iter(spots_in(Spot(item, -1), step)), None) or self._first_words(item)
-        self._row = self._spots.index(spot) if spot in self._spots else self.size.height // 3
-        self._cursor = spot
+            address = next(iter(lines_in(LineAddress(item, -1), step)), None) or self._first_words(item)
+        self._row = self._addresses.index(address) if address in self._addresses else self.size.height // 3
+        self._cursor = address
         self.redraw()
         return True
 
     def _thumb(self, height: int) -> range:
-        first, last = self._share(self._spots[0], 0), self._share(self._spots[-1], 1)
+        first, last = self._share(self._addresses[0], 0), self._share(self._addresses[-1], 1)
         whole = not any(
-            next(self._sheet.walk(self._spots[end], step), None) for end, step in ((0, -1), (-1, 1))
+            next(self._wrapped.walk(self._addresses[end], step), None) for end, step in ((0, -1), (-1, 1))
         )
         return range(0) if whole else thumb(first, last - first, len(self.document), height)
 
-    def _share(self, spot: Spot, past: int) -> float:
+    def _share(self, address: LineAddress, past: int) -> float:
         """How far into the document a line is, counted in items."""
-        in_piece = (spot.line + past) / len(self._sheet.lines(spot.item, spot.piece))
-        return spot.item + (spot.piece + in_piece) / len(self._sheet.pieces(spot.item))
+        in_piece = (address.line + past) / len(self._wrapped.lines(address.item, address.piece))
+        return address.item + (address.piece + in_piece) / len(self._wrapped.pieces(address.item))
 
     def _load_missing(self) -> None:
-        sheet = self._sheet
-        for item in (self._spots[0].item - LOOKAHEAD, self._spots[-1].item + LOOKAHEAD):
-            if sheet.missing is None and 0 <= item < len(self.document):
-                sheet.pieces(item)
-        if sheet.missing not in (None, self._loading):
-            self._loading = sheet.missing
-            start(self, "load", self._load, self.document, sheet.missing or 0)
+        wrapped = self._wrapped
+        for item in (self._addresses[0].item - LOOKAHEAD, self._addresses[-1].item + LOOKAHEAD):
+            if wrapped.missing is None and 0 <= item < len(self.document):
+                wrapped.pieces(item)
+        if wrapped.missing not in (None, self._loading):
+            self._loading = wrapped.missing
+            start_job(self, "load", self._load, self.document, wrapped.missing or 0)
 
     async def _load(self, document: Document, item: int) -> None:
         await document.load(item)

@@ -33,7 +33,7 @@ class ContextTab(TranscriptTab):
 
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
         pieces = context_pieces(index, self._lookup, self.context, self.now)
-        for finding in self.reading.findings_at.get(index, ()):
+        for finding in self.opened.findings_at.get(index, ()):
             if finding.rule == CompactionLoss.name:
                 below = 1 if index else 2  # the row, after the heading if it is the first
                 pieces[below:below] = render.checks.finding_pieces(finding, indent=2)

@@ -14,12 +14,12 @@ from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.lists import user_name
 from studio_tui.render.text import count, joined, line
-from studio_tui.ui.screens.memory.tab import Reading, Tab
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.screens.memory.tab import ConversationTab, OpenConversation
 from studio_tui.ui.widgets.panes import Pane
-from studio_tui.ui.widgets.sheet import Spot
-from studio_tui.ui.widgets.tabs import Tabs
+from studio_tui.ui.widgets.tab_bar import TabBar
 from studio_tui.ui.widgets.viewer import END, START, Viewer
-from studio_tui.ui.work import start
+from studio_tui.ui.widgets.wrapped_document import LineAddress
 
 TABS = {
     "Transcript": "transcript_tab",
@@ -38,25 +38,25 @@ SURVEY_DELAY = 0.05
 class ConversationPane(Pane):
     @dataclass
     class Surveyed(Message):
-        reading: Reading
+        opened: OpenConversation
 
     def __init__(self, workspace: Workspace) -> None:
-        self.viewer, self._tabs = Viewer(id="conversation"), Tabs()
+        self.viewer, self._tabs = Viewer(id="conversation"), TabBar()
         super().__init__("Conversation", self._tabs, self.viewer, width=50)
-        self.reading: Reading | None = None
+        self.opened: OpenConversation | None = None
         self._workspace = workspace
         self._position: int | None = None
         """The message that the user is at; None at the end."""
-        self._left_at: Spot | None = None
+        self._left_at: LineAddress | None = None
         self._set_tab("Transcript")
 
     @property
-    def tab(self) -> Tab | None:
+    def tab(self) -> ConversationTab | None:
         document = self.viewer.document
-        return document if self.reading and isinstance(document, Tab) else None
+        return document if self.opened and isinstance(document, ConversationTab) else None
 
     def shows(self, source: Source, ref: str) -> bool:
-        thread = self.reading.thread if self.reading else None
+        thread = self.opened.thread if self.opened else None
         return thread is not None and (thread.source.ref, thread.conversation.ref) == (source.ref, ref)
 
     def open(self, source: Source, ref: str, delay: float = 0) -> None:
@@ -65,33 +65,33 @@ class ConversationPane(Pane):
 
     def open_at(self, source: Source, ref: str, position: int | None, find: str) -> None:
         """In the transcript, at a message or else at the end, with `find` highlighted."""
-        self.reading = None
+        self.opened = None
         self._set_tab("Transcript")
         self._start_opening(source, ref, position, find, 0)
 
     def _start_opening(self, source: Source, ref: str, position: int | None, find: str, delay: float) -> None:
         self.workers.cancel_group(self, "survey")
-        start(self, "open", self._open, source, ref, position, find, delay=delay, failed=self.close)
+        start_job(self, "open", self._open, source, ref, position, find, delay=delay, failed=self.close)
 
     def close(self, reason: str | StoreError) -> None:
         self.workers.cancel_node(self)
-        self.reading = None
+        self.opened = None
         self.set_title("Conversation")
         self.viewer.say(reason)
 
     def switch_tab(self, title: str) -> None:
         self._set_tab(title)
-        start(self, "tab", self._show)
+        start_job(self, "tab", self._show)
 
     async def next_mark(self, step: int) -> bool:
         """Step through the findings and failed runs, which the transcript shows."""
         while any(one.node is self and one.group == "open" and not one.is_finished for one in self.workers):
             await asyncio.sleep(0.005)  # else the answer would be about the conversation just left
-        if self.reading is None:
+        if self.opened is None:
             return False
-        if self.reading.survey is None:
-            await self._survey(self.reading)
-        marked = {*self.reading.findings_at, *(max(0, index) for index in self.reading.thread.failures_after)}
+        if self.opened.survey is None:
+            await self._survey(self.opened)
+        marked = {*self.opened.findings_at, *(max(0, index) for index in self.opened.thread.failures_after)}
         if marked and self.tab_title != "Transcript":
             self._set_tab("Transcript")
             await self._show()
@@ -101,32 +101,40 @@ class ConversationPane(Pane):
         thread = await Thread.open(source, ref)
         again = self.shows(source, ref)
         # Until the new survey arrives the old one stays, so that nothing flickers.
-        reading = Reading(self._workspace, thread, self.reading.survey if self.reading and again else None)
+        opened = OpenConversation(
+            self._workspace, thread, self.opened.survey if self.opened and again else None
+        )
         if again:
-            await self._reshow(reading)
+            await self._reshow(opened)
         else:
-            self.reading, self._position, self._left_at = reading, position, None
+            self.opened, self._position, self._left_at = opened, position, None
             await self._show()
         self._show_title()
         if find:
             await self.viewer.find(find, here=position is not None)
-        start(self, "survey", self._survey, reading, delay=SURVEY_DELAY)
+        start_job(self, "survey", self._survey, opened, delay=SURVEY_DELAY, background=True)
 
-    async def _survey(self, reading: Reading) -> None:
+    async def _survey(self, opened: OpenConversation) -> None:
         from studio_tui.core.views.survey import survey
 
-        found = await survey(self._workspace, reading.thread)
-        if self.reading and self.reading.thread is reading.thread:
-            await self._reshow(replace(reading, survey=found))
+        found = await survey(self._workspace, opened.thread)
+        if self.opened and self.opened.thread is opened.thread:
+            await self._reshow(replace(opened, survey=found))
             self._show_title()
-            self.post_message(self.Surveyed(self.reading))
+            self.post_message(self.Surveyed(self.opened))
 
     async def _show(self) -> None:
         """A new tab or conversation, at the message that the user is at."""
-        while self.reading:
-            tab = await self._make_tab(self.reading)
+        while self.opened:
+            tab = await self._make_tab(self.opened)
             index = tab.index_of(self._position or 0)
-            at = START if index is None else END if self._position is None else Spot(await tab.host(index))
+            at = (
+                START
+                if index is None
+                else END
+                if self._position is None
+                else LineAddress(await tab.item_showing(index))
+            )
             await tab.load(min(at.item, len(tab) - 1))
             if self._is_current(tab):
                 self.viewer.empty = tab.empty
@@ -134,10 +142,10 @@ class ConversationPane(Pane):
                 self._left_at = self.viewer.cursor
                 return
 
-    async def _reshow(self, reading: Reading) -> None:
+    async def _reshow(self, opened: OpenConversation) -> None:
         """The same tab from newer data. The cursor stays on its message, or at the end if it is there."""
-        old, self.reading = self.tab, reading
-        tab = await self._make_tab(reading)
+        old, self.opened = self.tab, opened
+        tab = await self._make_tab(opened)
         await tab.load(min(self._same_place(old, tab).item, len(tab) - 1))
         if type(self.viewer.document) is not type(tab):
             await self._show()
@@ -146,7 +154,7 @@ class ConversationPane(Pane):
             await self.viewer.show(tab, self._same_place(self.tab, tab), keep=True)
             self._left_at = self.viewer.cursor if unmoved else None
 
-    def _same_place(self, old: Tab | None, new: Tab) -> Spot:
+    def _same_place(self, old: ConversationTab | None, new: ConversationTab) -> LineAddress:
         cursor = self.viewer.cursor
         if old is None or old.index_of(0) is None:
             return cursor
@@ -161,14 +169,14 @@ class ConversationPane(Pane):
         if tab and tab.index_of(0) is not None and self.viewer.cursor != self._left_at:
             self._position = None if self.viewer.at_end else tab.position_at(self.viewer.item) or 0
 
-    async def _make_tab(self, reading: Reading) -> Tab:
+    async def _make_tab(self, opened: OpenConversation) -> ConversationTab:
         module = import_module(f"{__package__}.{TABS[self.tab_title]}")
-        tab: Tab = getattr(module, f"{self.tab_title}Tab")(reading)
+        tab: ConversationTab = getattr(module, f"{self.tab_title}Tab")(opened)
         await tab.prepare()
         return tab
 
-    def _is_current(self, tab: Tab) -> bool:
-        return tab.reading is self.reading and type(tab).__name__ == f"{self.tab_title}Tab"
+    def _is_current(self, tab: ConversationTab) -> bool:
+        return tab.opened is self.opened and type(tab).__name__ == f"{self.tab_title}Tab"
 
     def _set_tab(self, title: str) -> None:
         self._note_place()
@@ -176,12 +184,12 @@ class ConversationPane(Pane):
         self._tabs.show(TABS, list(TABS).index(title))
 
     def _show_title(self) -> None:
-        if self.reading:
-            self.set_title(_title(self.reading, self.reading.thread.conversation))
+        if self.opened:
+            self.set_title(_title(self.opened, self.opened.thread.conversation))
 
 
-def _title(reading: Reading, conversation: Conversation) -> Text:
-    totals = reading.survey and reading.survey.totals
+def _title(opened: OpenConversation, conversation: Conversation) -> Text:
+    totals = opened.survey and opened.survey.totals
     tokens = None
     if totals and totals.responses > totals.without_usage:
         is_floor = totals.incomplete or totals.without_usage

@@ -10,10 +10,10 @@ from studio_tui.core.project.tenants import tenant_of
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, json_value, prose, section
 from studio_tui.render.text import MUTED, WARNING, age, count, joined, line, number, safe, when
-from studio_tui.ui.screens.memory.tab import Tab
+from studio_tui.ui.screens.memory.tab import ConversationTab
 
 
-class InfoTab(Tab):
+class InfoTab(ConversationTab):
     _items: Sequence[tuple[Sequence[Piece], str]] = ()
     """Each with what `y` copies from it."""
 
@@ -30,7 +30,7 @@ class InfoTab(Tab):
         return self._items[index][0]
 
     def link(self, index: int) -> str | None:
-        survey, copied = self.reading.survey, self._items[index][1]
+        survey, copied = self.opened.survey, self._items[index][1]
         return copied if survey and any(one.ref == copied for one in survey.siblings) else None
 
     async def copy(self, index: int) -> str:
@@ -46,7 +46,7 @@ class InfoTab(Tab):
             ("Title", one.title or ""),
             ("Scope key", one.scope_key or ""),
             ("User", joined(user_name(one.user_id), "no user is stored" if one.anonymous else None)),
-            ("Tenant", tenant_of(one, self.reading.workspace.setup.tenant_key) or ""),
+            ("Tenant", tenant_of(one, self.opened.workspace.setup.tenant_key) or ""),
             (
                 "Agents",
                 ", ".join(one.agent_ids) or Text("not stored; anvia-studio.toml can name them", MUTED),
@@ -72,14 +72,14 @@ class InfoTab(Tab):
         return [*section("Metadata"), *body], jsontext.pretty(one.metadata)
 
     def _findings(self) -> list[tuple[list[Piece], str]]:
-        survey = self.reading.survey
+        survey = self.opened.survey
         if not (survey and survey.findings):
             return [([*section("Findings"), _note("none" if survey else "checking…")], "")]
         found = [(render.checks.finding_pieces(one), f"{one.rule}: {one.message}") for one in survey.findings]
         return [(section("Findings"), ""), *found]
 
     def _siblings(self) -> list[tuple[list[Piece], str]]:
-        survey = self.reading.survey
+        survey = self.opened.survey
         rows: list[tuple[list[Piece], str]] = []
         for one in survey.siblings if survey else ():
             text = joined(line(one.scope_key or one.user_id), count(one.message_count, "message"), one.ref)

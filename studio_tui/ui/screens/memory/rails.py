@@ -17,8 +17,8 @@ from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
 from studio_tui.render.text import MUTED, number
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import Rows
 
 if TYPE_CHECKING:
     from studio_tui.core.checks import Finding
@@ -31,8 +31,10 @@ CHECKED_IN_PASSING = 2000
 
 class SourcesRail(Rail[Source]):
     def __init__(self, workspace: Workspace) -> None:
-        rows = Rows(lists.source_rows, lambda one: one.ref, lines=2, empty="No source matches.", id="sources")
-        super().__init__("Sources", rows)
+        rows = LazyList(
+            lists.source_rows, lambda one: one.ref, lines=2, empty="No source matches.", id="sources"
+        )
+        super().__init__("Sources", rows, name_of=lambda one: one.label)
         self._workspace = workspace
         self._fit()
 
@@ -54,7 +56,8 @@ class Everyone:
 
 class UsersRail(Rail[User | Everyone]):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Users", Rows(self._draw, lambda one: one.user_id or "", id="users"))
+        rows = LazyList(self._draw, lambda one: one.user_id or "", id="users")
+        super().__init__("Users", rows, name_of=lambda one: "all" if one.user_id is None else one.user_id)
         self._workspace = workspace
 
     async def load(self, source: Source, selected: str | None) -> str | None:
@@ -100,7 +103,7 @@ class UsersRail(Rail[User | Everyone]):
 
 class ConversationsRail(Rail[Conversation]):
     def __init__(self, workspace: Workspace) -> None:
-        rows = Rows(self._draw, lambda one: one.ref, lines=2, id="conversations")
+        rows = LazyList(self._draw, lambda one: one.ref, lines=2, id="conversations")
         super().__init__("Conversations", rows, 30, 0.23)
         self._workspace = workspace
         self._marks: dict[tuple[str, str], Text] = {}

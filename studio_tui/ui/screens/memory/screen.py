@@ -10,20 +10,21 @@ from textual.widget import Widget
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.project.sources import Source
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
 from studio_tui.ui.screens.memory.rails import ConversationsRail, SourcesRail, UsersRail
-from studio_tui.ui.view import View
-from studio_tui.ui.widgets.panes import Column, Stack
+from studio_tui.ui.widgets.lazy_list import LazyList
+from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import Rows
-from studio_tui.ui.widgets.tabs import tab_bindings
+from studio_tui.ui.widgets.tab_bar import tab_bindings
 from studio_tui.ui.widgets.viewer import Viewer
-from studio_tui.ui.work import DEBOUNCE, start
 
 MARKS_DELAY = 0.15
 
 
-class MemoryScreen(View):
+class MemoryScreen(BaseScreen):
+    ROW_ACTIONS = ("next_mark(1)",)
     BINDINGS = [
         Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
         Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
@@ -51,8 +52,8 @@ class MemoryScreen(View):
             return next((one for one in sources if one.available), sources[0])
         return max(sources, key=lambda one: (one.store is chosen.store, one.ref == chosen.ref))
 
-    def columns(self) -> Iterable[Column]:
-        return Stack(self.sources, self.users, width=26, share=0.17), self.conversations, self.pane
+    def columns(self) -> Iterable[ScreenColumn]:
+        return PaneStack(self.sources, self.users, width=26, share=0.17), self.conversations, self.pane
 
     def first_focus(self) -> Widget:
         return self.conversations.rows
@@ -64,9 +65,6 @@ class MemoryScreen(View):
         return self.source, conversation
 
     async def reload(self) -> None:
-        if opening := self.app.opening:
-            self.app.opening = {}
-            return await self.visit(**opening, focus=False)
         if self.app.read_by_hand:
             self.conversations.forget_marks()
         self._users_are_stale = True
@@ -74,7 +72,6 @@ class MemoryScreen(View):
         await self._load(before.ref if before else None, reread=self.app.read_by_hand)
         if before and self.source.available and not await self.source.reader.conversations([before.ref]):
             self.notice(f"{before.name} has been cleared.")
-        return None
 
     async def visit(
         self,
@@ -96,30 +93,32 @@ class MemoryScreen(View):
             self.activate(self.pane.viewer if ref else self.conversations.rows)
         if ref:
             self.pane.open_at(self.source, ref, position, find)
-        await self._load(ref, opened=ref)
+        await self._load(ref, already_open=ref)
         if user is not None and self.user is None:
             self.notice(f"{user} has no conversations in this source, so all users are shown.")
 
     def reload_failed(self, error: StoreError) -> None:
         """What is on show stays, for it may be all that the user can get."""
         super().reload_failed(error)
-        if self.pane.reading is None:
+        if self.pane.opened is None:
             self.pane.close(error)
 
     @property
     def _rails(self) -> tuple[Rail[Any], ...]:
         return self.sources, self.users, self.conversations
 
-    async def _load(self, ref: str | None, reread: bool = False, opened: str | None = None) -> None:
+    async def _load(self, ref: str | None, reread: bool = False, already_open: str | None = None) -> None:
         source, user = self.source, self.user
         self._chosen = source
         self.sources.load(source)
         if isinstance(source.state, StoreError):
             return self._show_unavailable(source, source.state)
         # The users take longest to count, and nothing waits for them.
-        await asyncio.gather(self._load_conversations(source, ref, reread, opened), self._load_users(source))
+        await asyncio.gather(
+            self._load_conversations(source, ref, reread, already_open), self._load_users(source)
+        )
         if self.user != user:
-            await self._load_conversations(source, ref, reread, opened)
+            await self._load_conversations(source, ref, reread, already_open)
         return None
 
     async def _load_users(self, source: Source) -> None:
@@ -128,24 +127,24 @@ class MemoryScreen(View):
             self._users_are_stale = False
 
     async def _load_conversations(
-        self, source: Source, ref: str | None, reread: bool, opened: str | None
+        self, source: Source, ref: str | None, reread: bool, already_open: str | None
     ) -> None:
         await self.conversations.load(source, self.user, ref)
-        current, reading = self.conversations.rows.current, self.pane.reading
+        current, opened = self.conversations.rows.current, self.pane.opened
         if current or not self.conversations.filter:  # a filter that matches nothing does not lose the place
             self._selected = current
         if current is None:
             self.pane.close("Nothing to show.")
-        elif current.ref != opened:
+        elif current.ref != already_open:
             unchanged = (
-                reading and reading.thread.conversation == current and self.pane.shows(source, current.ref)
+                opened and opened.thread.conversation == current and self.pane.shows(source, current.ref)
             )
             if reread or not unchanged:
                 self.pane.open(source, current.ref)
         self._check_soon()
 
     def _show_unavailable(self, source: Source, error: StoreError) -> None:
-        if self.pane.reading and self.pane.reading.thread.source.store is source.store:
+        if self.pane.opened and self.pane.opened.thread.source.store is source.store:
             self.notice(error)  # it was readable: keep what is on show, and the place in it
             return
         for rail in (self.users, self.conversations):
@@ -154,12 +153,19 @@ class MemoryScreen(View):
         self.pane.close(error)
 
     def _reload_soon(self, ref: str | None = None) -> None:
-        start(self, "reload", self._load, ref, delay=DEBOUNCE, failed=self.reload_failed)
+        start_job(self, "reload", self._load, ref, delay=DEBOUNCE, failed=self.reload_failed)
 
     def _check_soon(self) -> None:
-        start(self, "marks", self.conversations.check_rows_in_view, self.source, delay=MARKS_DELAY)
+        start_job(
+            self,
+            "marks",
+            self.conversations.check_rows_in_view,
+            self.source,
+            delay=MARKS_DELAY,
+            background=True,
+        )
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def on_lazy_list_moved(self, event: LazyList.Moved) -> None:
         if event.rows is self.conversations.rows:
             self._selected = event.item
             self.pane.open(self.source, event.item.ref, delay=DEBOUNCE)
@@ -171,12 +177,12 @@ class MemoryScreen(View):
             self.user = event.item.user_id
         self._reload_soon()
 
-    def on_rows_opened(self) -> None:
+    def on_lazy_list_opened(self) -> None:
         self.action_pane(1)
 
     def on_conversation_pane_surveyed(self, event: ConversationPane.Surveyed) -> None:
-        if survey := event.reading.survey:
-            self.conversations.mark([event.reading.thread.conversation], survey.findings)
+        if survey := event.opened.survey:
+            self.conversations.mark([event.opened.thread.conversation], survey.findings)
 
     def on_viewer_followed(self, event: Viewer.Followed) -> None:
         self.start_reload(source=self.source.ref, ref=event.link)
@@ -198,7 +204,7 @@ class MemoryScreen(View):
         if rail is self.sources:
             self.sources.load(self.source)
             if self.sources.rows.current not in (None, self.source):
-                self.on_rows_moved(Rows.Moved(self.sources.rows, self.sources.rows.current))
+                self.on_lazy_list_moved(LazyList.Moved(self.sources.rows, self.sources.rows.current))
         else:
             self._users_are_stale |= rail is self.users
             self._reload_soon(self._selected.ref if self._selected and undone else None)
@@ -215,7 +221,7 @@ class MemoryScreen(View):
             else:
                 self.notice("No findings or failed runs in this conversation. c checks all of them.")
 
-        start(self.pane.viewer, "jump", go)
+        start_job(self.pane.viewer, "jump", go)
 
     def action_studio(self, name: str) -> None:
         if conversation := self.conversations.rows.current:

@@ -9,9 +9,10 @@ from stores import jsontext
 from stores.models.memory import Record
 from studio_tui.core.usage.ledger import response_of
 from studio_tui.render import ledger, records
-from studio_tui.render.pieces import Fold, Line, Piece, json_value, wrap
+from studio_tui.render.pieces import Fold, Line, Piece, json_value
 from studio_tui.render.text import MUTED, size
 from studio_tui.render.transcript import invalid_pieces, record_heading
+from studio_tui.render.wrapping import wrap
 from studio_tui.ui.screens.memory.tab import RecordTab
 
 HEAVY = 1_000_000
@@ -79,7 +80,7 @@ class LedgerTab(RecordTab):
         return [piece.plain for piece in self.record_pieces(index, record)]
 
     def _draw_header(self, width: int) -> list[Text]:
-        survey = self.reading.survey
+        survey = self.opened.survey
         if survey and not survey.totals.responses:
             return []
         totals = wrap(ledger.totals_text(survey.totals), width) if survey else [Text("Adding up…", MUTED)]

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Reading:
-    """The open conversation. Its survey arrives later, in a new Reading."""
+class OpenConversation:
+    """The open conversation. Its survey arrives later, in a new OpenConversation."""
 
     workspace: Workspace
     thread: Thread
@@ -38,14 +38,14 @@ class Reading:
         return dict(found)
 
 
-class Tab(Document):
+class ConversationTab(Document):
     empty = "No messages are stored."
     """What the viewer says when no item has anything to show."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.thread = reading.thread
-        self.now = reading.workspace.clock()
+    def __init__(self, opened: OpenConversation) -> None:
+        self.opened = opened
+        self.thread = opened.thread
+        self.now = opened.workspace.clock()
 
     async def prepare(self) -> None:
         """Read whatever is needed to know the length."""
@@ -58,12 +58,12 @@ class Tab(Document):
         """The item that shows this position, or is nearest to it. None if the tab shows no records."""
         return None
 
-    async def host(self, index: int) -> int:
+    async def item_showing(self, index: int) -> int:
         """The item in which this one is shown, if it has no lines of its own."""
         return index
 
 
-class RecordTab(Tab):
+class RecordTab(ConversationTab):
     """One item for each record."""
 
     reach = 0

@@ -30,7 +30,7 @@ class TranscriptTab(RecordTab):
         await self.load(after)
         exchange = exchange_at(after, self._lookup)
         found = await super().find(text, exchange.stop - 1 if step > 0 else exchange.start, step)
-        return found if found is None else await self.host(found)
+        return found if found is None else await self.item_showing(found)
 
     @property
     def annotated(self) -> Container[int]:
@@ -50,7 +50,7 @@ class TranscriptTab(RecordTab):
             texts.append(checkpoint.summary.text)
         return texts
 
-    async def host(self, index: int) -> int:
+    async def item_showing(self, index: int) -> int:
         await self.load(index)
         return index if self.pieces(index) else exchange_at(index, self._lookup).start
 
@@ -63,7 +63,7 @@ class TranscriptTab(RecordTab):
         pieces = entry_pieces(
             index, self._lookup, self.thread.failures_after, self.thread.checkpoint, self.now
         )
-        for finding in self.reading.findings_at.get(index, ()):
+        for finding in self.opened.findings_at.get(index, ()):
             is_of_row = finding.position is not None
             pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
         return pieces

@@ -16,11 +16,11 @@ from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph
 from studio_tui.render.table import Column, fit, heading, row, sides
 from studio_tui.render.text import MUTED, WARNING, age, joined, line, number
-from studio_tui.ui.widgets.field import Field
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.note import Note
 from studio_tui.ui.widgets.panes import Pane
-from studio_tui.ui.widgets.rows import Rows
-from studio_tui.ui.widgets.tabs import Tabs
+from studio_tui.ui.widgets.tab_bar import TabBar
+from studio_tui.ui.widgets.text_field import TextField
 from studio_tui.ui.widgets.viewer import Viewer
 
 TABS = ("Chunks", "Query", "Forgotten", "Activity", "Briefing")
@@ -54,15 +54,15 @@ class RecallPane(Pane):
 
     def __init__(self, clock: Clock) -> None:
         self.tab = TABS[0]
-        self.field = Field("What would a user say? Enter shows what the agent gets.", id="query")
-        self.rows: Rows[Item] = Rows(self._draw, _key, header=self._header, id="chunks")
+        self.field = TextField("What would a user say? Enter shows what the agent gets.", id="query")
+        self.rows: LazyList[Item] = LazyList(self._draw, _key, header=self._header, id="chunks")
         self.viewer = Viewer(id="briefing")
-        self._note, self._tabs, self._clock = Note(), Tabs(), clock
+        self._note, self._tabs, self._clock = Note(), TabBar(), clock
         super().__init__("Recall", self._tabs, self._note, self.field, self.rows, self.viewer, width=50)
         self.switch_tab(self.tab)
 
     @property
-    def content(self) -> Rows[Item] | Viewer:
+    def content(self) -> LazyList[Item] | Viewer:
         return self.viewer if self.tab == "Briefing" else self.rows
 
     @property

@@ -18,6 +18,8 @@ from studio_tui.recall.service import Recall
 from studio_tui.render import recall as render
 from studio_tui.render.progress import gauge
 from studio_tui.render.text import ACCENT, count, joined, number
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.screens.recall.dialogs import ChunkDialog, ForgetDialog
 from studio_tui.ui.screens.recall.panes import (
     TABS,
@@ -28,13 +30,11 @@ from studio_tui.ui.screens.recall.panes import (
     memories_of,
     memory_row,
 )
-from studio_tui.ui.view import View
-from studio_tui.ui.widgets.panes import Column, Pane, Stack
+from studio_tui.ui.widgets.lazy_list import LazyList
+from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import Rows
-from studio_tui.ui.widgets.tabs import tab_bindings
+from studio_tui.ui.widgets.tab_bar import tab_bindings
 from studio_tui.ui.widgets.viewer import Viewer
-from studio_tui.ui.work import DEBOUNCE, start
 
 EMPTY = {
     "Chunks": "No chunks here. i indexes what is new.",
@@ -44,8 +44,8 @@ EMPTY = {
 NEEDS_USER = "Recall is always for one user. {} leads to the Users rail: choose one there."
 
 
-class RecallScreen(View):
-    DEFAULT_CSS = "RecallScreen #agents-pane { max-height: 40%; }"
+class RecallScreen(BaseScreen):
+    ROW_ACTIONS = ("forget", "restore")
     BINDINGS = [
         *tab_bindings(TABS),
         Binding("slash", "find", "query", tooltip="Try a query, filter the users, or find in the briefing"),
@@ -56,18 +56,21 @@ class RecallScreen(View):
         Binding("M", "meaning", tooltip="Query by meaning too (as --semantic), or stop", show=False),
     ]
 
-    def columns(self) -> Iterable[Column]:
+    def columns(self) -> Iterable[ScreenColumn]:
         self.recall = Recall(self.workspace)
-        self._agents: Rows[Memory] = Rows(memory_row, lambda one: one.agent or one.source, id="agents")
-        self._users: Rows[Holder] = Rows(holder_row, lambda one: (one.user, one.tenant), id="users")
-        self._agents_pane = Pane("Agents", self._agents, id="agents-pane")
-        self._users_rail = Rail("Users", self._users)
+        self._agents: LazyList[Memory] = LazyList(
+            memory_row, lambda one: one.agent or one.source, id="agents"
+        )
+        self._users: LazyList[Holder] = LazyList(holder_row, lambda one: (one.user, one.tenant), id="users")
+        self._agents_pane = Rail("Agents", self._agents, name_of=lambda one: one.agent or one.label)
+        self._agents_pane.styles.max_height = "40%"
+        self._users_rail = Rail("Users", self._users, name_of=lambda one: one.user or "all")
         self._main = RecallPane(self.workspace.clock)
         self._holders: list[Holder] = []
         self._holders_of: Memory | None = None
         self._asked = ""
         self._is_indexing = False
-        return Stack(self._agents_pane, self._users_rail, width=26, share=0.2), self._main
+        return PaneStack(self._agents_pane, self._users_rail, width=26, share=0.2), self._main
 
     def first_focus(self) -> Widget:
         return self._main.content
@@ -86,7 +89,7 @@ class RecallScreen(View):
     def _load(self, *, users: bool = False, from_top: bool = False, delay: float = 0) -> None:
         if users:
             self._holders_of = None
-        start(self, "open", self._read, from_top, delay=delay, failed=self._main.content.say)
+        start_job(self, "open", self._read, from_top, delay=delay, failed=self._main.content.say)
 
     async def _read(self, from_top: bool) -> None:
         memory, main = self._agents.current, self._main
@@ -151,16 +154,17 @@ class RecallScreen(View):
         self._users.set_items(shown)
         self._users_rail.show_total(sum(bool(one.user) for one in shown))
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def on_lazy_list_moved(self, event: LazyList.Moved) -> None:
         if event.rows is not self._main.rows:
             self._load(from_top=True, delay=DEBOUNCE)
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         if event.rows is not self._main.rows:
             self.activate(self._main.content)
         elif chunk := self._main.chunk:
             actions = {"forget": self._forget, "restore": self._restore, "conversation": self._visit}
-            ChunkDialog.of(self.app).open(chunk, self.workspace.clock(), lambda name: actions[name](chunk))
+            dialog = ChunkDialog(chunk, self.workspace.clock())
+            self.app.push_screen(dialog, lambda name: actions[name](chunk) if name else None)
 
     def on_input_submitted(self) -> None:
         if self.focused is self._main.field:
@@ -168,7 +172,7 @@ class RecallScreen(View):
             self.activate(self._main.rows)
             self._load(from_top=True)
 
-    def on_field_left(self) -> None:
+    def on_text_field_left(self) -> None:
         self.activate(self._main.content)
 
     # Moving about.
@@ -242,7 +246,9 @@ class RecallScreen(View):
             self._load(users=True)
 
         if chunk.state != "forgotten":
-            ForgetDialog.of(self.app).open(chunk, lambda: start(self, chunk.id, forget))
+            self.app.push_screen(
+                ForgetDialog(chunk), lambda yes: start_job(self, chunk.id, forget) if yes else None
+            )
 
     def _restore(self, chunk: Chunk) -> None:
         async def restore() -> None:
@@ -258,7 +264,7 @@ class RecallScreen(View):
             self._load(users=True)
 
         if chunk.state == "forgotten":
-            start(self, chunk.id, restore)
+            start_job(self, chunk.id, restore)
 
     def action_index(self) -> None:
         def progress(what: str, done: int, total: int) -> None:
@@ -281,7 +287,7 @@ class RecallScreen(View):
             self._main.set_notes(Text("Indexing…", ACCENT))
             if not self.recall.index.exists:
                 self._main.content.say("The chunks appear when it is done. r shows those so far.")
-            start(self, "index", index)
+            start_job(self, "index", index)
 
     def action_back(self) -> None:
         if self._is_indexing:
@@ -297,4 +303,4 @@ class RecallScreen(View):
             self.notice(f"Queries go by {'meaning and words' if self.recall.is_semantic else 'words alone'}.")
             self._load()
 
-        start(self, "meaning", switch)
+        start_job(self, "meaning", switch)

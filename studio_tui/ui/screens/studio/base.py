@@ -12,27 +12,28 @@ from stores.formats.studio.records import StudioRecords
 from stores.models.studio import LEVELS
 from studio_tui.core.studio.listing import Listing, conversation_of, studios_of
 from studio_tui.render.text import line
-from studio_tui.ui.view import View
+from studio_tui.ui.base_screen import BaseScreen
+from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.widgets.choices import Choice
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.rail import Rail
-from studio_tui.ui.widgets.rows import Rows
 from studio_tui.ui.widgets.viewer import Viewer
-from studio_tui.ui.work import DEBOUNCE, start
 
 T = TypeVar("T")
 
 LEVEL_KEY = Binding("L", "level", "level", tooltip="Logs from this level up: debug, info, warn, error")
 
 
-class StudioScreen(View, Generic[T]):
+class RecordsScreen(BaseScreen, Generic[T]):
     NOUN: ClassVar[str]
     HAS_FILTER: ClassVar[bool] = True
+    ROW_ACTIONS = ("conversation", "session", "trace", "level")
 
     def __init__(self) -> None:
         super().__init__()
         noun = self.NOUN.lower()
-        rows: Rows[tuple[StudioRecords, T]] = Rows(
+        rows: LazyList[tuple[StudioRecords, T]] = LazyList(
             lambda row, width: self.draw_row(row[1], width),
             lambda row: self.id_of(row[1]),
             lines=2,
@@ -103,19 +104,15 @@ class StudioScreen(View, Generic[T]):
             source, conversation = await conversation_of(self.workspace, studio, session_id)
             self.app.go("memory", source=source.ref, ref=conversation.ref)
 
-        start(self, "go", go)
+        start_job(self, "go", go)
 
-    def turn_back(self, reason: str) -> None:
+    def go_back_because(self, reason: str) -> None:
         """What `visit` was asked for is not here, and another record must not pass for it."""
         self.app.go_back()
-        self.app.view.notice(reason)
+        self.app.notice(reason)
 
     def first_focus(self) -> Widget:
         return self.rail.rows
-
-    def offers(self, action: str) -> bool:
-        needs_a_record = action in ("conversation", "session", "trace", "level", "export", "copy")
-        return super().offers(action) and (bool(self.workspace.studios) or not needs_a_record)
 
     def rail_to_filter(self) -> Rail[Any] | None:
         return self.rail if self.HAS_FILTER and self.active is not self.viewer else None
@@ -128,7 +125,7 @@ class StudioScreen(View, Generic[T]):
         if self._shown:
             self.notice(error)
             return
-        for rows in self.query(Rows):
+        for rows in self.query(LazyList):
             rows.say("None.")
         self.viewer.say(error)
 
@@ -147,20 +144,20 @@ class StudioScreen(View, Generic[T]):
         self.viewer.say(reason)
 
     def _list_soon(self) -> None:
-        start(self, "reload", self.load_list, 0, delay=DEBOUNCE, failed=self.reload_failed)
+        start_job(self, "reload", self.load_list, 0, delay=DEBOUNCE, failed=self.reload_failed)
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def on_lazy_list_moved(self, event: LazyList.Moved) -> None:
         if event.rows is self.rail.rows:
-            start(self, "open", self._open_current, delay=DEBOUNCE, failed=self._close)
+            start_job(self, "open", self._open_current, delay=DEBOUNCE, failed=self._close)
         else:
             self._list_soon()
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         self.activate(self.viewer if event.rows is self.rail.rows else self.rail.rows)
 
     def action_level(self) -> None:
         self.level = LEVELS[(LEVELS.index(self.level) + 1) % len(LEVELS)]
-        start(self, "tab", self.show_level)
+        start_job(self, "tab", self.show_level)
 
 
 def agent_choices(counts: dict[str, int], counted: bool) -> list[Choice]:

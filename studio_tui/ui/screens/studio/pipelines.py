@@ -12,26 +12,26 @@ from studio_tui.render.pieces import Line, Piece, section
 from studio_tui.render.studio import pipelines
 from studio_tui.render.studio.logs import log_row, logs_title
 from studio_tui.render.text import MUTED, joined, line
-from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen
-from studio_tui.ui.widgets.choices import Choice, Choices
-from studio_tui.ui.widgets.document import Items
-from studio_tui.ui.widgets.panes import Column, Stack
+from studio_tui.ui.screens.studio.base import LEVEL_KEY, RecordsScreen
+from studio_tui.ui.widgets.choices import Choice, ChoiceRail
+from studio_tui.ui.widgets.document import ItemsDocument
+from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
 from studio_tui.ui.widgets.viewer import START
 
 
-class PipelinesScreen(StudioScreen[PipelineRun]):
+class PipelinesScreen(RecordsScreen[PipelineRun]):
     NOUN = "Run"
     HAS_FILTER = False
     BINDINGS = [LEVEL_KEY]
 
     def __init__(self) -> None:
         super().__init__()
-        self.pipelines = Choices("Pipelines")
+        self.pipelines = ChoiceRail("Pipelines")
         self.pipelines.rows.empty = "None."
         self._open: OpenRun | None = None
 
-    def columns(self) -> Iterable[Column]:
-        return Stack(self.pipelines, self.rail, width=30, share=0.26), self.pane
+    def columns(self) -> Iterable[ScreenColumn]:
+        return PaneStack(self.pipelines, self.rail, width=30, share=0.26), self.pane
 
     def draw_row(self, item: PipelineRun, width: int) -> Sequence[Text]:
         return pipelines.run_rows(item, self.workspace.clock(), width)
@@ -68,5 +68,5 @@ class PipelinesScreen(StudioScreen[PipelineRun]):
             return head[index] if index < len(head) else [log_row(logs[index - len(head)])]
 
         await self.viewer.show(
-            Items(len(head) + len(logs), item), self.viewer.cursor if keep else START, keep
+            ItemsDocument(len(head) + len(logs), item), self.viewer.cursor if keep else START, keep
         )

@@ -24,21 +24,21 @@ from studio_tui.render.records import table_heading
 from studio_tui.render.studio import sessions
 from studio_tui.render.studio.logs import LOG_COLUMNS, log_pieces, logs_title
 from studio_tui.render.text import count, joined, line
-from studio_tui.ui.screens.studio.base import LEVEL_KEY, StudioScreen, agent_choices
-from studio_tui.ui.widgets.choices import Choices
-from studio_tui.ui.widgets.document import Items
-from studio_tui.ui.widgets.panes import Column, Stack
-from studio_tui.ui.widgets.sheet import Spot
-from studio_tui.ui.widgets.tabs import Tabs, tab_bindings
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.screens.studio.base import LEVEL_KEY, RecordsScreen, agent_choices
+from studio_tui.ui.widgets.choices import ChoiceRail
+from studio_tui.ui.widgets.document import ItemsDocument
+from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
+from studio_tui.ui.widgets.tab_bar import TabBar, tab_bindings
 from studio_tui.ui.widgets.viewer import END, START
-from studio_tui.ui.work import start
+from studio_tui.ui.widgets.wrapped_document import LineAddress
 
 TABS = ("Transcript", "Runs", "Logs", "Info")
 BY_RUN = TABS[:2]
 """The tabs that have an item for each run."""
 
 
-class SessionsScreen(StudioScreen[Conversation]):
+class SessionsScreen(RecordsScreen[Conversation]):
     NOUN = "Session"
     BINDINGS = [
         Binding("o", "conversation", "conversation", tooltip="Open its conversation on the Memory screen"),
@@ -50,15 +50,15 @@ class SessionsScreen(StudioScreen[Conversation]):
     ]
 
     def __init__(self) -> None:
-        self._tabs = Tabs()
+        self._tabs = TabBar()
         super().__init__()
-        self.agents = Choices("Agents")
+        self.agents = ChoiceRail("Agents")
         self.tab = TABS[0]
         self._open: tuple[StudioRecords, Session] | None = None
         self._show_tabs()
 
-    def columns(self) -> Iterable[Column]:
-        return Stack(self.agents, self.rail, width=30, share=0.28), self.pane
+    def columns(self) -> Iterable[ScreenColumn]:
+        return PaneStack(self.agents, self.rail, width=30, share=0.28), self.pane
 
     def above_viewer(self) -> Iterable[Widget]:
         return [self._tabs]
@@ -105,7 +105,7 @@ class SessionsScreen(StudioScreen[Conversation]):
         await self.read_choices(reset=True)
         found = await session_of(self.studios, session_id)
         if found is None:
-            self.turn_back(f"Studio has no session for {session_id}.")
+            self.go_back_because(f"Studio has no session for {session_id}.")
         await self.load_list(found)
         if found and trace_id and self._open:
             studio, session = self._open
@@ -127,9 +127,9 @@ class SessionsScreen(StudioScreen[Conversation]):
         self._show_tabs()
         if not self.pane.display:
             self.activate(self.viewer)
-        await self._show(Spot(run) if run is not None and tab in BY_RUN else START)
+        await self._show(LineAddress(run) if run is not None and tab in BY_RUN else START)
 
-    async def _show(self, at: Spot, keep: bool = False) -> None:
+    async def _show(self, at: LineAddress, keep: bool = False) -> None:
         if self._open is None or self.rail.rows.current is None:
             return
         (studio, session), now = self._open, self.workspace.clock()
@@ -139,18 +139,18 @@ class SessionsScreen(StudioScreen[Conversation]):
             return  # something newer is on its way
         logs = [log for log in stored if log.reaches(self.level)]
         documents = {
-            "Transcript": Items(len(runs), lambda index: sessions.run_pieces(session, index, now)),
-            "Runs": Items(
+            "Transcript": ItemsDocument(len(runs), lambda index: sessions.run_pieces(session, index, now)),
+            "Runs": ItemsDocument(
                 len(runs),
                 lambda index: [sessions.run_row(runs[index], index + 1, now)],
                 lambda width: [table_heading(sessions.RUN_COLUMNS, width)],
             ),
-            "Logs": Items(
+            "Logs": ItemsDocument(
                 len(logs),
                 lambda index: log_pieces(logs, index),
                 lambda width: [table_heading(LOG_COLUMNS, width)],
             ),
-            "Info": Items(1, lambda _: sessions.session_facts(session, studio.db.label)),
+            "Info": ItemsDocument(1, lambda _: sessions.session_facts(session, studio.db.label)),
         }
         self.viewer.empty = (
             "No runs are stored. o opens the session's messages."
@@ -166,7 +166,7 @@ class SessionsScreen(StudioScreen[Conversation]):
         self._tabs.show((logs if title == "Logs" else title for title in TABS), TABS.index(self.tab))
 
     def action_tab(self, title: str) -> None:
-        start(self, "tab", self._switch, title, self._run)
+        start_job(self, "tab", self._switch, title, self._run)
 
     def action_next_fault(self, step: int) -> None:
         async def go() -> None:
@@ -182,7 +182,7 @@ class SessionsScreen(StudioScreen[Conversation]):
             await self.viewer.next_mark(faults, step)
             self.activate(self.viewer)
 
-        start(self, "tab", go)
+        start_job(self, "tab", go)
 
     def action_conversation(self) -> None:
         if current := self.chosen():
@@ -200,4 +200,4 @@ class SessionsScreen(StudioScreen[Conversation]):
             self.app.go("traces", session_id=head.ref, trace_id=trace_id)
 
         if current := self.chosen():
-            start(self, "go", go, *current)
+            start_job(self, "go", go, *current)

@@ -14,13 +14,13 @@ from studio_tui.core.studio.traces import ALL_TRACES, STATUSES, open_trace, trac
 from studio_tui.render.studio import traces
 from studio_tui.render.studio.values import status_text
 from studio_tui.render.text import line
-from studio_tui.ui.screens.studio.base import StudioScreen, agent_choices
-from studio_tui.ui.widgets.choices import Choice, Choices
-from studio_tui.ui.widgets.panes import Column, Stack
-from studio_tui.ui.work import start
+from studio_tui.ui.jobs import start_job
+from studio_tui.ui.screens.studio.base import RecordsScreen, agent_choices
+from studio_tui.ui.widgets.choices import Choice, ChoiceRail
+from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
 
 
-class TracesScreen(StudioScreen[Trace]):
+class TracesScreen(RecordsScreen[Trace]):
     NOUN = "Trace"
     BINDINGS = [
         Binding("o", "session", "session", tooltip="Open its session, at its run"),
@@ -31,12 +31,12 @@ class TracesScreen(StudioScreen[Trace]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.agents, self.statuses = Choices("Agents"), Choices("Status")
+        self.agents, self.statuses = ChoiceRail("Agents"), ChoiceRail("Status")
         self._session_id: str | None = None
         self._errors: list[int] = []
 
-    def columns(self) -> Iterable[Column]:
-        return Stack(self.agents, self.statuses, width=20, share=0.13), self.rail, self.pane
+    def columns(self) -> Iterable[ScreenColumn]:
+        return PaneStack(self.agents, self.statuses, width=20, share=0.13), self.rail, self.pane
 
     def draw_row(self, item: Trace, width: int) -> Sequence[Text]:
         return traces.trace_rows(item, self.workspace.clock(), width)
@@ -74,14 +74,14 @@ class TracesScreen(StudioScreen[Trace]):
         await self.read_choices(reset=True)
         page = await trace_listing(self.studios, TraceFilter(session_id=session_id)).page(limit=1)
         if not page.items:
-            self.turn_back(f"Studio has no traces for {session_id}.")
+            self.go_back_because(f"Studio has no traces for {session_id}.")
         self._session_id = session_id if page.items else None
         await self.load_list((page.items[0][0], trace_id) if page.items and trace_id else 0)
 
     def action_back(self) -> None:
         if self._session_id is not None and not (self.zoomed or self.rail.filter):
             self._session_id = None
-            start(self, "reload", self.load_list, failed=self.reload_failed)
+            start_job(self, "reload", self.load_list, failed=self.reload_failed)
         super().action_back()
 
     def action_next_error(self, step: int) -> None:
@@ -91,7 +91,7 @@ class TracesScreen(StudioScreen[Trace]):
             else:
                 self.notice("No errors in this trace.")
 
-        start(self.viewer, "jump", go)
+        start_job(self.viewer, "jump", go)
 
     def action_session(self) -> None:
         if current := self.chosen():

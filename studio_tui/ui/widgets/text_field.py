@@ -9,7 +9,7 @@ from textual.widgets import Input
 from studio_tui.render.text import visible
 
 
-class Field(Input):
+class TextField(Input):
     BINDINGS = [
         Binding("enter", "submit", "accept", tooltip="Accept what is typed"),
         Binding("escape", "leave", "cancel", tooltip="Stop typing"),
@@ -19,7 +19,7 @@ class Field(Input):
     class Left(Message):
         """Esc was pressed."""
 
-        field: "Field"
+        field: "TextField"
 
     def __init__(self, placeholder: str = "", id: str | None = None) -> None:
         super().__init__("", placeholder, select_on_focus=False, compact=True, id=id)
@@ -33,9 +33,6 @@ class Field(Input):
 
     def validate_value(self, value: str) -> str:
         return visible(value)  # a paste can hold anything
-
-    def update_node_styles(self, animate: bool = True) -> None:
-        """It looks the same with the focus or without, so Textual need not restyle it thrice as it opens."""
 
     def action_leave(self) -> None:
         self.post_message(self.Left(self))

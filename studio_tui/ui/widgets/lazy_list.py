@@ -1,4 +1,4 @@
-"""The one list. It draws the rows on show, and loads only the pages around them."""
+"""The lazy list. It draws the rows on show, and loads only the pages around them."""
 
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from textual.strip import Strip
 from stores.models.base import Page
 from studio_tui.core.running.head_start import PAGE
 from studio_tui.render.text import MUTED
+from studio_tui.ui.jobs import start_job
 from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
-from studio_tui.ui.work import start
 
 T = TypeVar("T")
 Loader = Callable[[int, int], Awaitable[Page[T]]]
@@ -22,14 +22,14 @@ PAGES_KEPT = 12
 LOOKAHEAD = 30
 
 
-class Rows(Scroller, Generic[T]):
+class LazyList(Scroller, Generic[T]):
     @dataclass
     class Event(Message):
-        rows: "Rows[Any]"
+        rows: "LazyList[Any]"
         item: Any
 
         @property
-        def control(self) -> "Rows[Any]":
+        def control(self) -> "LazyList[Any]":
             return self.rows
 
     class Moved(Event):
@@ -64,6 +64,10 @@ class Rows(Scroller, Generic[T]):
     @property
     def current(self) -> T | None:
         return None if self.is_blank else self._item(self.index)
+
+    @property
+    def has_content(self) -> bool:
+        return not self.is_blank and self.total > 0
 
     @property
     def in_view(self) -> list[T]:
@@ -171,7 +175,8 @@ class Rows(Scroller, Generic[T]):
 
     def _replace(self, pages: dict[int, Sequence[T]], total: int, index: int | None) -> None:
         before, was_at = self._item(self.index), self.index
-        self._pages, self.total, self._message, self._loading = pages, total, None, None
+        self._pages, self.total, self._loading = pages, total, None
+        self._set_message(None)
         if index is None and before is not None:
             key = self._key(before)
             near = ((n * PAGE + at, item) for n, page in pages.items() for at, item in enumerate(page))
@@ -187,7 +192,7 @@ class Rows(Scroller, Generic[T]):
         missing = next((number for number in numbers if number not in self._pages), None)
         if self._load and missing is not None and missing != self._loading:
             self._loading = missing
-            start(self, "page", self._load_page, self._load, missing)
+            start_job(self, "page", self._load_page, self._load, missing)
 
     async def _load_page(self, load: Loader[T], number: int) -> None:
         page = await load(number * PAGE, PAGE)

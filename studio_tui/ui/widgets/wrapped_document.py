@@ -10,7 +10,7 @@ from rich.text import Text
 from studio_tui.core.text.folding import Folded
 from studio_tui.render.pieces import Fold, Line, Piece, unfolded
 from studio_tui.render.text import MUTED, visible
-from studio_tui.ui.widgets.document import Document, every
+from studio_tui.ui.widgets.document import Document, with_folded
 
 MATCH = "reverse yellow"
 _ITEMS_KEPT = 300
@@ -18,14 +18,14 @@ _PIECES_KEPT = 400
 _PENDING: list[Piece] = [Line(Text("…", MUTED))]
 
 
-class Spot(NamedTuple):
+class LineAddress(NamedTuple):
     item: int
     piece: int = 0
     line: int = 0
 
 
-class Sheet:
-    def __init__(self, document: Document, previous: "Sheet | None" = None) -> None:
+class WrappedDocument:
+    def __init__(self, document: Document, previous: "WrappedDocument | None" = None) -> None:
         """With `previous`, the same folds are open."""
         self.document = document
         self.width: int = previous.width if previous else 80
@@ -65,51 +65,51 @@ class Sheet:
             self._lines[id(piece)] = piece, _highlight(lines, self._text) if self._text else lines
         return self._lines[id(piece)][1]
 
-    def line(self, spot: Spot) -> Text:
-        return self.lines(spot.item, spot.piece)[spot.line]
+    def line(self, address: LineAddress) -> Text:
+        return self.lines(address.item, address.piece)[address.line]
 
-    def walk(self, spot: Spot, step: int) -> Iterator[Spot]:
-        """The lines after `spot`, or before it."""
-        for item in _onward(spot.item, len(self.document), step):
+    def walk(self, address: LineAddress, step: int) -> Iterator[LineAddress]:
+        """The lines after `address`, or before it."""
+        for item in _onward(address.item, len(self.document), step):
             pieces = len(self.pieces(item))
-            for piece in _onward(spot.piece if item == spot.item else None, pieces, step):
-                start = spot.line + step if (item, piece) == spot[:2] else None
+            for piece in _onward(address.piece if item == address.item else None, pieces, step):
+                start = address.line + step if (item, piece) == address[:2] else None
                 for line in _onward(start, len(self.lines(item, piece)), step):
-                    yield Spot(item, piece, line)
+                    yield LineAddress(item, piece, line)
 
-    def nearest(self, spot: Spot) -> Spot | None:
+    def nearest(self, address: LineAddress) -> LineAddress | None:
         """A line that exists: items can be empty, and shrink. None if there is none."""
         if not len(self.document):
             return None
-        item = max(0, min(spot.item, len(self.document) - 1))
+        item = max(0, min(address.item, len(self.document) - 1))
         if pieces := self.pieces(item):
-            piece = min(spot.piece, len(pieces) - 1)
-            return Spot(item, piece, min(spot.line, len(self.lines(item, piece)) - 1))
-        return next(self.walk(Spot(item), -1), None) or next(self.walk(Spot(item), 1), None)
+            piece = min(address.piece, len(pieces) - 1)
+            return LineAddress(item, piece, min(address.line, len(self.lines(item, piece)) - 1))
+        return next(self.walk(LineAddress(item), -1), None) or next(self.walk(LineAddress(item), 1), None)
 
-    def toggle(self, spot: Spot) -> Spot:
-        """The fold on this line, else the one that it lies in, else all of its item's. Gives the new spot."""
-        pieces = self.pieces(spot.item)
+    def toggle(self, address: LineAddress) -> LineAddress:
+        """Toggle the fold that this line is in, else all of its item's. Gives the line's new address."""
+        pieces = self.pieces(address.item)
         if pieces is _PENDING:
-            return spot
-        for index in range(spot.piece, -1, -1):
+            return address
+        for index in range(address.piece, -1, -1):
             fold = pieces[index]
-            if isinstance(fold, Fold) and spot.piece < index + len(list(unfolded([fold]))):
-                self._set_open(spot.item, [fold], not fold.open)
-                return Spot(spot.item, index)
-        folds, here = _folds(pieces), pieces[spot.piece]
-        self._set_open(spot.item, folds, not all(fold.open for fold in folds))
-        moved = next(index for index, piece in enumerate(self.pieces(spot.item)) if piece is here)
-        return spot._replace(piece=moved)
+            if isinstance(fold, Fold) and address.piece < index + len(list(unfolded([fold]))):
+                self._set_open(address.item, [fold], not fold.open)
+                return LineAddress(address.item, index)
+        folds, here = _folds(pieces), pieces[address.piece]
+        self._set_open(address.item, folds, not all(fold.open for fold in folds))
+        moved = next(index for index, piece in enumerate(self.pieces(address.item)) if piece is here)
+        return address._replace(piece=moved)
 
-    def matches(self, start: Spot, step: int) -> Iterator[Spot]:
+    def matches(self, start: LineAddress, step: int) -> Iterator[LineAddress]:
         """The highlighted lines of an item from `start`'s piece on. Folds that hide a match are opened."""
         folded, item = self._text.casefold(), start.item
         if self.pieces(item) is _PENDING:
             return
-        folds = _folds(list(every(self._items[item][0])))
+        folds = _folds(list(with_folded(self._items[item][0])))
         hiding = [
-            one for one in folds if any(folded in piece.plain.casefold() for piece in every(one.inside))
+            one for one in folds if any(folded in piece.plain.casefold() for piece in with_folded(one.inside))
         ]
         self._set_open(item, hiding, True)
         pieces = self.pieces(item)
@@ -118,7 +118,7 @@ class Sheet:
                 lines = self.lines(item, index)
                 for line in _onward(None, len(lines), step):
                     if any(span.style == MATCH for span in lines[line].spans):
-                        yield Spot(item, index, line)
+                        yield LineAddress(item, index, line)
 
     def _set_open(self, item: int, folds: Sequence[Fold], is_open: bool) -> None:
         for fold in folds:
