@@ -41,6 +41,8 @@ class Store(ABC):
     identity: str
     target: Target | None = None
     """Enough to open the store again in another process."""
+    is_named = True
+    """Whether its readers' identities tell it from every other store, also in another process."""
     can_be_reopened = False
     """Opening it again is cheap, so that worker processes may share a scan of it."""
 
@@ -150,9 +152,9 @@ class CustomStore(Store):
         self._kind = str(getattr(store, "kind", None) or (url.scheme if url else type(store).__name__))
         self.label = url.label if url else self._kind
         self.identity = mask(url.url) if url else f"{self._kind}@{id(store):x}"
-        self._lasting_identity = str(
-            getattr(store, "identity", None) or (self.identity if url else self._kind)
-        )
+        if named := getattr(store, "identity", None):
+            self.identity = str(named)
+        self.is_named = bool(url or named)
 
     async def inspect(self) -> Contents:
         from stores.formats.custom.reader import InspectorReader
@@ -160,7 +162,7 @@ class CustomStore(Store):
         if not isinstance(self._inspector, MemoryInspector):
             hint = "Give it one, with list_conversations and get_conversation."
             raise StoreError(self.label, "this store has no inspector", hint)
-        reader = InspectorReader(self._inspector, self._kind, self._lasting_identity)
+        reader = InspectorReader(self._inspector, self._kind, self.identity)
         await reader.listing()
         return Contents([reader])
 

@@ -1,5 +1,6 @@
 """Conversations and what is stored in them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -137,6 +138,15 @@ class Checkpoint:
     through: int = -1
     generation: int = 0
     error: str | None = None
+
+    def problem(self, positions: Sequence[int]) -> str | None:
+        """Why it cannot be used, given the conversation's positions in order. None if it is valid."""
+        if self.summary is None:
+            return f"The checkpoint is invalid: {self.error}."
+        index = bisect_left(positions, self.through)
+        if index == len(positions) or positions[index] != self.through:
+            return f"The checkpoint summarises the rows up to #{self.through}, and there is no such row."
+        return None
 
 
 @dataclass(slots=True)

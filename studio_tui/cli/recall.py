@@ -8,11 +8,15 @@ import typer
 
 from stores import StoreError
 from studio_tui import render
+from studio_tui.cli import recall_privacy
 from studio_tui.cli.command import Invocation, Limit, User, command, warn
 from studio_tui.cli.recall_options import (
     AsAgent,
+    ChunkId,
     IndexFile,
+    LeftOut,
     Model,
+    OnlyTenant,
     Semantic,
     Summarizer,
     Tenant,
@@ -23,14 +27,12 @@ from studio_tui.cli.recall_options import (
 from studio_tui.recall.scope import Scope, source_for
 
 if TYPE_CHECKING:
-    from studio_tui.recall.index.catalog import Chunk
     from studio_tui.recall.service import Recall
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Memory across conversations: index, search, forget.")
 app.add_typer(group, name="recall")
-
-ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `recall list` gives it.")]
+group.add_typer(recall_privacy.app)
 
 
 @command(group, "index")
@@ -65,9 +67,7 @@ async def build(
 async def list_chunks(
     invocation: Invocation,
     user: User = None,
-    tenant: Annotated[
-        str | None, typer.Option("--tenant", metavar="TENANT", help="Only this tenant's.")
-    ] = None,
+    tenant: OnlyTenant = None,
     forgotten: Annotated[bool, typer.Option("--forgotten", help="List those that can be restored.")] = False,
     limit: Limit = 100,
     index: IndexFile = None,
@@ -95,7 +95,9 @@ async def show(
 ) -> None:
     """Show one chunk."""
     async with open_recall(invocation, index) as recall:
-        _show_chunk(invocation, await recall.chunk(chunk))
+        found = await recall.chunk(chunk, agent=agent, source=invocation.source_ref)
+    now = invocation.workspace.clock()
+    invocation.show(lambda: found.body(now), lambda: render.recall.chunk_pieces(found, now))
 
 
 @command(group)
@@ -104,6 +106,7 @@ async def search(
     text: Annotated[str | None, typer.Argument(metavar="TEXT", help="A question, or a few words.")] = None,
     user: Annotated[str | None, typer.Option("--user", metavar="USER", help="Whose memory.")] = None,
     tenant: Tenant = None,
+    conversation: LeftOut = None,
     max_chars: Annotated[
         int, typer.Option(min=1, metavar="N", help="Room for all the texts together.")
     ] = 4000,
@@ -117,7 +120,7 @@ async def search(
     agent: AsAgent = None,
 ) -> int:
     """Show what an agent would recall, best first."""
-    if batch and (text, user, tenant) != (None, None, None):
+    if batch and (text, user, tenant, conversation) != (None, None, None, None):
         raise StoreError(
             "--batch", "it takes the query, user and tenant from each line", "Leave them out here."
         )
@@ -125,48 +128,20 @@ async def search(
         raise StoreError("recall search", "it needs TEXT and --user", "Give both, or use --batch.")
     async with open_recall(invocation, index, semantic, model) as recall:
         source = source_for(invocation.workspace, agent, invocation.source_ref)
-        await recall.identity(source)
-        await recall.open()
-        if not source.available:
-            warn(f"answering from the index alone. {source.state}")
+        await recall.identities.of(source)
+        await recall.open(create=batch)
         if text is None or user is None:
             return await _answer_lines(recall, agent, invocation.source_ref, max_chars, limit or None)
-        hits = (await recall.search(text, Scope(user, tenant, agent, invocation.source_ref), max_chars))[
-            : limit or None
-        ]
+        if not source.available:
+            warn(f"answering from the index alone. {source.state}")
+        scope = Scope(user, tenant, agent, invocation.source_ref, conversation)
+        hits = (await recall.search(text, scope, max_chars))[: limit or None]
+        if notice := await recall.tenant_notice(scope, hits):
+            warn(f"{notice}. Choose one with --tenant.")
     invocation.show(
         lambda: {"results": [hit.body() for hit in hits]}, lambda: render.recall.hits_pieces(hits)
     )
     return 0
-
-
-@command(group)
-async def forget(
-    invocation: Invocation,
-    chunk: ChunkId,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    index: IndexFile = None,
-    semantic: Semantic = False,
-    agent: AsAgent = None,
-) -> None:
-    """Stop recalling a chunk. It can be restored for 45 days, and is then erased."""
-    async with open_recall(invocation, index) as recall:
-        if not yes:
-            _confirm(await recall.chunk(chunk))
-        _show_chunk(invocation, await recall.forget(chunk))
-
-
-@command(group)
-async def restore(
-    invocation: Invocation,
-    chunk: ChunkId,
-    index: IndexFile = None,
-    semantic: Semantic = False,
-    agent: AsAgent = None,
-) -> None:
-    """Recall a forgotten chunk again."""
-    async with open_recall(invocation, index) as recall:
-        _show_chunk(invocation, await recall.restore(chunk))
 
 
 @command(group)
@@ -201,6 +176,8 @@ async def briefing(
     """Show what an agent is told before it answers a user."""
     async with open_recall(invocation, index, summarizer=summarizer) as recall:
         found = await recall.briefing(Scope(user, tenant, agent, invocation.source_ref), conversation)
+    if found.tenant_notice:
+        warn(f"{found.tenant_notice}. Choose one with --tenant.")
     for error in found.skipped:
         warn(f"skipped {error}")
     invocation.show(found.body, lambda: render.recall.briefing_pieces(found))
@@ -213,7 +190,7 @@ async def _answer_lines(
     from studio_tui.recall.batch import parse_line
 
     end_at_once_on_signals()
-    status = 0
+    status, told = 0, set[str]()
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.decode("utf-8-sig", "replace").strip():
             continue
@@ -225,28 +202,14 @@ async def _answer_lines(
             warn(problem)
             print(json.dumps({"results": [], "error": problem}), flush=True)
         else:
+            problems = await recall.keep_current(scope)
             hits = await recall.search(text, scope, max_chars)
+            for notice in filter(None, [*map(str, problems), await recall.tenant_notice(scope, hits)]):
+                if notice not in told:
+                    told.add(notice)
+                    warn(notice)
             print(json.dumps({"results": [hit.body() for hit in hits[:limit]]}), flush=True)
     return status
-
-
-def _show_chunk(invocation: Invocation, chunk: "Chunk") -> None:
-    now = invocation.workspace.clock()
-    invocation.show(lambda: chunk.body(now), lambda: render.recall.chunk_pieces(chunk, now))
-
-
-def _confirm(chunk: "Chunk") -> None:
-    from studio_tui.render.text import visible
-
-    end_at_once_on_signals()
-    print(
-        f"{visible(chunk.text)}\n\n{render.recall.FORGETTING}\nForget it? [y/N] ",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise StoreError(chunk.id, "not confirmed, so nothing was forgotten", "Answer y, or give --yes.")
 
 
 def _progress(what: str, done: int, total: int) -> None:

@@ -26,6 +26,14 @@ Whose = Annotated[str, typer.Option("--user", metavar="USER", help="Whose memory
 Tenant = Annotated[
     str | None, typer.Option("--tenant", metavar="TENANT", help="Default: conversations without one.")
 ]
+OnlyTenant = Annotated[
+    str | None, typer.Option("--tenant", metavar="TENANT", help="Only this tenant's. Default: every tenant.")
+]
+LeftOut = Annotated[
+    str | None,
+    typer.Option("--conversation", metavar="REF", help="The one going on, which is not recalled."),
+]
+ChunkId = Annotated[str, typer.Argument(metavar="ID", help="A chunk's id, as `recall list` gives it.")]
 Summarizer = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="A program that summarises its input.")
 ]

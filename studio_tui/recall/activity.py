@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache, partial
 
-from stores.db.base import limit_clause
 from stores.models.base import Json, present
 from stores.times import iso
-from studio_tui.recall.index import documents, forgetting
+from studio_tui.core.text.secrets import mask_secrets
+from studio_tui.recall.index import masking, sources
 from studio_tui.recall.index.catalog import SELECTION, Selection
 from studio_tui.recall.index.file import Db
-from studio_tui.recall.index.fingerprints import MARK
-from studio_tui.recall.scope import Scope
+from studio_tui.recall.index.fingerprints import MARK, Mask
+from studio_tui.recall.index.owners import hashes_of
+from studio_tui.recall.scope import Owner, Scope
 from studio_tui.recall.words import storable
 
 QUIET_AFTER = timedelta(days=3)
@@ -51,10 +53,9 @@ class Activity:
 
 
 def log(db: Db, identity: str, scope: Scope, text: str, results: int, now: datetime) -> None:
-    source = documents.add_source(db, identity, now)
-    text = storable(text[: LOGGED_CHARS * 2])
-    if own := documents.find_scope(db, identity, *scope.owner):
-        text = text and (forgetting.mask_of(db, own, erased_only=True)(text) or MARK)
+    source = sources.add(db, identity, now).id
+    text = storable(mask_secrets(text)[: LOGGED_CHARS * 2])
+    text = text and (_mask_of(db, scope.owner, erased_only=True)(text) or MARK)
     logged = iso(now), source, *scope.owner, scope.agent, results, text[:LOGGED_CHARS]
     db.execute("INSERT INTO queries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", logged)
     db.execute("UPDATE sources SET recalled_at = ? WHERE id = ?", (iso(now), source))
@@ -65,10 +66,14 @@ def read(
 ) -> Activity:
     matching = f"FROM queries JOIN sources ON sources.id = source WHERE {SELECTION}"
     rows = db.execute(
-        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC "
-        + limit_clause(0, limit),
-        selection.values,
+        f"SELECT at, user, tenant, agent, results, text {matching} ORDER BY queries.id DESC LIMIT ?6",
+        (*selection.values, -1 if limit is None else min(limit, 2**62)),
     ).fetchall()
+    masks = cache(partial(_mask_of, db))
+    queries = [
+        LoggedQuery(at, user, tenant, agent, results, text and (masks(Owner(user, tenant))(text) or MARK))
+        for at, user, tenant, agent, results, text in rows
+    ]
     (total,) = db.execute(f"SELECT count(*) {matching}", selection.values).fetchone()
     recalled, indexed, created = db.execute(
         "SELECT max(recalled_at), max(indexed_at), min(created_at) FROM sources WHERE identity = ?",
@@ -76,4 +81,8 @@ def read(
     ).fetchone()
     since = recalled or created
     quiet = bool(since and latest_update and since <= iso(now - QUIET_AFTER) < latest_update)
-    return Activity([LoggedQuery(*row) for row in rows], total, recalled, indexed, quiet)
+    return Activity(queries, total, recalled, indexed, quiet)
+
+
+def _mask_of(db: Db, owner: Owner, *, erased_only: bool = False) -> Mask:
+    return masking.mask_of(db, hashes_of(owner), erased_only=erased_only)

@@ -1,29 +1,32 @@
 """Conversations and files to chunks. Chunks never overlap, so each word can be forgotten in one place."""
 
-import re
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any
+from typing import NamedTuple
 
-from stores import jsontext
-from stores.models.memory import History
-from stores.models.messages import Answers, JsonValue, Media, Message, Text, ToolResult
+from msgspec import Struct
+
+from stores.models.memory import Checkpoint, History, Record
+from stores.models.messages import Message
 from stores.reader import MemoryReader
-from studio_tui.recall.scope import Owners
+from studio_tui.recall.passages import Secrets, digest_of, memorable_text, origin_of, passages_of
+from studio_tui.recall.scope import Ownership
 from studio_tui.recall.words import searchable, storable
 
-CHUNK_CHARS = 800
-TOOL_RESULT_CHARS = 4000
-"""A long tool result is data that the agent can fetch again, so only its start is remembered."""
-QUOTE_TAG = "quoted-history"
+MAX_APPENDED = 1000
+"""More new messages than this are read with the rest of their conversation, in bounded parts."""
 
-_OUR_QUOTES = re.compile(f"<{QUOTE_TAG}[ >].*?</{QUOTE_TAG}>", re.DOTALL)
-_COLOURS = re.compile(r"\x1b\[[\d;:]*+[mK]")
-_BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。", "？", "！"), (" ",))
 
-Piece = tuple[int, str, str, int, str, str]
-"""Position, role, time, digest, text and searchable text. A bare tuple crosses between processes fastest."""
+class NewChunk(Struct, gc=False):
+    """A chunk before it is stored. Millions of them cross from worker processes, hence a Struct."""
+
+    position: int
+    role: str
+    created_at: str
+    digest: int
+    text: str
+    terms: str
 
 
 @dataclass(slots=True)
@@ -32,116 +35,122 @@ class Document:
 
     ref: str
     session_id: str
+    created_at: str
     updated_at: str
     stamp: str
-    pieces: list[Piece]
+    chunks: list[NewChunk]
     user: str | None = None
     tenant: str | None = None
     agent: str | None = None
     messages: int = 0
     compacted_below: int = 0
     """Rows that are missing before this position were deleted by compaction, and stay recallable."""
+    ending: str = ""
+    """A hash of its last row and its checkpoint, by which a later read knows that it was only added to."""
+    follows: str | None = None
+    """Set if these are only further chunks: the ending that the indexed document must have."""
+    is_appended: bool = False
+    """Only its end was read, so an earlier row that was rewritten meanwhile has not been seen."""
 
 
-async def read_documents(owners: Owners, reader: MemoryReader, refs: Sequence[str]) -> list[Document]:
+class Indexed(NamedTuple):
+    """How much of a conversation the index has."""
+
+    messages: int
+    ending: str
+
+
+class _Statement(NamedTuple):
+    record: Record
+    role: str
+    message: Message
+    text: str
+
+
+async def read_documents(ownership: Ownership, reader: MemoryReader, refs: Sequence[str]) -> list[Document]:
     documents: dict[str, Document] = {}
     async for history in reader.stream(refs, media=False):
-        part = _document(history, owners)
+        part = _document(history, ownership)
         if (whole := documents.setdefault(part.ref, part)) is not part:
-            whole.pieces += part.pieces
+            whole.chunks += part.chunks
             whole.compacted_below = max(whole.compacted_below, part.compacted_below)
+            whole.ending = part.ending
+            await asyncio.sleep(0)  # A long conversation must not hold up a server's other calls.
     return list(documents.values())
 
 
-def _document(history: History, owners: Owners) -> Document:
+async def read_appended(
+    ownership: Ownership, reader: MemoryReader, ref: str, indexed: Indexed
+) -> Document | None:
+    """Only a conversation's new messages, or None if more than that has changed."""
+    outline = await reader.outline(ref)
+    if not (outline and 0 < len(outline.positions) - indexed.messages <= MAX_APPENDED):
+        return None
+    window = range(outline.positions[indexed.messages - 1], outline.positions[-1] + 1)
+    records = await reader.records(ref, window, media=False)
+    if _ending(records[:1], outline.checkpoint) != indexed.ending:
+        return None
+    document = _document(History(outline.conversation, records, [], outline.checkpoint), ownership)
+    document.chunks = [chunk for chunk in document.chunks if chunk.position != window.start]
+    document.follows, document.is_appended = indexed.ending, True
+    return None if document.compacted_below else document
+
+
+def chunks_of(
+    text: str, position: int, role: str, time: str, origin: str, secrets: Secrets
+) -> list[NewChunk]:
+    return [
+        NewChunk(position, role, time, passage.digest, said, searchable(said))
+        for passage in passages_of(text, origin, secrets)
+        if (said := passage.text.strip())
+    ]
+
+
+def role_of(message: Message) -> str:
+    return "summary" if message.is_summary else storable(message.role)
+
+
+def _document(history: History, ownership: Ownership) -> Document:
     conversation, checkpoint = history.conversation, history.checkpoint
-    pieces: list[Piece] = []
-    ref, compacted_below = conversation.ref, 0
+    statements: list[_Statement] = []
+    compacted_below = 0
     for record in history.records:
-        at = record.created_at or conversation.created_at
-        if message := record.message:
-            role = message.role
-            if role == "system" and message.compacted_count:
+        if (message := record.message) and (role := role_of(message)) != "system":
+            statements.append(_Statement(record, role, message, memorable_text(message)))
+            if message.is_summary:
                 # It takes the place of the last row that it replaces, unless the store numbers rows anew.
-                role = "summary"
-                compacted_below = record.position + 1 if record.position else message.compacted_count
-            if role != "system":
-                pieces += cut(memorable_text(message), record.position, role, at, ref)
-        if checkpoint and checkpoint.summary and checkpoint.through == record.position:
-            pieces += cut(checkpoint.summary.text, record.position, "summary", at, ref)
+                compacted_below = record.position + 1 if record.position else message.compacted_count or 0
+        if checkpoint and (summary := checkpoint.summary) and not checkpoint.problem([record.position]):
+            statements.append(_Statement(record, "summary", summary, memorable_text(summary)))
+    secrets = Secrets()
+    for one in statements:
+        secrets.learn(one.text, one.message)
+    chunks: list[NewChunk] = []
+    for record, role, _, text in statements:
+        time = record.created_at or conversation.created_at
+        origin = origin_of(conversation.ref, role, time)
+        chunks += chunks_of(text, record.position, role, time, origin, secrets)
+    owner = ownership.owner(conversation)
     return Document(
-        conversation.ref,
-        storable(conversation.session_id),
-        conversation.updated_at,
-        owners.stamp(conversation.updated_at),
-        pieces,
-        *owners.owner(conversation),
-        owners.agent(conversation),
-        conversation.message_count,
-        compacted_below,
+        ref=conversation.ref,
+        session_id=storable(conversation.session_id),
+        created_at=conversation.created_at,
+        updated_at=conversation.updated_at,
+        stamp=ownership.stamp(conversation.updated_at),
+        chunks=chunks,
+        user=owner.user,
+        tenant=owner.tenant,
+        agent=ownership.agent(conversation),
+        messages=conversation.message_count,
+        compacted_below=compacted_below,
+        ending=_ending(history.records, checkpoint),
     )
 
 
-def cut(text: str, position: int, role: str, at: str, ref: str = "") -> list[Piece]:
-    pieces, origin = [], storable(f"{ref}{role}{'' if role == 'knowledge' else at}")
-    for chunk in _split(storable(text)):
-        digest = blake2b(f"{origin}{chunk}".encode(), digest_size=8).digest()
-        pieces.append((position, role, at, int.from_bytes(digest, signed=True), chunk, searchable(chunk)))
-    return pieces
-
-
-def memorable_text(message: Message) -> str:
-    """What was said, attached as text or returned by a tool. Not reasoning, calls or what we quoted."""
-    texts = []
-    for part in message.parts:
-        if type(part) is Text or type(part) is Media:
-            texts.append(part.text or "")
-        elif type(part) is ToolResult:
-            result = "\n".join(map(_result_text, part.content))
-            if result and f"<{QUOTE_TAG}" not in result:
-                texts.append(f"{part.name or 'tool'}: {result[:TOOL_RESULT_CHARS]}")
-        elif type(part) is Answers:
-            texts += [f"{one.get('questionId')}: {_plain(one.get('value'))}" for one in part.answers]
-    text = without_colours("\n".join(texts))
-    return _OUR_QUOTES.sub("", text) if f"</{QUOTE_TAG}>" in text else text
-
-
-def without_colours(text: str) -> str:
-    """A terminal's colour code would stick to the word after it."""
-    return _COLOURS.sub("", text) if "\x1b" in text else text
-
-
-def _result_text(item: Text | JsonValue | Media) -> str:
-    if isinstance(item, JsonValue):
-        return _plain(item.value)
-    text = item.text or ""
-    return _plain(jsontext.loads_or_text(text)) if text.startswith(("{", "[")) else text
-
-
-def _plain(value: Any) -> str:
-    """JSON without its quotes and escapes, which would glue `n` to the word after a line break."""
-    if type(value) is str:
-        return value
-    if type(value) is dict:
-        return ", ".join([f"{key}: {_plain(inner)}" for key, inner in value.items()])
-    if type(value) is list:
-        return "\n".join(map(_plain, value))
-    return jsontext.dumps(value)
-
-
-def _split(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = len(text) if len(text) - start <= CHUNK_CHARS else _best_break(text, start)
-        if chunk := text[start:end].strip():
-            yield chunk
-        start = end
-
-
-def _best_break(text: str, start: int) -> int:
-    limit = start + CHUNK_CHARS
-    for marks in _BREAKS:
-        found = max([text.rfind(mark, start + CHUNK_CHARS // 3, limit) for mark in marks])
-        if found > 0:
-            return found + 1
-    return limit
+def _ending(records: Sequence[Record], checkpoint: Checkpoint | None) -> str:
+    if not records:
+        return ""
+    last = records[-1]
+    said = last.message and memorable_text(last.message)
+    summary = checkpoint and (checkpoint.through, checkpoint.summary and checkpoint.summary.text)
+    return f"{digest_of(ascii((last.position, last.role, last.created_at, said, summary))):x}"

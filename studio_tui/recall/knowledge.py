@@ -10,7 +10,10 @@ from stores import StoreError
 from stores.times import iso
 from studio_tui.core.project.agents import Agent
 from studio_tui.core.text.paths import expanded
-from studio_tui.recall.chunking import Document, cut, without_colours
+from studio_tui.recall.chunking import Document, chunks_of
+from studio_tui.recall.index.owners import KNOWLEDGE
+from studio_tui.recall.passages import Secrets, without_colours
+from studio_tui.recall.scope import RULES_VERSION
 from studio_tui.recall.words import storable
 
 MAX_BYTES = 16_000_000
@@ -18,7 +21,7 @@ _MEDIA = ("image/", "audio/", "video/", "font/")
 
 
 @dataclass
-class Shelf:
+class FileList:
     """The files that are there now."""
 
     files: dict[str, Path] = field(default_factory=dict)
@@ -30,30 +33,35 @@ class Shelf:
 
 
 def identity(agent: Agent, base: Path) -> str:
-    return storable(f"knowledge:{base.resolve()}#{agent.id}")
+    return storable(f"{KNOWLEDGE}{base.resolve()}#{agent.id}")
 
 
-def list_files(agent: Agent, base: Path) -> Shelf:
-    shelf = Shelf()
+def list_files(agent: Agent, base: Path) -> FileList:
+    listed = FileList()
     for typed in agent.knowledge:
         root = Path(os.path.realpath(base / expanded(typed)))
         try:
             for path in _walk(root) if root.is_dir() else [root]:
                 status, ref = path.stat(), storable(str(path))
-                shelf.files[ref], shelf.stamps[ref] = path, f"{status.st_mtime_ns} {status.st_size}"
+                listed.files[ref], listed.stamps[ref] = (
+                    path,
+                    f"{status.st_mtime_ns} {status.st_size} {RULES_VERSION}",
+                )
         except OSError as error:
             hint = f"Check the knowledge of agent {agent.id}."
-            shelf.unreachable[root] = StoreError(str(typed), str(error.strerror).lower(), hint)
-    return shelf
+            listed.unreachable[root] = StoreError(str(typed), str(error.strerror).lower(), hint)
+    return listed
 
 
-def read_file(shelf: Shelf, ref: str) -> Document:
-    path = shelf.files[ref]
+def read_file(listed: FileList, ref: str) -> Document:
+    path = listed.files[ref]
     text = without_colours(read_text(path))
-    modified = iso(int(shelf.stamps[ref].split()[0]) // 1_000_000)
-    return Document(
-        ref, storable(path.name), modified, shelf.stamps[ref], cut(text, 0, "knowledge", modified)
-    )
+    modified = iso(int(listed.stamps[ref].split()[0]) // 1_000_000)
+    secrets = Secrets()
+    secrets.learn(text)
+    # The origin has no path and no time, so a passage is the same one in any folder and after any edit.
+    chunks = chunks_of(text, 0, "knowledge", modified, "knowledge", secrets)
+    return Document(ref, storable(path.name), modified, modified, listed.stamps[ref], chunks)
 
 
 def read_text(path: Path) -> str:

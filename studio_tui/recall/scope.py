@@ -1,6 +1,8 @@
 """Whose memory is asked for, and whose a conversation is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stores import StoreError
 from stores.models.memory import Conversation
@@ -10,8 +12,16 @@ from studio_tui.core.project.tenants import tenant_of
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.words import storable
 
-Owner = tuple[str | None, str | None]
-"""User and tenant. Without a user, nobody."""
+MAX_NAMED = 5
+RULES_VERSION = 2
+"""Raise it when what is indexed of a message changes: every conversation and file is then read again."""
+
+
+class Owner(NamedTuple):
+    """Whose a conversation is. Without a user it is nobody's, and is never recalled."""
+
+    user: str | None
+    tenant: str | None
 
 
 @dataclass(frozen=True)
@@ -22,25 +32,27 @@ class Scope:
     tenant: str | None = None
     agent: str | None = None
     source: str | None = None
+    conversation: str | None = None
+    """The session id or ref of the conversation that is going on, which a search leaves out."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.user, str) or not self.user.strip():
             raise StoreError("recall", "the user id is blank", "It is always for one user: give their id.")
 
     @property
-    def owner(self) -> tuple[str, str | None]:
-        return storable(self.user), self.tenant and storable(self.tenant)
+    def owner(self) -> Owner:
+        return Owner(storable(self.user), self.tenant and storable(self.tenant))
 
 
 @dataclass(frozen=True)
-class Owners:
+class Ownership:
     """How one source says whose a conversation is."""
 
     tenant_key: str
     is_studio: bool
 
     @classmethod
-    def of(cls, workspace: Workspace, source: Source) -> "Owners":
+    def of(cls, workspace: Workspace, source: Source) -> "Ownership":
         return cls(workspace.setup.tenant_key, source.kind == "studio")
 
     def owner(self, conversation: Conversation) -> Owner:
@@ -50,7 +62,7 @@ class Owners:
             conversation.metadata, dict | None
         )
         unknown = conversation.anonymous or (tenant is None and unreadable)
-        return None if unknown else storable(conversation.user_id), tenant and storable(tenant)
+        return Owner(None if unknown else storable(conversation.user_id), tenant and storable(tenant))
 
     def agent(self, conversation: Conversation) -> str | None:
         """The agent that the conversation itself names."""
@@ -59,10 +71,42 @@ class Owners:
         return storable(named) if named and isinstance(named, str) else None
 
     def stamp(self, updated_at: str) -> str:
-        return f"{updated_at} {self.tenant_key}"
+        """What differs when a conversation has to be read again."""
+        return f"{updated_at} {self.tenant_key} {RULES_VERSION}"
+
+
+def tenant_notice(scope: Scope, tenants: Sequence[str | None]) -> str | None:
+    """For the operator, when a user's memory was missed because it is under these tenants."""
+    asked = scope.owner.tenant
+    others = [tenant for tenant in tenants if tenant != asked]
+    if not others or (asked is not None and asked in tenants):
+        return None
+    named = [f"tenant {tenant}" if tenant is not None else "no tenant" for tenant in others]
+    listed = ", ".join([*named[:MAX_NAMED], *(["and more"] if named[MAX_NAMED:] else [])])
+    given = "no tenant was given" if asked is None else f"tenant {asked} was given"
+    return f"user {scope.user} has memory under {listed}, which is not recalled as {given}"
 
 
 def source_for(workspace: Workspace, agent: str | None, ref: str | None) -> Source:
+    """The source that is meant. Of several sets of tables none is guessed, as each may be a tenant's."""
+    source = _named_source(workspace, agent, ref)
+    if not ref:
+        refuse_ambiguous(workspace, source)
+    return source
+
+
+def refuse_ambiguous(workspace: Workspace, source: Source) -> None:
+    if source.is_ambiguous:
+        sets = [one for one in workspace.sources if one.store is source.store and one.is_ambiguous]
+        raise StoreError(
+            source.target,
+            "this database holds several sets of memory tables, and none was chosen",
+            "Give one as --source, or as the agent's `source` in the configuration:",
+            [one.reader.tables_name for one in sets],
+        )
+
+
+def _named_source(workspace: Workspace, agent: str | None, ref: str | None) -> Source:
     chosen = workspace.source(ref) if ref else None
     own = [source for source in workspace.sources if agent in source.agent_ids]
     if not agent or (chosen and agent in chosen.agent_ids):

@@ -1,57 +1,42 @@
 """Everything that recall does. The screen, the commands and the MCP server all call this."""
 
 import asyncio
-from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from stores import StoreError
-from stores.models.base import Json, Page
+from stores.models.base import Page
 from stores.models.memory import Filter
-from studio_tui.core.project.agents import Agent
-from studio_tui.core.project.sources import Source
 from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall import activity, knowledge
+from studio_tui.recall import activity, knowledge, pruning
 from studio_tui.recall.activity import Activity
-from studio_tui.recall.briefing.briefer import Briefer, Briefing
+from studio_tui.recall.answering import Question, embed
+from studio_tui.recall.briefing.briefer import Briefer
+from studio_tui.recall.briefing.model import Briefing
 from studio_tui.recall.briefing.summaries import Summarizer
-from studio_tui.recall.index import catalog, documents, forgetting, keys
+from studio_tui.recall.customer import Customer, UserData
+from studio_tui.recall.identities import Identities
+from studio_tui.recall.index import catalog, sources
 from studio_tui.recall.index.catalog import Chunk, Holder, Selection
-from studio_tui.recall.index.documents import Changes
-from studio_tui.recall.index.file import Db, Index, default_path
-from studio_tui.recall.indexing import Indexer, Progress
-from studio_tui.recall.scope import Owners, Scope, agent_for, source_for
-from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit, load_encoder, search
-from studio_tui.recall.searching.query import parse_query
-from studio_tui.recall.verifying import stale_refs
+from studio_tui.recall.index.file import Index, default_path
+from studio_tui.recall.indexing import Progress
+from studio_tui.recall.pruning import Forgetting
+from studio_tui.recall.scope import Scope, agent_for, source_for, tenant_notice
+from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit, load_encoder
+from studio_tui.recall.updating import Report, Updater
 from studio_tui.recall.words import storable
 
 if TYPE_CHECKING:
     from studio_tui.recall.searching.encoder import Encoder
 
-MAX_QUERY_CHARS = 10_000
-
-
-@dataclass
-class Report:
-    conversations: int
-    files: int
-    changes: Changes
-    chunks: int
-    skipped: list[StoreError]
-    failed: bool
-
-    def body(self) -> Json:
-        read = {"conversations": self.conversations, "files": self.files}
-        return read | asdict(self.changes) | {"chunks": self.chunks, "skipped": list(map(str, self.skipped))}
+LOG_PATIENCE = 0.25
+"""Seconds that an answer waits for its query to be logged. Behind a long write, that happens later."""
 
 
 class Recall:
-    """`async with Recall(workspace) as recall:`. Only `update` and `keep_current` create the index."""
+    """`async with Recall(workspace) as recall:`. Only indexing and erasing create the index."""
 
     def __init__(
         self,
@@ -64,12 +49,12 @@ class Recall:
     ) -> None:
         self.workspace = workspace
         self.index = Index(expanded(index) if index else default_path())
+        self.identities = Identities(workspace, self.index)
+        self.updater = Updater(workspace, self.index, self.identities)
         self._model = model or (DEFAULT_MODEL if semantic else None)
         self._encoder: Encoder | None = None
         self._summarizer = None if summarizer is None else Summarizer(summarizer)
-        self._wiped_at: datetime | None = None
-        self._versions: dict[Scope, Hashable] = {}
-        self._updating = asyncio.Lock()
+        self._logging: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
         await self.use_model(self._model)
@@ -79,7 +64,10 @@ class Recall:
         await self.close()
 
     async def close(self) -> None:
-        await asyncio.to_thread(self.index.close)
+        try:
+            await asyncio.gather(*self._logging)
+        finally:
+            await asyncio.to_thread(self.index.close)
 
     @property
     def is_semantic(self) -> bool:
@@ -94,7 +82,9 @@ class Recall:
             raise StoreError(
                 str(self.index.path), "there is no recall index yet", "`anvia-studio recall index` makes it."
             )
-        await self.index.outside_transaction(forgetting.tidy, self.workspace.clock())
+        await self.updater.erase_what_is_due()
+
+    # Indexing.
 
     async def update(
         self,
@@ -105,84 +95,33 @@ class Recall:
         progress: Progress = lambda *_: None,
     ) -> Report:
         """Index what is new (with `full`, everything) in one source or else all, and their knowledge."""
-        workspace = self.workspace
-        first = source_for(workspace, agent, source)
-        sources = [first] if agent or source else workspace.sources
-        agents = [one for one in workspace.setup.agents if any(one.id in each.agent_ids for each in sources)]
-        agents = [one for one in agents if one.knowledge and agent in (None, one.id)]
-        if not (agents or any(one.available for one in sources)):
-            _ = first.reader  # raises the reason, before any file is made
-        indexer = Indexer(workspace, self.index, progress, full)
-        async with self._updating:
-            for one in sources:
-                if isinstance(one.state, StoreError):
-                    indexer.skipped.append(one.state)
-                    indexer.failed |= one.store is not None
-                else:
-                    await indexer.update(one)
-            for owner in agents:
-                await indexer.update_knowledge(owner)
-            await self.index.outside_transaction(forgetting.tidy, workspace.clock(), thorough=True)
-            identities = [storable(one.reader.identity) for one in sources if one.available]
-            identities += [knowledge.identity(one, workspace.setup.base) for one in agents]
-            if self._encoder:
-                await self._embed(await self.index.read(documents.scopes_of, identities), progress)
-        chunks = await self.index.read(catalog.count_active, Selection(identities))
-        return Report(
-            indexer.conversations, indexer.files, indexer.changes, chunks, indexer.skipped, indexer.failed
-        )
+        report = await self.updater.update(agent, source, full, progress)
+        if self._encoder:
+            scopes = await self.index.read(sources.scopes_of, report.identities)
+            await embed(self.index, self._encoder, scopes, progress)
+        return report
 
     async def keep_current(self, scope: Scope) -> list[StoreError]:
         """Index what is new for one user, and erase what is due. Gives what could not be read."""
-        indexer = Indexer(self.workspace, self.index)
-        async with self._updating:
-            now = self.workspace.clock()
-            daily = not self._wiped_at or now - self._wiped_at >= timedelta(days=1)
-            await self.index.outside_transaction(forgetting.tidy, now, thorough=daily)
-            self._wiped_at = now if daily else self._wiped_at
-            version = await self.workspace.version()
-            changed = self._versions.get(scope) != version
-            if changed and not all(one.available for one in self.workspace.sources if one.store):
-                await self.workspace.refresh()
-            source = source_for(self.workspace, scope.agent, scope.source)
-            if changed:
-                try:
-                    await indexer.update(source, scope.owner[0])
-                    self._versions[scope] = version
-                except StoreError as error:  # what is indexed can still be recalled
-                    indexer.skipped.append(error)
-                    await self.workspace.refresh()
-            if (agent := agent_for(self.workspace, scope.agent, source)) and agent.knowledge:
-                await indexer.update_knowledge(agent)
-        return indexer.skipped
+        problems = await self.updater.keep_current(scope)
+        await self.updater.wipe_daily()
+        return problems
+
+    # What an agent gets.
 
     async def search(
         self, text: str, scope: Scope, max_chars: int = DEFAULT_MAX_CHARS, *, log: bool = True
     ) -> list[Hit]:
         """Best first. `log=False` is for a person's trial, which must not pass for the agent's activity."""
         source = source_for(self.workspace, scope.agent, scope.source)
-        identity, now = await self.identity(source), self.workspace.clock()
+        identity = await self.identities.of(source)
         await self.open()
-        owners: list[tuple[str, str | None, str | None]] = [(identity, *scope.owner)]
-        if (agent := agent_for(self.workspace, scope.agent, source)) and agent.knowledge:
-            await Indexer(self.workspace, self.index).update_knowledge(agent)
-            owners.append((knowledge.identity(agent, self.workspace.setup.base), None, None))
-        query = parse_query(storable(text[:MAX_QUERY_CHARS]), now.date())
-
-        def scopes(db: Db) -> list[int]:
-            return [found for owner in owners if (found := documents.find_scope(db, *owner))]
-
-        checked: set[int] = set()
-        while True:
-            if self._encoder:
-                await self._embed(await self.index.read(scopes))
-            hits = await self.index.read(
-                lambda db: search(db, scopes(db), scope.agent, query, max_chars, self._encoder)
-            )
-            if not await self._mend(source, hits, checked):
-                break
+        question = Question(self.workspace, self.index, self._encoder, scope, source, identity)
+        hits = await question.answer(text, max_chars)
         if log:
-            await self.index.write(activity.log, identity, scope, text, len(hits), now)
+            self._logging.add(logging := asyncio.create_task(self._log(identity, scope, text, len(hits))))
+            logging.add_done_callback(self._logging.discard)
+            await asyncio.wait([logging], timeout=LOG_PATIENCE)
         return hits
 
     async def briefing(
@@ -191,9 +130,18 @@ class Recall:
         """With `may_be_new`, a conversation that is not stored yet is no error."""
         if self.index.exists:
             await self.open()
-        return await Briefer(self.workspace, self.index, scope, self._summarizer).brief(
-            conversation, may_be_new
-        )
+        briefer = Briefer(self.workspace, self.index, self.identities, scope, self._summarizer)
+        return await briefer.brief(conversation or scope.conversation, may_be_new)
+
+    async def tenant_notice(self, scope: Scope, hits: list[Hit]) -> str | None:
+        """For the operator alone: that the user's own chunks were missed for being another tenant's."""
+        if any(hit.chunk.user for hit in hits):
+            return None
+        selection = await self.select(user=scope.user, agent=scope.agent, source=scope.source)
+        holders = await self.index.read(catalog.holders, selection)
+        return tenant_notice(scope, [one.tenant for one in holders if one.user and one.chunks])
+
+    # What a person sees and changes.
 
     async def select(
         self,
@@ -205,8 +153,9 @@ class Recall:
         exact: bool = False,
     ) -> Selection:
         """One source's chunks, with the knowledge of the agent if one is named."""
-        identities = [await self.identity(source_for(self.workspace, agent, source))]
-        identities += [knowledge.identity(one, self.workspace.setup.base) for one in self._agents(agent)]
+        setup = self.workspace.setup
+        identities = [await self.identities.of(source_for(self.workspace, agent, source))]
+        identities += [knowledge.identity(one, setup.base) for one in setup.agents if one.id == agent]
         return Selection(identities, user and storable(user), tenant and storable(tenant), agent, exact)
 
     async def chunks(
@@ -215,35 +164,44 @@ class Recall:
         if not self.index.exists:
             return Page([], 0)
         await self.open()
-        return await self.index.read(
-            catalog.forgotten if forgotten else catalog.active, selection, offset, limit
-        )
+        listing = catalog.forgotten if forgotten else catalog.active
+        return await self.index.read(listing, selection, offset, limit)
 
-    async def chunk(self, chunk_id: str) -> Chunk:
+    async def chunk(self, chunk_id: str, *, agent: str | None = None, source: str | None = None) -> Chunk:
+        """If an agent or a source is named, the chunk must be theirs."""
+        selection = None
+        if agent or source:
+            only = agent_for(self.workspace, agent, source_for(self.workspace, agent, source))
+            selection = await self.select(agent=only.id if only else agent, source=source)
         await self.open()
-        return await self.index.read(catalog.find, chunk_id)
+        chunk = await self.index.read(catalog.find, chunk_id)
+        if selection and not await self.index.read(catalog.is_selected, chunk, selection):
+            whose = f"agent {agent}" if agent else f"source {source}"
+            raise StoreError(chunk.id, f"this chunk does not belong to {whose}", "Check the id.")
+        return chunk
+
+    async def plan_forgetting(self, chunk_id: str) -> Forgetting:
+        """What forgetting the chunk would take."""
+        await self.open()
+        return await self.index.read(pruning.plan, chunk_id)
 
     async def forget(self, chunk_id: str) -> Chunk:
-        def forget(db: Db) -> Chunk:
-            forgetting.forget(db, catalog.find(db, chunk_id).key, self.workspace.clock())
-            return catalog.find(db, chunk_id)
+        return (await self.forget_with_turn(chunk_id)).chunk
 
+    async def forget_with_turn(self, chunk_id: str) -> Forgetting:
+        """As `forget`, and it tells what else went."""
         await self.open()
-        return await self.index.write(forget)
+        return await self.index.write(pruning.forget, chunk_id, self.workspace.clock())
+
+    async def closest(self, chunk: Chunk) -> list[Chunk]:
+        if self._encoder:
+            await embed(self.index, self._encoder, [chunk.scope])
+        return await self.index.read(pruning.closest, chunk, self.workspace.clock(), self._encoder)
 
     async def restore(self, chunk_id: str) -> Chunk:
-        def restore(db: Db) -> Chunk:
-            chunk = catalog.find(db, chunk_id)
-            if chunk.state == "erased":
-                raise StoreError(chunk.id, "this chunk has been erased", "Restoring is possible for 45 days.")
-            if chunk.state == "forgotten":
-                forgetting.restore(db, chunk.key)
-            if chunk.gone:
-                return replace(chunk, state="restored", forgotten_at=None)
-            return catalog.find(db, chunk_id)
-
+        """Undo the forgetting that took this chunk, for all that it took."""
         await self.open()
-        return await self.index.write(restore)
+        return await self.index.write(pruning.restore, chunk_id)
 
     async def holders(self, *, agent: str | None = None, source: str | None = None) -> list[Holder]:
         await self.open()
@@ -256,36 +214,22 @@ class Recall:
             return Activity()
         await self.open()
         latest = None
-        with suppress(StoreError):  # an unreachable source is not known to be going on
+        with suppress(StoreError):  # An unreachable source is not known to be going on.
             newest = await source_for(self.workspace, selection.agent, source).reader.page(Filter(), limit=1)
             latest = next((one.updated_at for one in newest.items), None)
         return await self.index.read(activity.read, selection, limit, latest, self.workspace.clock())
 
-    async def identity(self, source: Source) -> str:
-        """A source that is unreachable is not a cleared one: what was indexed of it is still there."""
-        if not source.available and source.store and self.index.exists:
-            known = await self.index.read(documents.identity_within, storable(source.store.identity))
-            if known:
-                return known
-        return storable(source.reader.identity)
+    async def export(self, scope: Scope) -> UserData:
+        """All that the index holds on a user. Here, no tenant means every tenant, and no source all."""
+        if self.index.exists:
+            await self.open()
+        return await Customer(self.workspace, self.index, self.identities, scope).export()
 
-    def _agents(self, agent: str | None) -> list[Agent]:
-        return [one for one in self.workspace.setup.agents if one.id == agent and one.knowledge]
+    async def erase(self, scope: Scope) -> UserData:
+        """Take what `export` gives out of the file's bytes, and never index again what was said until now."""
+        await asyncio.gather(*self._logging)
+        return await Customer(self.workspace, self.index, self.identities, scope).erase()
 
-    async def _mend(self, source: Source, hits: Sequence[Hit], checked: set[int]) -> bool:
-        """Ask the source about the hits, and index anew those that were cleared or changed since."""
-        chunks = [hit.chunk for hit in hits if hit.chunk.role != "knowledge" and hit.chunk.key not in checked]
-        checked.update(chunk.key for chunk in chunks)
-        try:
-            stale = await stale_refs(source.reader, Owners.of(self.workspace, source), chunks)
-        except StoreError:
-            return False
-        if stale:
-            await Indexer(self.workspace, self.index).reread(source, stale)
-        return bool(stale)
-
-    async def _embed(self, scopes: Sequence[int], progress: Progress = lambda *_: None) -> None:
-        from studio_tui.recall.searching.semantic import embed_missing
-
-        assert self._encoder
-        await embed_missing(self.index, self._encoder, list(map(keys.of_scope, scopes)), progress)
+    async def _log(self, identity: str, scope: Scope, text: str, results: int) -> None:
+        with suppress(StoreError):  # The answer matters more than the log, as on a full disk.
+            await self.index.write(activity.log, identity, scope, text, results, self.workspace.clock())

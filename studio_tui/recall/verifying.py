@@ -3,49 +3,72 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from stores.models.memory import Record
 from stores.reader import MemoryReader
-from studio_tui.recall.chunking import memorable_text
 from studio_tui.recall.index.catalog import Chunk
-from studio_tui.recall.index.fingerprints import MARK
-from studio_tui.recall.scope import Owners
-from studio_tui.recall.words import storable
+from studio_tui.recall.passages import memorable_text, origin_of, passages_of
+from studio_tui.recall.scope import Ownership
 
 GAP = 30
 """So many rows between two hits cost less to read than another query does."""
 
 
-async def stale_refs(reader: MemoryReader, owners: Owners, chunks: Sequence[Chunk]) -> list[str]:
-    """The conversations of these chunks that were cleared or changed since they were indexed."""
+class Stale(NamedTuple):
+    """The refs of conversations that have to be read again."""
+
+    wrong: list[str]
+    """These were cleared, changed hands, or no longer say what a chunk does."""
+    updated: list[str]
+    """These have changed in some other way."""
+
+
+async def find_stale(reader: MemoryReader, ownership: Ownership, chunks: Sequence[Chunk]) -> Stale:
+    by_ref = _by_ref(chunks)
+    listed = {one.ref: one for one in await reader.conversations(list(by_ref))}
+    verdicts = await asyncio.gather(*(_still_said(reader, some) for some in by_ref.values()))
+    stale = Stale([], [])
+    for (ref, (chunk, *_)), said in zip(by_ref.items(), verdicts, strict=True):
+        now = listed.get(ref)
+        if not (now and all(said) and ownership.owner(now) == (chunk.user, chunk.tenant)):
+            stale.wrong.append(ref)
+        elif (ownership.stamp(now.updated_at), now.message_count) != (chunk.stamp, chunk.messages):
+            stale.updated.append(ref)
+    return stale
+
+
+async def has_same_conversations(reader: MemoryReader, samples: Sequence[Chunk]) -> bool:
+    """Whether the store is the one that these chunks came from, or a copy: it has most of their rows."""
+    by_ref = _by_ref(samples)
+    shared = await reader.conversations(list(by_ref))
+    said = [verdict for one in shared for verdict in await _still_said(reader, by_ref[one.ref])]
+    return 2 * sum(said) > len(said)
+
+
+def _by_ref(chunks: Sequence[Chunk]) -> dict[str, list[Chunk]]:
     by_ref: dict[str, list[Chunk]] = defaultdict(list)
     for chunk in chunks:
         by_ref[chunk.ref].append(chunk)
-    listed = await reader.conversations(list(by_ref))
-    still_said = await asyncio.gather(*(_still_said(reader, ref, some) for ref, some in by_ref.items()))
-    now = {one.ref: (owners.stamp(one.updated_at), one.message_count, *owners.owner(one)) for one in listed}
-    return [
-        ref
-        for (ref, (one, *_)), is_said in zip(by_ref.items(), still_said, strict=True)
-        if not is_said or now.get(ref) != (one.stamp, one.messages, one.user, one.tenant)
-    ]
+    return by_ref
 
 
-async def _still_said(reader: MemoryReader, ref: str, chunks: list[Chunk]) -> bool:
+async def _still_said(reader: MemoryReader, chunks: list[Chunk]) -> list[bool]:
+    """For each of one conversation's chunks, but those whose rows a compaction deleted."""
     chunks = [one for one in chunks if not one.compacted]
     rows: dict[int, Record] = {}
     for window in _windows(sorted(one.position for one in chunks)):
-        rows |= {row.position: row for row in await reader.records(ref, window, media=False)}
-    return all(_says(rows.get(one.position), one) for one in chunks)
+        rows |= {row.position: row for row in await reader.records(chunks[0].ref, window, media=False)}
+    return [_says(rows.get(one.position), one) for one in chunks]
 
 
 def _says(row: Record | None, chunk: Chunk) -> bool:
     if not (row and row.message):
         return False
-    if chunk.role == "summary" and not row.message.compacted_count:
-        return True  # a checkpoint's, which is in no row
-    text = storable(memorable_text(row.message))
-    return all(part in text for part in chunk.text.split(MARK))
+    if chunk.role == "summary" and not row.message.is_summary:
+        return True  # It is a checkpoint's, which is in no row.
+    origin = origin_of(chunk.ref, chunk.role, chunk.created_at)
+    return any(one.digest == chunk.digest for one in passages_of(memorable_text(row.message), origin))
 
 
 def _windows(positions: list[int]) -> Iterator[range]:

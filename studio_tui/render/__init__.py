@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from studio_tui.render import checks as checks
     from studio_tui.render import context as context
+    from studio_tui.render import forgetting as forgetting
     from studio_tui.render import ledger as ledger
     from studio_tui.render import lists as lists
     from studio_tui.render import messages as messages

@@ -8,24 +8,16 @@ from rich.text import Text
 
 from stores.models.base import Page
 from studio_tui.recall.activity import Activity, LoggedQuery
-from studio_tui.recall.briefing.briefer import Briefing
-from studio_tui.recall.briefing.headlines import Headline
+from studio_tui.recall.briefing.model import Briefing, Headline
 from studio_tui.recall.index.catalog import Chunk
-from studio_tui.recall.quoting import NOTHING, message_text
+from studio_tui.recall.passages import NOTHING
 from studio_tui.recall.searching.hits import Hit
-from studio_tui.recall.service import Report
+from studio_tui.recall.updating import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Cell, Column
 from studio_tui.render.text import ACCENT, BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
 
-FORGETTING = (
-    "Recall and long-term summaries stop giving this text at once, also where this user's other chunks repeat"
-    " it, a sentence of it, or an e-mail address, code or long number in it. A reply such as “No” or “2” is"
-    " hidden only here. You can restore it for 45 days; then it is erased.\n"
-    "Not affected: the agent's database, that conversation's own history and short-term memory, the headlines"
-    " under Recent and Team, and chunks that only share a name or a short number, or say it in other words."
-)
 GONE = "Its text was deleted at the source. Restoring brings back only what other chunks repeat of it."
 QUIET = "Conversations go on, but no agent has recalled anything for three days."
 
@@ -122,8 +114,7 @@ def chunk_pieces(chunk: Chunk, now: datetime) -> list[Piece]:
     return [*text, *([Line()] if chunk.text or chunk.gone else []), *facts(pairs)]
 
 
-def hit_heading(hit: Hit) -> Text:
-    chunk = hit.chunk
+def chunk_heading(chunk: Chunk) -> Text:
     return joined(
         line(chunk.session_id, "bold"), _role(chunk.role), _minute(chunk.created_at), f"id {chunk.id}"
     )
@@ -138,7 +129,7 @@ def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:
     for hit in hits:
         pieces += [
             Line(),
-            Paragraph(hit_heading(hit)),
+            Paragraph(chunk_heading(hit.chunk)),
             *prose(hit.text, indent=2),
             Paragraph(hit_reasons(hit), indent=2),
         ]
@@ -165,7 +156,7 @@ def activity_pieces(activity: Activity) -> list[Piece]:
 def briefing_pieces(briefing: Briefing) -> list[Piece]:
     short: list[Piece] = []
     for message in briefing.short_term:
-        short += [Line(_role(message.role), indent=2), *prose(message_text(message), indent=4)]
+        short += [Line(_role(message.role), indent=2), *prose(message.text, indent=4)]
     long: list[Piece] = []
     for summary in briefing.long_term:
         one = summary.conversation

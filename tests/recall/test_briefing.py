@@ -150,7 +150,7 @@ async def test_only_the_users_own_conversation_can_be_named(world):
             await brief(world, other.ref)
 
 
-async def test_recent_is_one_headline_a_run_for_14_days_whatever_is_forgotten(world):
+async def test_recent_is_one_headline_a_run_for_14_days_also_if_it_is_forgotten(world):
     refund = assistant(call("1", "refund")), tool(approval("1", "refund")), tool(result("1", "refund", "ok"))
     failure = Failure({"name": "Error", "message": "503 overloaded"}, [user("And the kettle?")])
     await world.indexed(talk("a", "Refund me", *refund, assistant("Refunded."), failures=[failure]))
@@ -159,8 +159,8 @@ async def test_recent_is_one_headline_a_run_for_14_days_whatever_is_forgotten(wo
         (one["request"], one.get("outcome"), one.get("failure")) for one in (await brief(world))["recent"]
     ] == [
         ("And the kettle?", None, "503 overloaded"),
-        ("Refund me", "Refunded.", None),
-        ("Refund me", "Called refund", None),
+        ("[forgotten]", "[forgotten]", None),
+        ("[forgotten]", "Called refund", None),
     ]
     world.wait(days=13, minutes=1)
     assert (await brief(world))["recent"] == []

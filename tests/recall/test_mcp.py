@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from mcp import Client, StdioServerParameters
 
 from sample_data.messages import assistant, call, result, tool
-from studio_tui.recall.quoting import NOTHING
+from studio_tui.mcp.recall import RecallServer
+from studio_tui.recall.passages import NOTHING
 from studio_tui.recall.scope import Scope
-from studio_tui.recall.server import make_server, watch
 from tests.recall.talk import talk
 from tests.support.commands import COMMAND, answer
 from tests.support.screens import running
@@ -17,6 +17,10 @@ FACT = "My locker combination is 4471."
 
 def server(world, *scope):
     return Client(StdioServerParameters(command=COMMAND, args=["mcp", *map(str, world.options), *scope]))
+
+
+def make_server(recall, served, warn=print):
+    return RecallServer(recall, served, warn).server
 
 
 async def ask(client, tool="recall", **arguments):
@@ -90,7 +94,7 @@ async def test_a_briefing_for_a_conversation_that_is_not_stored_yet(world):
 
 async def test_the_index_is_kept_current_between_calls(world):
     recall = await world.indexed(talk("a", "Hello"))
-    watching = asyncio.create_task(watch(recall, Scope("ana"), print, pause=0.01))
+    watching = asyncio.create_task(RecallServer(recall, Scope("ana"), print).watch(pause=0.01))
     world.write(talk("b", FACT), talk("c", "Not hers", user_id="bo"))
     async with asyncio.timeout(20):
         while len(await world.chunks()) == 1:

@@ -10,7 +10,8 @@ from sample_data.conversation import moment
 from sample_data.messages import assistant, call, image, reasoning, result, system, tool, user
 from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall import words
-from studio_tui.recall.chunking import CHUNK_CHARS, cut
+from studio_tui.recall.chunking import chunks_of
+from studio_tui.recall.passages import PASSAGE_CHARS, Secrets
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching import ranking
 from studio_tui.recall.searching.query import parse_query
@@ -179,8 +180,8 @@ async def test_what_is_indexed_of_a_message(world):
     )
 )
 def test_chunks_hold_all_of_a_text_once(text):
-    chunks = [piece[4] for piece in cut(text, 0, "user", "")]
-    assert all(0 < len(chunk) <= CHUNK_CHARS for chunk in chunks)
+    chunks = [chunk.text for chunk in chunks_of(text, 0, "user", "", "", Secrets())]
+    assert all(0 < len(chunk) <= PASSAGE_CHARS for chunk in chunks)
     assert "".join("".join(chunks).split()) == "".join(text.split())
 
 

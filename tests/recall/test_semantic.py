@@ -8,8 +8,6 @@ from stores import StoreError
 from studio_tui.recall.searching.hits import DEFAULT_MODEL
 from tests.recall.talk import talk
 
-pytest.importorskip("onnxruntime", reason="the extra `semantic` is not installed")
-
 PUPPY = "We adopted a puppy last week."
 FACTS = [PUPPY, "Invoice INV-2291 was charged twice.", "私の猫の名前はタマです。"]
 

@@ -80,6 +80,7 @@ class InspectorReader(ListedReader):
         return self._listing
 
     async def version(self) -> Hashable:
+        self._listed_at = -FRESH_FOR  # What was saved a moment ago must count.
         return hash(tuple((one.ref, one.updated_at, one.message_count) for one in await self.listing()))
 
     async def history(self, conversation: Conversation) -> History | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-DEFAULT_TENANT_KEY = "tenantId"
+DEFAULT_TENANT_KEY = ""
+"""No key is named, so the usual ones are looked for."""
 
 
 @dataclass

@@ -21,9 +21,10 @@ SELECTION = """identity IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR 
 _ID = re.compile(r"([0-9]{1,15})-([0-9]{1,7})")
 _CHUNKS = f"""
     SELECT c.key, d.id, ref, session_id, user, tenant, agent, stamp, messages, position, role, c.created_at,
-           compacted, coalesce(state, 'active'), forgotten_at, state = 'forgotten' AND w.text IS NULL,
-           iif(state = 'forgotten', coalesce(w.text, ''), c.text)
-    FROM json_each(?) AS wanted CROSS JOIN chunks AS c ON c.key = value
+           digest, compacted, coalesce(state, 'active'), forgotten_at,
+           state = 'forgotten' AND w.text IS NULL,
+           iif(state = 'forgotten' OR ?2, coalesce(w.text, c.text), c.text)
+    FROM json_each(?1) AS wanted CROSS JOIN chunks AS c ON c.key = value
     CROSS JOIN documents AS d ON slot = c.key >> {keys.ORDINAL_BITS}
     CROSS JOIN scopes AS s ON s.id = slot >> {keys.DOCUMENT_BITS}
     LEFT JOIN withheld AS w ON w.key = c.key ORDER BY wanted.id"""
@@ -47,6 +48,7 @@ class Chunk:
     position: int
     role: str
     created_at: str
+    digest: int
     compacted: bool | None
     state: str
     """`active`; `masked` where it repeats forgotten text; `forgotten`; `erased`; `restored` if gone."""
@@ -59,6 +61,10 @@ class Chunk:
     def id(self) -> str:
         """Unlike the key, this lasts when a conversation changes hands."""
         return f"{self.document}-{keys.ordinal_of(self.key)}"
+
+    @property
+    def scope(self) -> int:
+        return keys.scope_of(self.key)
 
     def days_left(self, now: datetime) -> int | None:
         if not self.forgotten_at:
@@ -110,14 +116,30 @@ class Holder(NamedTuple):
     chunks: int
 
 
-def load(db: Db, wanted: Sequence[int]) -> list[Chunk]:
-    return [Chunk(*row) for row in db.execute(_CHUNKS, (json.dumps(wanted),))]
+def load(db: Db, wanted: Sequence[int], *, whole: bool = False) -> list[Chunk]:
+    """With `whole`, a masked chunk has the text that is withheld of it too."""
+    return [Chunk(*row) for row in db.execute(_CHUNKS, (json.dumps(wanted), whole))]
+
+
+def samples(db: Db, source: int, count: int) -> list[Chunk]:
+    """The first and the last chunk of a source's newest conversations and of its oldest."""
+    listing = "SELECT slot FROM documents WHERE source = ? AND active ORDER BY id {} LIMIT ?"
+    slots = {slot for way in ("ASC", "DESC") for (slot,) in db.execute(listing.format(way), (source, count))}
+    end = "SELECT key FROM chunks WHERE key BETWEEN ? AND ? AND compacted IS NULL ORDER BY key {} LIMIT 1"
+    ends = (db.execute(end.format(way), keys.of_slot(slot)) for slot in slots for way in ("ASC", "DESC"))
+    return load(db, sorted({key for rows in ends for (key,) in rows}))
+
+
+def is_selected(db: Db, chunk: Chunk, selection: Selection) -> bool:
+    sql = f"SELECT 1 {_SELECTED} AND s.id = ?6 AND slot = ?7"
+    place = chunk.scope, keys.slot_of(chunk.key)
+    return bool(db.execute(sql, (*selection.values, *place)).fetchall())
 
 
 def find(db: Db, chunk_id: str) -> Chunk:
     if parts := _ID.fullmatch(chunk_id.strip()):
         for (slot,) in db.execute("SELECT slot FROM documents WHERE id = ?", (int(parts[1]),)).fetchall():
-            for chunk in load(db, [keys.of_slot(slot)[0] + int(parts[2])]):
+            for chunk in load(db, [keys.of_slot(slot).first + int(parts[2])]):
                 if keys.slot_of(chunk.key) == slot:
                     return chunk
     raise StoreError(chunk_id or "''", "no such chunk", "`recall list` gives the ids.")
@@ -155,8 +177,10 @@ def active(db: Db, selection: Selection, offset: int, limit: int | None) -> Page
 def forgotten(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:
     """Those that can still be restored, the latest first."""
     rows = db.execute(
-        f"""SELECT key FROM withheld WHERE forgotten_at IS NOT NULL
-            AND key >> {keys.ORDINAL_BITS} IN (SELECT slot {_SELECTED}) ORDER BY forgotten_at DESC, key""",
+        # A passage that left its source and came back has two chunks. The later one has the text.
+        f"""SELECT max(key) FROM withheld JOIN chunks USING (key) WHERE forgotten_at IS NOT NULL
+            AND key >> {keys.ORDINAL_BITS} IN (SELECT slot {_SELECTED})
+            GROUP BY forgetting, digest ORDER BY forgotten_at DESC, 1""",
         selection.values,
     ).fetchall()
     return Page(load(db, [key for (key,) in rows[offset:][:limit]]), len(rows))

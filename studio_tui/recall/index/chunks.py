@@ -10,7 +10,7 @@ from studio_tui.recall.words import searchable
 
 
 def note_residue(db: Db, kind: Literal["removed", "erased"]) -> None:
-    """Deleted text may linger in the file's bytes until `forgetting.tidy` wipes it."""
+    """Deleted text may linger in the file's bytes until `tidying` wipes it."""
     db.execute("REPLACE INTO residue VALUES (?, random())", (kind,))
 
 
@@ -33,21 +33,14 @@ def delete(db: Db, doomed: Iterable[int]) -> None:
 
 
 def move(db: Db, slot: int, new_slot: int) -> None:
-    """Give a document's chunks to another scope. What was forgotten stays so in both."""
-    span, shift = keys.of_slot(slot), keys.of_slot(new_slot)[0] - keys.of_slot(slot)[0]
+    """Give a document's chunks to another scope."""
+    span, shift = keys.of_slot(slot), keys.of_slot(new_slot).first - keys.of_slot(slot).first
     rows = db.execute("SELECT key, text FROM chunks WHERE key BETWEEN ? AND ?", span).fetchall()
     for key, text in rows:
         _unlist(db, key, text)
     db.execute("UPDATE documents SET slot = ? WHERE slot = ?", (new_slot, slot))
-    for table, column in ("chunks", "key"), ("withheld", "key"), ("fingerprints", "chunk"):
-        db.execute(
-            f"UPDATE {table} SET {column} = {column} + ? WHERE {column} BETWEEN ? AND ?", (shift, *span)
-        )
-    db.execute(
-        "INSERT INTO fingerprints SELECT ?1, chunk, lead, length, digest FROM fingerprints WHERE scope = ?2"
-        " EXCEPT SELECT * FROM fingerprints WHERE scope = ?1",
-        (keys.scope_of_slot(new_slot), keys.scope_of_slot(slot)),
-    )
+    for table in "chunks", "withheld":
+        db.execute(f"UPDATE {table} SET key = key + ? WHERE key BETWEEN ? AND ?", (shift, *span))
     for key, text in rows:
         _list(db, key + shift, text)
 

@@ -1,16 +1,17 @@
 """Bringing indexed documents in line with their source. Doing so twice changes nothing."""
 
 import json
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from operator import itemgetter
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from stores.times import iso
-from studio_tui.recall.chunking import Document, Piece
-from studio_tui.recall.index import chunks, forgetting, keys
+from studio_tui.core.text.secrets import MASK
+from studio_tui.recall.chunking import Document, Indexed, NewChunk
+from studio_tui.recall.index import chunks, erasures, forgetting, keys, masking, sources
 from studio_tui.recall.index.file import Db
+from studio_tui.recall.scope import Owner
 
 
 @dataclass(slots=True)
@@ -25,82 +26,100 @@ class Changes:
         self.removed += other.removed
 
 
-def find_source(db: Db, identity: str) -> int | None:
-    row = db.execute("SELECT id FROM sources WHERE identity = ?", (identity,)).fetchone()
-    return row[0] if row else None
+@dataclass(slots=True)
+class Written:
+    changes: Changes = field(default_factory=Changes)
+    left: list[Document] = field(default_factory=list)
+    """What there was no room for."""
+    overtaken: list[str] = field(default_factory=list)
+    """The refs whose further chunks do not follow what is indexed, as another process came between."""
 
 
-def add_source(db: Db, identity: str, now: datetime) -> int:
-    db.execute("INSERT OR IGNORE INTO sources (identity, created_at) VALUES (?, ?)", (identity, iso(now)))
-    return find_source(db, identity) or 0
-
-
-def identity_within(db: Db, store: str) -> str | None:
-    """The identity of a store's only indexed source, for when the store cannot be asked."""
-    found = db.execute(
-        "SELECT identity FROM sources WHERE instr(identity || '#', ? || '#') = 1", (store,)
-    ).fetchall()
-    return found[0][0] if len(found) == 1 else None
-
-
-def find_scope(db: Db, identity: str, user: str | None, tenant: str | None) -> int | None:
-    row = db.execute(
-        "SELECT scopes.id FROM sources JOIN scopes ON source = sources.id"
-        " WHERE identity = ? AND user IS ? AND tenant IS ?",
-        (identity, user, tenant),
-    ).fetchone()
-    return row[0] if row else None
-
-
-def scopes_of(db: Db, identities: Iterable[str]) -> list[int]:
-    sql = "SELECT scopes.id FROM sources JOIN scopes ON source = sources.id WHERE identity = ?"
-    return [scope for identity in identities for (scope,) in db.execute(sql, (identity,))]
-
-
-def find_slot(db: Db, identity: str, ref: str) -> int | None:
-    row = db.execute(
-        "SELECT slot FROM documents WHERE source = ? AND ref = ?", (find_source(db, identity), ref)
-    ).fetchone()
-    return row[0] if row else None
+class _Stored(NamedTuple):
+    key: int
+    position: int
+    role: str
+    state: str | None
+    text: str
 
 
 def stamps(db: Db, source: int, user: str | None = None, agents: Sequence[str] = ()) -> dict[str, str]:
-    """By ref, for everything of a source, or only for one user or some agents."""
+    """By ref, for one user or some agents or else all. For all, one that was only appended to has none."""
     rows = db.execute(
-        f"""SELECT ref, stamp FROM scopes AS s CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
-            WHERE s.source = ?1 AND documents.source IS NOT NULL AND (?2 IS NULL OR user = ?2)
+        f"""SELECT ref, iif(appended AND ?2 IS NULL, '', stamp)
+            FROM scopes AS s CROSS JOIN documents ON slot BETWEEN {keys.slots_sql("s.id")}
+            WHERE s.source = ?1 {"" if user is None else "AND user = ?2"} AND documents.source IS NOT NULL
             AND (?3 = '[]' OR agent IN (SELECT value FROM json_each(?3)))""",
         (source, user, json.dumps(list(agents))),
     )
     return dict(rows)
 
 
-def put(db: Db, source: int, documents: Sequence[Document]) -> Changes:
-    changes = Changes()
-    additions: list[tuple[int, list[Piece]]] = []
-    for document in documents:
+def long_ones(db: Db, source: int, refs: Sequence[str], messages: int, rules: str) -> dict[str, Indexed]:
+    """Those with at least so many messages whose stamp ends in `rules`, and so need no second reading."""
+    rows = db.execute(
+        """SELECT ref, messages, ending, stamp FROM json_each(?) CROSS JOIN documents
+           ON source = ? AND ref = value WHERE messages >= ?""",
+        (json.dumps(list(refs)), source, messages),
+    )
+    return {ref: Indexed(count, ending) for ref, count, ending, stamp in rows if stamp.endswith(rules)}
+
+
+def slots_named(db: Db, scope: int, name: str) -> list[int]:
+    """A scope's conversations with this session id or ref."""
+    sql = "SELECT slot FROM documents WHERE slot BETWEEN ? AND ? AND ? IN (session_id, ref)"
+    return [slot for (slot,) in db.execute(sql, (*keys.slots_of(scope), name))]
+
+
+def find_slot(db: Db, source: int | None, ref: str) -> int | None:
+    row = db.execute("SELECT slot FROM documents WHERE source = ? AND ref = ?", (source, ref)).fetchone()
+    return row[0] if row else None
+
+
+def put(db: Db, source: int, documents: Sequence[Document], room: int) -> Written:
+    """Add at most `room` chunks, so that other writers need not wait long."""
+    written = Written()
+    additions: dict[int, list[NewChunk]] = {}
+    has_erasures = erasures.has_any(db)
+    for number, document in enumerate(documents):
+        if room <= 0:
+            written.left += documents[number:]
+            break
+        if document.follows is not None and not _follows(db, source, document):
+            written.overtaken.append(document.ref)
+            continue
+        if has_erasures and _drop_erased(db, source, document):
+            written.changes.include(remove(db, source, [document.ref]))
+            continue
         slot, ordinal = _place(db, source, document)
-        pieces = document.pieces
-        if ordinal:
-            pieces, removed = _compare(db, slot, document)
-            changes.removed += removed
-        keys.refuse_overflow(ordinal + len(pieces), keys.ORDINAL_BITS, "chunks of one conversation")
-        about = document.session_id, document.agent, document.updated_at, document.stamp
+        new = document.chunks
+        if ordinal and document.follows is None:
+            new = _compare(db, slot, document, written.changes)
+        stamp, ending = document.stamp, document.ending
+        if len(new) > room:
+            stamp, ending = "", secrets.token_hex(8)
+            written.left.append(replace(document, chunks=new[room:], follows=ending))
+            new = new[:room]
+        keys.refuse_overflow(ordinal + len(new), keys.ORDINAL_BITS, "chunks of one conversation")
         db.execute(
-            "UPDATE documents SET session_id = ?, agent = ?, updated_at = ?, stamp = ?,"
-            " messages = ?, next_ordinal = next_ordinal + ?6, active = active + ?6 WHERE slot = ?7",
-            (*about, document.messages, len(pieces), slot),
+            "UPDATE documents SET session_id = ?, agent = ?, updated_at = ?, stamp = ?, messages = ?,"
+            " ending = ?, appended = ?, next_ordinal = next_ordinal + ? WHERE slot = ?",
+            (
+                *(document.session_id, document.agent, document.updated_at, stamp, document.messages),
+                *(ending, document.is_appended, len(new), slot),
+            ),
         )
-        additions.append((keys.of_slot(slot)[0] + ordinal, pieces))
-        changes.added += len(pieces)
-    _add(db, sorted(additions, key=itemgetter(0)))
-    return changes
+        if new:
+            additions[keys.of_slot(slot).first + ordinal] = new
+        written.changes.added += len(new)
+        room -= len(new)
+    _add(db, additions)
+    return written
 
 
 def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
     changes = Changes()
-    finding = "SELECT slot FROM documents WHERE source = ? AND ref = ?"
-    for slot in sorted(slot for ref in refs for (slot,) in db.execute(finding, (source, ref))):
+    for slot in sorted(filter(None, (find_slot(db, source, ref) for ref in refs))):
         rows = db.execute(
             "SELECT key, state FROM chunks WHERE key BETWEEN ? AND ?", keys.of_slot(slot)
         ).fetchall()
@@ -115,16 +134,28 @@ def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
     return changes
 
 
+def _follows(db: Db, source: int, document: Document) -> bool:
+    sql = "SELECT 1 FROM documents WHERE source = ? AND ref = ? AND ending = ?"
+    return bool(db.execute(sql, (source, document.ref, document.follows)).fetchall())
+
+
+def _drop_erased(db: Db, source: int, document: Document) -> bool:
+    """Take out what was said before an erasure, and summaries of it. True if nothing at all is left."""
+    owner = Owner(document.user, document.tenant)
+    erasure = erasures.find(db, source, owner, document.ref, document.session_id, document.created_at)
+    if not erasure:
+        return False
+    document.chunks = [
+        one
+        for one in document.chunks
+        if one.role != "summary" and not erasure.covers(one.position, one.created_at)
+    ]
+    return not document.chunks and document.follows is None
+
+
 def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
     """The document's slot and next ordinal. An append can change a conversation's user or tenant."""
-    owner = source, document.user, document.tenant
-    found = db.execute(
-        "SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?", owner
-    ).fetchone()
-    scope = (
-        found[0] if found else db.execute("INSERT INTO scopes VALUES (NULL, ?, ?, ?)", owner).lastrowid or 0
-    )
-    keys.refuse_overflow(scope, keys.SCOPE_BITS, "users")
+    scope = sources.add_scope(db, source, Owner(document.user, document.tenant))
     known: tuple[int, int] | None = db.execute(
         "SELECT slot, next_ordinal FROM documents WHERE source = ? AND ref = ?", (source, document.ref)
     ).fetchone()
@@ -132,79 +163,78 @@ def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
         return known
     span = keys.slots_of(scope)
     (last,) = db.execute("SELECT max(slot) FROM documents WHERE slot BETWEEN ? AND ?", span).fetchone()
-    slot = span[0] if last is None else last + 1
-    keys.refuse_overflow(slot - span[0], keys.DOCUMENT_BITS, "conversations of one user")
-    if known:
-        chunks.move(db, known[0], slot)
-        if forgetting.mask_of(db, scope):
-            everything = db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
-            forgetting.reconcile(db, scope, [key for (key,) in everything])
-        return slot, known[1]
-    db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, '', NULL, '', '', 0, 0, 0)",
-        (source, document.ref, slot),
-    )
-    return slot, 0
+    slot = span.first if last is None else last + 1
+    keys.refuse_overflow(slot - span.first, keys.DOCUMENT_BITS, "conversations of one user")
+    if not known:
+        db.execute(
+            "INSERT INTO documents VALUES (NULL, ?, ?, ?, '', NULL, '', '', 0, 0, 0, '', 0)",
+            (source, document.ref, slot),
+        )
+        return slot, 0
+    old_slot, ordinal = known
+    chunks.move(db, old_slot, slot)
+    masking.share_forgotten(db, keys.scope_of_slot(old_slot), scope)
+    if masking.has_forgotten(db, scope):
+        everything = db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
+        masking.reconcile(db, scope, [key for (key,) in everything])
+    return slot, ordinal
 
 
-def _compare(db: Db, slot: int, document: Document) -> tuple[list[Piece], int]:
-    """Delete the chunks that the source has dropped. Gives the new pieces, and how many were deleted."""
-    unseen: dict[int, list[tuple[int, int, str, str | None]]] = defaultdict(list)
-    for digest, *chunk in db.execute(
-        "SELECT digest, key, position, role, state FROM chunks WHERE key BETWEEN ?1 AND ?2 AND key NOT IN"
-        " (SELECT key FROM withheld WHERE key BETWEEN ?1 AND ?2 AND text IS NULL)"
-        " ORDER BY key DESC",
+def _compare(db: Db, slot: int, document: Document, changes: Changes) -> list[NewChunk]:
+    """Delete the chunks that the source has dropped, and give those that are new."""
+    unseen: dict[int, list[_Stored]] = defaultdict(list)
+    for digest, *stored in db.execute(
+        """SELECT digest, key, position, role, state, coalesce(w.text, c.text)
+           FROM chunks AS c LEFT JOIN withheld AS w USING (key)
+           WHERE key BETWEEN ? AND ? AND (w.key IS NULL OR w.text IS NOT NULL) ORDER BY key DESC""",
         keys.of_slot(slot),
     ):
-        unseen[digest].append(tuple(chunk))
-    new = []
-    for piece in document.pieces:
-        if same := unseen.get(piece[3]):
-            key, position, *_ = same.pop()
-            if position != piece[0]:
-                db.execute("UPDATE chunks SET position = ? WHERE key = ?", (piece[0], key))
-        else:
-            new.append(piece)
-    summaries = {position for position, role, *_ in document.pieces if role == "summary"}
-    dropped = []
-    for key, position, role, state in (chunk for same in unseen.values() for chunk in same):
-        if position < document.compacted_below and not (role == "summary" and position in summaries):
-            db.execute("UPDATE chunks SET compacted = 1 WHERE key = ? AND compacted IS NULL", (key,))
-        elif state == "forgotten":
-            forgetting.drop_text(db, key)
-        elif state != "erased":
-            dropped.append(key)
-    chunks.delete(db, dropped)
-    return new, len(dropped)
-
-
-def _add(db: Db, additions: list[tuple[int, list[Piece]]]) -> None:
-    """In key order, which FTS5 needs in order to write one segment."""
-    rows, terms = [], []
-    suspects: dict[int, list[int]] = defaultdict(list)
-    for first, pieces in additions:
-        scope = keys.scope_of_slot(keys.slot_of(first))
-        if db.execute("SELECT 1 FROM fingerprints WHERE scope = ? LIMIT 1", (scope,)).fetchone():
-            suspects[scope] += _add_without_erased_text(db, scope, first, pieces)
+        unseen[digest].append(_Stored(*stored))
+    new, with_more_secrets = [], {}
+    for chunk in document.chunks:
+        if not (same := unseen.get(chunk.digest)):
+            new.append(chunk)
             continue
-        for key, (position, role, at, digest, text, searchable) in enumerate(pieces, first):
-            rows.append((key, position, role, at, digest, text))
-            terms.append((key, searchable))
+        old = same.pop()
+        if old.position != chunk.position:
+            db.execute("UPDATE chunks SET position = ? WHERE key = ?", (chunk.position, old.key))
+        if old.text and old.state in (None, "masked") and chunk.text.count(MASK) > old.text.count(MASK):
+            with_more_secrets[old.key] = chunk.text
+    if with_more_secrets:
+        masking.admit(db, keys.scope_of_slot(slot), with_more_secrets)
+        chunks.note_residue(db, "removed")
+    summaries = {one.position for one in document.chunks if one.role == "summary"}
+    dropped = []
+    for old in (one for same in unseen.values() for one in same):
+        is_replaced = old.role == "summary" and old.position in summaries
+        if old.position < document.compacted_below and not is_replaced:
+            db.execute("UPDATE chunks SET compacted = 1 WHERE key = ? AND compacted IS NULL", (old.key,))
+        elif old.state == "forgotten":
+            forgetting.drop_text(db, old.key)
+        elif old.state != "erased":
+            dropped.append(old.key)
+    chunks.delete(db, dropped)
+    changes.removed += len(dropped)
+    return new
+
+
+def _add(db: Db, additions: dict[int, list[NewChunk]]) -> None:
+    """By their first key. They are added in key order, which FTS5 needs in order to write one segment."""
+    rows, terms, counts = [], [], []
+    to_mask: dict[int, dict[int, str]] = defaultdict(dict)
+    for first, new in sorted(additions.items()):
+        is_masked = masking.has_forgotten(db, keys.scope_of(first))
+        for key, one in enumerate(new, first):
+            rows.append(
+                (key, one.position, one.role, one.created_at, one.digest, "" if is_masked else one.text)
+            )
+            if is_masked:
+                to_mask[keys.scope_of(first)][key] = one.text
+            else:
+                terms.append((key, one.terms))
+        counts.append((0 if is_masked else len(new), keys.slot_of(first)))
     db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, NULL, NULL, ?)", rows)
     db.executemany("INSERT INTO terms (rowid, text) VALUES (?, ?)", terms)
-    for scope, added in suspects.items():
-        forgetting.reconcile(db, scope, added)
-
-
-def _add_without_erased_text(db: Db, scope: int, first: int, pieces: list[Piece]) -> range:
-    mask = forgetting.mask_of(db, scope, erased_only=True)
-    db.execute("UPDATE documents SET active = active - ? WHERE slot = ?", (len(pieces), keys.slot_of(first)))
-    for key, (position, role, at, digest, whole, _) in enumerate(pieces, first):
-        db.execute(
-            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, NULL, NULL, '')", (key, position, role, at, digest)
-        )
-        lost = role == "summary" and forgetting.summary_is_tainted(
-            db, keys.slot_of(key), position, erased_only=True
-        )
-        chunks.set_text(db, key, "" if lost or mask.hides(digest) else mask(whole))
-    return range(first, first + len(pieces))
+    db.executemany("UPDATE documents SET active = active + ? WHERE slot = ?", counts)
+    for scope, texts in to_mask.items():
+        masking.admit(db, scope, texts)

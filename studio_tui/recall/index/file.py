@@ -6,13 +6,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from stores import StoreError
 from studio_tui.core.text.paths import expanded
-from studio_tui.recall.index.schema import APPLICATION_ID, MIGRATIONS
+from studio_tui.recall.index.schema import APPLICATION_ID, FUNCTIONS, MIGRATIONS
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,6 +23,11 @@ PATIENCE = 120.0
 """Seconds to wait for another writer. The longest one rewrites the file after an erasure."""
 BRIEFLY = 0.01
 ANOTHER_PATH = "Give --index a new path."
+READERS = 3
+READER_CACHE_KB = 2000
+WRITER_CACHE_KB = 16000
+
+_NO_SPACE = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 
 
 def default_path() -> Path:
@@ -32,41 +38,74 @@ def default_path() -> Path:
     return user_data_path("anvia-studio", appauthor=False) / "recall.sqlite"
 
 
+class IndexFull(StoreError):
+    """The index cannot be written for lack of space. What only needs to read can go on."""
+
+
 class Index:
-    """Work is given as a function of the connection. It runs in a thread, in one transaction."""
+    """Work is given as a function of a connection, and runs in a thread, in one transaction.
+
+    Writes take turns in the order asked for. Reads run beside them and beside each other.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._db: Db | None = None
-        self._lock = threading.Lock()
+        self._writer = ThreadPoolExecutor(1, "recall-writer")
+        self._readers = ThreadPoolExecutor(READERS, "recall-reader")
+        self._connections: dict[int, Db] = {}
+        self._opening = threading.Lock()
 
     @property
     def exists(self) -> bool:
         return os.path.exists(self.path)  # noqa: PTH110 (pathlib raises in a folder that we may not enter)
 
     async def read(self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.outside_transaction(_transact, "DEFERRED", lambda db: work(db, *args, **kwargs))
+        def read(db: Db) -> T:
+            with transaction(db, "DEFERRED"):
+                return work(db, *args, **kwargs)
+
+        def run() -> T:
+            with suppress(IndexFull), self._explained():
+                return read(self._connection(READER_CACHE_KB))
+            with self._explained(), self._opening, closing(_connect(self.path, alone=True)) as db:
+                return read(db)
+
+        return await asyncio.wrap_future(self._readers.submit(run))
 
     async def write(self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.outside_transaction(_transact, "IMMEDIATE", lambda db: work(db, *args, **kwargs))
+        def write(db: Db) -> T:
+            with transaction(db):
+                return work(db, *args, **kwargs)
+
+        return await self.outside_transaction(write)
 
     async def outside_transaction(
         self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         def run() -> T:
-            with self._lock, self._explained():
-                self._db = self._db or _connect(self.path)
-                return work(self._db, *args, **kwargs)
+            with self._explained():
+                return work(self._connection(WRITER_CACHE_KB), *args, **kwargs)
 
-        return await asyncio.to_thread(run)
+        return await asyncio.wrap_future(self._writer.submit(run))
 
     def close(self) -> None:
-        if db := self._db:
+        for db in list(self._connections.values()):
             db.interrupt()
-            with self._lock:
-                db.execute("SELECT 1")  # uses up the interrupt, which would stop the last checkpoint
-                db.close()
-                self._db = None
+        for threads in self._readers, self._writer:
+            threads.shutdown(cancel_futures=True)
+        while self._connections:
+            _, db = self._connections.popitem()
+            db.execute("SELECT 1")  # This uses up the interrupt, which would stop the last checkpoint.
+            db.close()
+
+    def _connection(self, cache_kb: int) -> Db:
+        """This thread's own."""
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            with self._opening:
+                self._connections[thread] = db = _connect(self.path)
+            db.execute(f"PRAGMA cache_size = -{cache_kb}")
+        return self._connections[thread]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -76,7 +115,8 @@ class Index:
             cause = f"the recall index cannot be opened ({error.strerror})"
             raise StoreError(str(self.path), cause, ANOTHER_PATH) from None
         except sqlite3.DatabaseError as error:
-            raise StoreError(str(self.path), *_explain(error)) from None
+            kind = IndexFull if _code(error) in _NO_SPACE else StoreError
+            raise kind(str(self.path), *_explain(error)) from None
 
 
 @contextmanager
@@ -96,11 +136,6 @@ def waiting(db: Db) -> Iterator[None]:
         db.execute(f"PRAGMA busy_timeout = {int(BRIEFLY * 1000)}")
 
 
-def _transact(db: Db, kind: str, work: Callable[[Db], T]) -> T:
-    with transaction(db, kind):
-        return work(db)
-
-
 def _patiently(db: Db, statement: str) -> None:
     """SQLite's own waiting backs off so far that it misses the gaps between an indexer's batches."""
     deadline = time.monotonic() + PATIENCE
@@ -114,19 +149,21 @@ def _patiently(db: Db, statement: str) -> None:
             time.sleep(0.002)
 
 
-def _connect(path: Path) -> Db:
+def _connect(path: Path, *, alone: bool = False) -> Db:
+    """With `alone` it locks others out, and needs no `-shm` file, for which the disk may be too full."""
     path = Path(os.path.realpath(path))
     _claim(path)
     db = sqlite3.connect(path, timeout=BRIEFLY, isolation_level=None, check_same_thread=False)
     try:
+        if alone:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
         _patiently(db, "SELECT count(*) FROM sqlite_master")
         if _version(db, path) < len(MIGRATIONS):
             _migrate(db, path)
         # Only now: the application id has to be in the main file, where `_claim` looks for it.
         _patiently(db, "PRAGMA journal_mode = WAL")
         db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
-            "PRAGMA journal_size_limit = 33554432"
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432"
         )
     except BaseException:
         db.close()
@@ -164,6 +201,8 @@ def _version(db: Db, path: Path) -> int:
 
 
 def _migrate(db: Db, path: Path) -> None:
+    for function in FUNCTIONS:
+        db.create_function(function.__name__, -1, function, deterministic=True)
     with waiting(db), transaction(db):
         for script in MIGRATIONS[_version(db, path) :]:  # asked again: another process may have been first
             for statement in script.split(";\n"):  # `executescript` would commit
@@ -178,7 +217,7 @@ def _code(error: sqlite3.Error) -> int:
 
 def _explain(error: sqlite3.Error) -> tuple[str, str]:
     match _code(error):
-        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+        case code if code in _NO_SPACE:
             hint = "Free some space and run it again: what was indexed is kept."
             return f"the recall index cannot be written ({error})", hint
         case sqlite3.SQLITE_BUSY:

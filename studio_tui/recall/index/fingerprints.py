@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
 from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
 from studio_tui.recall import english, words
+from studio_tui.recall.passages import digest_of
 
 MARK = "[forgotten]"
 MIN_WORDS = 4
@@ -47,7 +47,7 @@ class Fingerprint(NamedTuple):
     lead: int
     """One byte of the hash of the first letters: enough to skip most places, too little to tell them."""
     length: int
-    """In letters. With 0, the digest is that of one chunk, and matches no other."""
+    """In letters. With 0, the digest is that of one passage, and the lead is a hash of its conversation."""
     digest: int
 
 
@@ -65,14 +65,22 @@ def phrases_of(text: str) -> set[Phrase]:
     return {*filter(_is_telling, found), *_identifiers(text)}
 
 
+def whole_phrases_of(texts: Iterable[str]) -> set[Phrase]:
+    """Each text as one phrase, which only a repeat of all of it matches."""
+    return set(filter(_is_telling, map(_phrase, texts)))
+
+
 def fingerprint(phrase: Sequence[str]) -> Fingerprint:
     letters = "".join(phrase)
-    digest = blake2b(letters.encode(), digest_size=8).digest()
-    return Fingerprint(_lead(letters[:_LEAD]), len(letters), int.from_bytes(digest, signed=True))
+    return Fingerprint(_lead(letters[:_LEAD]), len(letters), digest_of(letters))
 
 
-def of_chunk(digest: int) -> Fingerprint:
-    return Fingerprint(0, 0, digest)
+def of_passage(ref: str, digest: int) -> Fingerprint:
+    return Fingerprint(conversation_lead(ref), 0, digest)
+
+
+def conversation_lead(ref: str) -> int:
+    return crc32(words.storable(ref).encode())
 
 
 class Mask:
@@ -81,16 +89,24 @@ class Mask:
     def __init__(self, fingerprints: Iterable[tuple[int, int, int]]) -> None:
         self._known = set(fingerprints)
         self._lengths: dict[int, set[int]] = defaultdict(set)
-        for lead, length, _ in self._known:
+        self._passages: dict[int, int] = {}
+        for lead, length, digest in self._known:
             if length:
                 self._lengths[lead].add(length)
+            else:
+                self._passages[digest] = lead
 
     def __bool__(self) -> bool:
         return bool(self._known)
 
     def hides(self, digest: int) -> bool:
-        """Whether this is a forgotten chunk itself, which may be too slight to have a phrase."""
-        return of_chunk(digest) in self._known
+        """Whether this is a forgotten passage itself, which may be too slight to have a phrase."""
+        return digest in self._passages
+
+    def passages_in(self, ref: str) -> set[int]:
+        """The digests of a conversation's forgotten passages."""
+        wanted = conversation_lead(ref)
+        return {digest for digest, lead in self._passages.items() if lead == wanted}
 
     def __call__(self, text: str) -> str:
         """Empty if nothing else is left."""

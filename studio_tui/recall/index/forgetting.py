@@ -1,46 +1,75 @@
-"""Forgetting, restoring and erasing.
+"""Forgetting chunks, restoring them, and erasing them when their time is up.
 
-Forgetting rewrites every chunk that repeats the text, and sets the originals aside in `withheld`.
-Restoring works them out again from there. Erasing takes the text out of `withheld` too, and leaves
-only its fingerprints. If the source drops a forgotten chunk, its text goes at once, but the forgetting
-stays listed, and restoring it then brings back the repeats alone.
+A forgetting takes a chunk and the rest of its turn that repeats it. Their texts wait in `withheld`, and
+their fingerprints mask every other repeat. Erasing takes the texts out, and leaves only the fingerprints.
+If the source drops a forgotten chunk, its text goes at once, but the forgetting stays listed, and
+restoring it then brings back the repeats alone.
 """
 
+import json
 import re
+import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from stores.times import iso
 from studio_tui.recall import words
-from studio_tui.recall.index import chunks, keys
-from studio_tui.recall.index.file import Db, transaction, waiting
-from studio_tui.recall.index.fingerprints import ECHOES, MARK, Mask, Phrase, fingerprint, of_chunk, phrases_of
+from studio_tui.recall.index import chunks, keys, masking
+from studio_tui.recall.index.file import Db
+from studio_tui.recall.index.fingerprints import (
+    ECHOES,
+    Mask,
+    Phrase,
+    fingerprint,
+    of_passage,
+    phrases_of,
+    whole_phrases_of,
+)
 
 GRACE = timedelta(days=45)
 
 
-def forget(db: Db, key: int, now: datetime) -> None:
-    state, digest, _, text = _stored(db, key)
-    if state in ("forgotten", "erased"):
+def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime) -> None:
+    """`repeats` are the other chunks to take, by key, each with its sentences that say the same."""
+    if db.execute(
+        "SELECT 1 FROM chunks WHERE key = ? AND state IN ('forgotten', 'erased')", (key,)
+    ).fetchall():
         return
-    scope, phrases = keys.scope_of_slot(keys.slot_of(key)), phrases_of(text)
-    db.execute("REPLACE INTO withheld VALUES (?, ?, ?)", (key, iso(now), text))
-    rows = [(scope, key, *one) for one in (of_chunk(digest), *map(fingerprint, phrases))]
-    db.executemany("INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", rows)
-    chunks.set_text(db, key, "", "forgotten")
-    reconcile(db, scope, _may_repeat(db, scope, phrases))
+    text, forgetting = whole_text(db, key), secrets.randbits(63)
+    # Of a reply, only the sentences that repeat are known elsewhere: its pleasantries are every turn's.
+    phrases = phrases_of(text) | whole_phrases_of(one for some in repeats.values() for one in some)
+    fingerprints = set(map(fingerprint, phrases))
+    (ref,) = db.execute("SELECT ref FROM documents WHERE slot = ?", (keys.slot_of(key),)).fetchone()
+    digests = []
+    for taken in key, *repeats:
+        digests += db.execute("SELECT digest FROM chunks WHERE key = ?", (taken,)).fetchone()
+        db.execute(
+            "REPLACE INTO withheld (key, forgotten_at, text, forgetting) VALUES (?, ?, ?, ?)",
+            (taken, iso(now), whole_text(db, taken), forgetting),
+        )
+        chunks.set_text(db, taken, "", "forgotten")
+    fingerprints |= {of_passage(ref, digest) for digest in digests}
+    owner = masking.owners_of(db, keys.scope_of(key))[0]
+    db.executemany(
+        "INSERT INTO fingerprints VALUES (?, ?, ?, ?, ?)", [(owner, forgetting, *one) for one in fingerprints]
+    )
+    for scope in _scopes_reached(db, forgetting):
+        masking.reconcile(db, scope, _may_repeat(db, scope, phrases, digests))
 
 
 def restore(db: Db, key: int) -> None:
-    scopes = {keys.scope_of_slot(keys.slot_of(key)), *_scopes_that_hide(db, key)}
-    db.execute("DELETE FROM fingerprints WHERE chunk = ?", (key,))
-    if db.execute("SELECT 1 FROM withheld WHERE key = ? AND text IS NULL", (key,)).fetchone():
-        _delete(db, key)
-    else:
-        db.execute("UPDATE withheld SET forgotten_at = NULL WHERE key = ?", (key,))
-        db.execute("UPDATE chunks SET state = 'masked' WHERE key = ?", (key,))
+    """Undo the forgetting that took this chunk."""
+    (forgetting,) = db.execute("SELECT forgetting FROM withheld WHERE key = ?", (key,)).fetchone()
+    scopes = _scopes_reached(db, forgetting)
+    db.execute("DELETE FROM fingerprints WHERE forgetting = ?", (forgetting,))
+    for taken, text in _taken(db, forgetting):
+        if text is None:
+            _delete(db, taken)
+        else:
+            db.execute("UPDATE withheld SET forgotten_at = NULL, forgetting = NULL WHERE key = ?", (taken,))
+            db.execute("UPDATE chunks SET state = 'masked' WHERE key = ?", (taken,))
     for scope in scopes:
-        reconcile(db, scope, ())
+        masking.reconcile(db, scope, ())
 
 
 def drop_text(db: Db, key: int) -> None:
@@ -49,16 +78,19 @@ def drop_text(db: Db, key: int) -> None:
         chunks.note_residue(db, "removed")
 
 
-def erase(db: Db, key: int) -> None:
-    scopes = _scopes_that_hide(db, key)
-    db.execute("UPDATE fingerprints SET chunk = NULL WHERE chunk = ?", (key,))
-    db.execute("DELETE FROM withheld WHERE key = ?", (key,))
-    db.execute("UPDATE chunks SET state = 'erased' WHERE key = ?", (key,))
+def erase(db: Db, forgetting: int) -> None:
+    scopes, taken = _scopes_reached(db, forgetting), [key for key, _ in _taken(db, forgetting)]
+    db.execute("UPDATE fingerprints SET forgetting = NULL WHERE forgetting = ?", (forgetting,))
+    db.execute("DELETE FROM withheld WHERE forgetting = ?", (forgetting,))
+    db.executemany("UPDATE chunks SET state = 'erased' WHERE key = ?", [(key,) for key in taken])
     for scope in scopes:
-        mask = mask_of(db, scope, erased_only=True)
-        copies = db.execute("SELECT key, text FROM withheld WHERE key BETWEEN ? AND ?", keys.of_scope(scope))
+        mask = masking.mask_of(db, masking.owners_of(db, scope), erased_only=True)
+        copies = db.execute(
+            "SELECT key, text FROM withheld WHERE key BETWEEN ? AND ?", keys.of_scope(scope)
+        ).fetchall()
         db.executemany("UPDATE withheld SET text = ? WHERE key = ?", _masked(mask, copies))
-        for summary in _tainted_summaries(db, keys.of_scope(scope), erased_only=True):
+        held = [key for key, _ in copies]
+        for summary in masking.tainted_summaries(db, scope, mask, held, erased_only=True):
             db.execute("DELETE FROM withheld WHERE key = ? AND forgotten_at IS NULL", (summary,))
         asked = db.execute(
             "SELECT q.id, q.text FROM queries AS q, scopes AS s"
@@ -66,65 +98,15 @@ def erase(db: Db, key: int) -> None:
             (scope,),
         )
         db.executemany("UPDATE queries SET text = ? WHERE id = ?", _masked(mask, asked))
-    if db.execute(
-        "SELECT 1 FROM documents WHERE slot = ? AND source IS NULL", (keys.slot_of(key),)
-    ).fetchone():
-        _delete(db, key)
+    cleared = "SELECT 1 FROM documents WHERE slot = ? AND source IS NULL"
+    for key in taken:
+        if db.execute(cleared, (keys.slot_of(key),)).fetchall():
+            _delete(db, key)
     chunks.note_residue(db, "erased")
 
 
-def mask_of(db: Db, *scopes: int, erased_only: bool = False) -> Mask:
-    sql = "SELECT lead, length, digest FROM fingerprints WHERE scope = ? AND (chunk IS NULL OR NOT ?)"
-    return Mask(row for scope in scopes for row in db.execute(sql, (scope, erased_only)))
-
-
-def reconcile(db: Db, scope: int, suspects: Iterable[int]) -> None:
-    """Make the suspects, and whatever was masked before, show all that is not forgotten and no more."""
-    mask, span = mask_of(db, scope), keys.of_scope(scope)
-    held = db.execute("SELECT key FROM withheld WHERE key BETWEEN ? AND ?", span)
-    for key in sorted({*suspects, *(key for (key,) in held)}):
-        _show(db, key, mask)
-    for key in _tainted_summaries(db, span):
-        _show(db, key, None)
-
-
-def summary_is_tainted(db: Db, slot: int, through: int, *, erased_only: bool = False) -> bool:
-    """A model's summary may hold forgotten text in other words, so none that covers such text is used."""
-    covered = db.execute(
-        """SELECT 1 FROM chunks INDEXED BY chunks_altered LEFT JOIN withheld AS w USING (key)
-           WHERE key BETWEEN ? AND ? AND state IS NOT NULL AND (position <= ? OR compacted)
-           AND NOT (role = 'summary' AND state = 'masked')
-           AND (NOT ? OR w.key IS NULL OR w.text = '' OR instr(w.text, ?))""",
-        (*keys.of_slot(slot), through, erased_only, MARK),
-    )
-    return bool(covered.fetchall())
-
-
-def tidy(db: Db, now: datetime, *, thorough: bool = False) -> None:
-    """Erase what is due. When `thorough`, also wipe what cleared conversations left in the file."""
-    cutoff = (iso(now - GRACE),)
-    due = "SELECT key FROM withheld WHERE forgotten_at <= ?"
-    expired = "FROM queries WHERE at <= ?"
-    if db.execute(f"{due} UNION ALL SELECT id {expired} LIMIT 1", cutoff * 2).fetchall():
-        with transaction(db):
-            db.execute(f"DELETE {expired}", cutoff)
-            for (key,) in db.execute(due, cutoff).fetchall():
-                erase(db, key)
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # with `secure_delete`, enough for the queries
-    residue = dict(db.execute("SELECT kind, token FROM residue"))
-    if ("erased" in residue or (residue and thorough)) and _wipe(db):
-        with transaction(db):  # a token that has changed stands for text deleted meanwhile
-            db.executemany("DELETE FROM residue WHERE kind = ? AND token = ?", residue.items())
-
-
-def _wipe(db: Db) -> bool:
-    """Deleted text stays in FTS5 until it is optimised, in pages until VACUUM, and in the WAL."""
-    with transaction(db):
-        db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
-    with waiting(db):
-        db.execute("VACUUM")
-        blocked, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not blocked
+def _taken(db: Db, forgetting: int) -> list[tuple[int, str | None]]:
+    return db.execute("SELECT key, text FROM withheld WHERE forgetting = ?", (forgetting,)).fetchall()
 
 
 def _delete(db: Db, key: int) -> None:
@@ -135,38 +117,21 @@ def _delete(db: Db, key: int) -> None:
         db.execute("DELETE FROM documents WHERE slot = ? AND source IS NULL", (slot,))
 
 
-def _stored(db: Db, key: int) -> tuple[str | None, int, str, str]:
-    """State, digest, the text that is shown and the whole text."""
-    found: tuple[str | None, int, str, str] = db.execute(
-        "SELECT state, digest, c.text, coalesce(w.text, c.text) FROM chunks AS c"
-        " LEFT JOIN withheld AS w USING (key) WHERE key = ?",
-        (key,),
-    ).fetchone()
-    return found
+def whole_text(db: Db, key: int) -> str:
+    sql = "SELECT coalesce(w.text, c.text) FROM chunks AS c LEFT JOIN withheld AS w USING (key) WHERE key = ?"
+    return str(db.execute(sql, (key,)).fetchone()[0])
 
 
-def _show(db: Db, key: int, mask: Mask | None) -> None:
-    """Without a mask, none of it is shown."""
-    state, digest, shown, whole = _stored(db, key)
-    if state in ("forgotten", "erased"):
-        return
-    text = "" if mask is None or mask.hides(digest) else mask(whole)
-    if text == whole:
-        db.execute("DELETE FROM withheld WHERE key = ?", (key,))
-    else:
-        db.execute("REPLACE INTO withheld VALUES (?, NULL, ?)", (key, whole))
-    if text != shown:
-        chunks.set_text(db, key, text)
-
-
-def _may_repeat(db: Db, scope: int, phrases: set[Phrase]) -> set[int]:
+def _may_repeat(db: Db, scope: int, phrases: set[Phrase], digests: list[int]) -> set[int]:
     span = keys.of_scope(scope)
     everything = "SELECT key, text FROM chunks WHERE key BETWEEN ? AND ?"
     wanted = {" ".join(sorted(set(words.split(" ".join(one))) - set(ECHOES.values()))) for one in phrases}
-    if not all(map(str.isascii, wanted)):  # FTS5 and fingerprints split other scripts differently
+    if not all(map(str.isascii, wanted)):  # FTS5 and fingerprints split other scripts differently.
         return {key for key, _ in db.execute(everything, span)}
     matching = "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ?"
     found = {key for one in wanted for (key,) in db.execute(matching, (one, *span))}
+    copies = f"{everything} AND digest IN (SELECT value FROM json_each(?))"
+    found |= {key for key, _ in db.execute(copies, (*span, json.dumps(digests)))}
     # A number may be grouped in another way, and FTS5 then has other words for it.
     figures = {re.sub(r"\D", "", word)[:8] for phrase in phrases for word in phrase}
     if spaced := "|".join(r"[\W_a-zA-Z]{0,8}".join(figure) for figure in figures if len(figure) > 3):
@@ -175,21 +140,13 @@ def _may_repeat(db: Db, scope: int, phrases: set[Phrase]) -> set[int]:
     return found
 
 
-def _tainted_summaries(db: Db, span: keys.Span, *, erased_only: bool = False) -> list[int]:
-    altered = (
-        "SELECT key FROM chunks INDEXED BY chunks_altered WHERE key BETWEEN ? AND ? AND state IS NOT NULL"
+def _scopes_reached(db: Db, forgetting: int) -> list[int]:
+    rows = db.execute(
+        """WITH owners AS (SELECT DISTINCT owner FROM fingerprints WHERE forgetting = ?)
+           SELECT id FROM scopes WHERE owner IN owners OR wide_owner IN owners""",
+        (forgetting,),
     )
-    summaries = "SELECT key, position FROM chunks WHERE key BETWEEN ? AND ? AND role = 'summary'"
-    return [
-        key
-        for slot in sorted({keys.slot_of(key) for (key,) in db.execute(altered, span)})
-        for key, position in db.execute(summaries, keys.of_slot(slot)).fetchall()
-        if summary_is_tainted(db, slot, position, erased_only=erased_only)
-    ]
-
-
-def _scopes_that_hide(db: Db, key: int) -> set[int]:
-    return {scope for (scope,) in db.execute("SELECT scope FROM fingerprints WHERE chunk = ?", (key,))}
+    return [scope for (scope,) in rows]
 
 
 def _masked(mask: Mask, rows: Iterable[tuple[int, str | None]]) -> list[tuple[str, int]]:

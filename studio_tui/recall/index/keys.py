@@ -4,19 +4,25 @@ So a scope is a range of row ids: FTS5 seeks to it without reading other users' 
 chunk's neighbours and conversation are known without a look-up.
 """
 
+from typing import NamedTuple
+
 from stores import StoreError
 
 ORDINAL_BITS = 20
 DOCUMENT_BITS = 22
 SCOPE_BITS = 21
 
-Span = tuple[int, int]
-"""First and last, as BETWEEN takes them."""
+
+class Span(NamedTuple):
+    """Both ends are inside, as BETWEEN takes them."""
+
+    first: int
+    last: int
 
 
 def slots_of(scope: int) -> Span:
     """A slot is a document's part of its chunks' keys."""
-    return scope << DOCUMENT_BITS, (scope + 1 << DOCUMENT_BITS) - 1
+    return Span(scope << DOCUMENT_BITS, (scope + 1 << DOCUMENT_BITS) - 1)
 
 
 def slots_sql(scope: str) -> str:
@@ -25,12 +31,12 @@ def slots_sql(scope: str) -> str:
 
 
 def of_slot(slot: int) -> Span:
-    return slot << ORDINAL_BITS, (slot + 1 << ORDINAL_BITS) - 1
+    return Span(slot << ORDINAL_BITS, (slot + 1 << ORDINAL_BITS) - 1)
 
 
 def of_scope(scope: int) -> Span:
     first, last = slots_of(scope)
-    return of_slot(first)[0], of_slot(last)[1]
+    return Span(of_slot(first).first, of_slot(last).last)
 
 
 def slot_of(key: int) -> int:
@@ -39,6 +45,10 @@ def slot_of(key: int) -> int:
 
 def scope_of_slot(slot: int) -> int:
     return slot >> DOCUMENT_BITS
+
+
+def scope_of(key: int) -> int:
+    return scope_of_slot(slot_of(key))
 
 
 def ordinal_of(key: int) -> int:

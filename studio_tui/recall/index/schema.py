@@ -1,7 +1,10 @@
 """The index's stored format. A released migration is never edited: add one.
 
-`keys`, `words.searchable` and the digests of `chunking` and `fingerprints` are part of the format too.
+`keys`, `words.searchable` and the digests of `passages`, `owners` and `fingerprints` are part of it too.
 """
+
+from studio_tui.recall.index.fingerprints import conversation_lead
+from studio_tui.recall.index.owners import owner_of, wide_owner_of
 
 APPLICATION_ID = 0x416E5263  # "AnRc"
 
@@ -81,4 +84,49 @@ MIGRATIONS = [
     );
     CREATE INDEX queries_by_time ON queries (at);
     """,
+    """
+    -- What is forgotten belongs to an owner (see `owners`), and no longer to one source's scope.
+    ALTER TABLE scopes ADD COLUMN owner INTEGER;
+    ALTER TABLE scopes ADD COLUMN wide_owner INTEGER;
+    UPDATE scopes SET (owner, wide_owner) = (
+        SELECT owner_of(identity, user, tenant), wide_owner_of(identity, user) FROM sources WHERE id = source
+    );
+    DROP INDEX fingerprints_by_scope;
+    DROP INDEX fingerprints_by_chunk;
+    ALTER TABLE fingerprints RENAME COLUMN scope TO owner;
+    -- Format 1 knew fewer tenant keys, so a scope without a tenant may have been any tenant's.
+    UPDATE fingerprints SET owner = (
+        SELECT iif(tenant IS NULL, wide_owner, s.owner) FROM scopes AS s WHERE id = fingerprints.owner
+    );
+    UPDATE fingerprints SET lead = known.lead FROM (
+        SELECT digest, conversation_lead(ref) AS lead FROM chunks INDEXED BY chunks_altered
+        CROSS JOIN documents ON slot = key >> 20 WHERE state IS NOT NULL AND role != 'knowledge'
+    ) AS known WHERE length = 0 AND fingerprints.digest = known.digest;
+
+    -- A forgetting is one act of forgetting. It may take several chunks, which are restored together.
+    ALTER TABLE fingerprints RENAME COLUMN chunk TO forgetting;
+    CREATE INDEX fingerprints_by_owner ON fingerprints (owner);
+    CREATE INDEX fingerprints_by_forgetting ON fingerprints (forgetting);
+    ALTER TABLE withheld ADD COLUMN forgetting INTEGER;
+    UPDATE withheld SET forgetting = key WHERE forgotten_at IS NOT NULL;
+
+    ALTER TABLE documents ADD COLUMN ending TEXT NOT NULL DEFAULT '';
+    -- 1 if only its end was read last time.
+    ALTER TABLE documents ADD COLUMN appended INTEGER NOT NULL DEFAULT 0;
+
+    -- What an erased user said in a source until then, and in each conversation that they had by then.
+    CREATE TABLE erased_users (
+        source INTEGER NOT NULL, owner INTEGER NOT NULL, until TEXT NOT NULL, PRIMARY KEY (source, owner)
+    ) WITHOUT ROWID;
+    CREATE TABLE erased_conversations (
+        digest INTEGER PRIMARY KEY, until TEXT NOT NULL, last_position INTEGER NOT NULL
+    );
+
+    -- Format 1 stored secrets. `tidying` masks them before anything is read.
+    INSERT INTO residue SELECT 'secrets', 0 WHERE EXISTS (SELECT 1 FROM sources);
+    UPDATE sources SET version = NULL;
+    """,
 ]
+
+FUNCTIONS = owner_of, wide_owner_of, conversation_lead
+"""What the migrations call."""

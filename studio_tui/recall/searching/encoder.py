@@ -1,12 +1,12 @@
 """A sentence-embedding model in ONNX form. Imported only for `--semantic`."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
@@ -20,6 +20,10 @@ _HINT = "Give --model a Hugging Face name or a folder, with tokenizer.json and o
 
 class Encoder:
     def __init__(self, model: str) -> None:
+        # Both libraries read their switch when they are imported, and ONNX Runtime starts reporting then.
+        os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+        import onnxruntime
+
         self.name = model
         try:
             tokenizer = Tokenizer.from_file(_fetch(model, "tokenizer.json"))

@@ -1,6 +1,6 @@
 """From a query to the chunks that fit the room."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -44,16 +44,23 @@ class Hit:
 def load_encoder(model: str) -> "Encoder":
     try:
         from studio_tui.recall.searching.encoder import Encoder
+
+        return Encoder(model)
     except ImportError:
         hint = "Install the package again with the extra: pip install 'anvia-studio[semantic]'."
         raise StoreError("--semantic", "the extra `semantic` is not installed", hint) from None
-    return Encoder(model)
 
 
 def search(
-    db: Db, scopes: Sequence[int], agent: str | None, query: Query, max_chars: int, encoder: "Encoder | None"
+    db: Db,
+    scopes: Sequence[int],
+    agent: str | None,
+    query: Query,
+    max_chars: int,
+    encoder: "Encoder | None",
+    left_out: Iterable[int] = (),
 ) -> list[Hit]:
-    ranking = WordRanking(Corpus(db, scopes, agent), query)
+    ranking = WordRanking(Corpus(db, scopes, agent, left_out), query)
     relevant, why = ranking.relevant, ranking.why
     if encoder and query.terms and _understands(encoder, query):
         from studio_tui.recall.searching.semantic import MeaningRanking

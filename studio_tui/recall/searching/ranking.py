@@ -7,7 +7,7 @@ so other users change neither the scores nor the time.
 import heapq
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from math import log
@@ -52,11 +52,14 @@ class Match:
 class Corpus:
     """What one user may recall through one agent."""
 
-    def __init__(self, db: Db, scopes: Sequence[int], agent: str | None) -> None:
+    def __init__(
+        self, db: Db, scopes: Sequence[int], agent: str | None, left_out: Iterable[int] = ()
+    ) -> None:
+        """`left_out` are the slots of conversations that may not be recalled."""
         self.db = db
         self.spans = [keys.of_scope(scope) for scope in scopes]
         self.documents = self.size = 0
-        self._barred: set[int] = set()
+        self._barred = set(left_out)
         for scope in scopes:
             documents, size, barred = db.execute(
                 "SELECT count(*), total(active), json_group_array(slot) FILTER (WHERE agent != ?)"

@@ -6,8 +6,9 @@ from rich.text import Text
 from textual.binding import Binding
 
 from studio_tui.recall.index.catalog import Chunk
+from studio_tui.render.forgetting import FORGETTING
 from studio_tui.render.pieces import Line, Paragraph, Piece
-from studio_tui.render.recall import FORGETTING, chunk_pieces
+from studio_tui.render.recall import chunk_pieces
 from studio_tui.render.text import ACCENT, line
 from studio_tui.ui.dialogs.base import Dialog, Result
 from studio_tui.ui.widgets.bar import Bar, key_item
@@ -45,6 +46,6 @@ class ForgetDialog(_TextDialog[bool]):
         quoted = line(chunk.text, ACCENT)
         quoted.truncate(4 * TEXT_WIDTH, overflow="ellipsis")
         pieces: list[Piece] = [Paragraph(quoted)]
-        for paragraph in FORGETTING.split("\n"):
+        for paragraph in FORGETTING:
             pieces += [Line(), Paragraph(Text(paragraph))]
         super().__init__(f"Forget chunk {chunk.id}?", pieces, ("y", "forget", "y"), ("n", "keep", "n"))

@@ -107,7 +107,7 @@ class RecallPane(Pane):
     def _draw(self, item: Item, width: int) -> list[Text]:
         if isinstance(item, Hit):
             texts = (
-                render.hit_heading(item),
+                render.chunk_heading(item.chunk),
                 Text.assemble("  ", line(item.text)),
                 Text.assemble("  ", render.hit_reasons(item)),
             )

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from stores import StoreError
 from stores.models.base import Page
 from studio_tui.recall.index.catalog import Chunk, Holder, Selection
-from studio_tui.recall.quoting import NOTHING
+from studio_tui.recall.passages import NOTHING
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching.hits import DEFAULT_MODEL
 from studio_tui.recall.service import Recall
