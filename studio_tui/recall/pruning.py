@@ -12,7 +12,7 @@ from studio_tui.recall.index.file import Db
 from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, search
 from studio_tui.recall.searching.query import parse_query
 from studio_tui.recall.searching.ranking import Corpus, WordRanking
-from studio_tui.recall.turns import repeats_in_turn
+from studio_tui.recall.turns import quotes_in_turn, repeats_in_turn
 
 if TYPE_CHECKING:
     from studio_tui.recall.searching.encoder import Encoder
@@ -26,6 +26,8 @@ class Forgetting:
 
     chunk: Chunk
     also: list[Chunk]
+    quoting: list[Chunk] = field(default_factory=list)
+    """Beforehand, the chunks of the turn that will stay, less the words that they repeat."""
     closest: list[Chunk] = field(default_factory=list)
 
     def body(self, now: datetime) -> Json:
@@ -37,7 +39,9 @@ class Forgetting:
 
 def plan(db: Db, chunk_id: str) -> Forgetting:
     chunk = catalog.find(db, chunk_id)
-    return Forgetting(chunk, catalog.load(db, list(_repeats(db, chunk))))
+    repeats = _repeats(db, chunk)
+    quoting = [key for key in quotes_in_turn(db, chunk.key, chunk.text) if key not in repeats]
+    return Forgetting(chunk, catalog.load(db, list(repeats)), catalog.load(db, quoting))
 
 
 def forget(db: Db, chunk_id: str, now: datetime) -> Forgetting:

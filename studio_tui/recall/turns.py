@@ -33,6 +33,12 @@ def repeats_in_turn(db: Db, key: int, text: str) -> dict[int, list[str]]:
     return found
 
 
+def quotes_in_turn(db: Db, key: int, text: str) -> list[int]:
+    """The chunks of the turn that repeat some of the text word for word."""
+    mask = Mask(map(fingerprint, phrases_of(text)))
+    return [other for other, shown in _rest_of_turn(db, key) if mask(shown) != shown]
+
+
 def _rest_of_turn(db: Db, key: int) -> Iterator[tuple[int, str]]:
     position, role = db.execute("SELECT position, role FROM chunks WHERE key = ?", (key,)).fetchone()
     if role in ("knowledge", "summary"):

@@ -29,11 +29,14 @@ CLOSEST = "The closest chunks that remain"
 
 def plan_pieces(plan: Forgetting) -> list[Piece]:
     pieces: list[Piece] = [Paragraph(_preview(plan.chunk, ACCENT))]
-    if plan.also:
-        pieces += [Line(), Paragraph(Text("With it goes the rest of its turn that repeats it:"))]
+    for title, chunks in (
+        ("With it goes the rest of its turn that repeats it:", plan.also),
+        ("Its words are cut out of:", plan.quoting),
+    ):
+        pieces += [Line(), Paragraph(Text(title))] if chunks else []
         pieces += [
             Paragraph(Text.assemble(line(one.role, MUTED), "  ", _preview(one, ACCENT)), indent=2)
-            for one in plan.also
+            for one in chunks
         ]
     return pieces + _paragraphs(FORGETTING)
 

@@ -5,12 +5,15 @@ from datetime import timedelta
 
 import pytest
 
+from sample_data.conversation import moment
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.service import Recall
 from tests.recall.talk import talk
 from tests.support.screens import NOW, SMALL, running
+
+EARLIER = moment(hours=-1)
 
 
 @pytest.fixture
@@ -56,6 +59,30 @@ async def test_forget_after_a_confirmation_and_restore(world):
         await screen.press("U")
         assert "Nothing is forgotten." in screen.text
         assert await world.texts("code") == ["The code is amber."]
+
+
+async def test_the_confirmation_shows_what_goes_and_then_the_closest_are_one_key_away(world):
+    reply, other = "I will remember that you have epilepsy.", "My epilepsy pills ran out."
+    await world.indexed(
+        talk("a", "Please remember that I have epilepsy.", reply), talk("b", other, at=EARLIER)
+    )
+    async with running(world.store, now=world.now, size=SMALL) as screen:
+        await screen.press("R", "j", "d")
+        assert f"assistant  {reply}" in screen.text
+        await screen.press("y")
+        assert other in screen.cursor_line("#closest")
+        assert await world.texts("epilepsy") == [other]
+        await screen.press("d")
+        assert await world.texts("epilepsy") == []
+        assert "0 active chunks" in screen.text
+
+
+async def test_an_empty_answer_says_that_the_user_has_a_tenant(world):
+    await world.indexed(talk("a", "Hello there."), talk("b", "My code is blue.", tenant="acme", at=EARLIER))
+    async with running(world.store, now=world.now) as screen:
+        await screen.press("R", "2")
+        await screen.type([*"code", "enter"])
+        assert "ana has memory under tenant acme" in " ".join(screen.text_of("#chunks").split())
 
 
 async def test_filters_by_agent_and_user(world):
@@ -146,6 +173,7 @@ def test_snapshot_empty(picture, monkeypatch):
         pytest.param([], {}, id="chunks"),
         pytest.param(["j", "j", "enter"], {"size": SMALL}, id="chunk"),
         pytest.param(["d"], {"size": SMALL}, id="forget"),
+        pytest.param(["d", "y"], {"size": SMALL}, id="closest"),
         pytest.param(["slash", "text:Did my order arrive?", "enter"], {}, id="query"),
         pytest.param(["3"], {"size": SMALL}, id="forgotten"),
         pytest.param(["4"], {"size": SMALL}, id="activity"),

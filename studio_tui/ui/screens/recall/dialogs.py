@@ -1,4 +1,4 @@
-"""A chunk in full, and the question before it is forgotten."""
+"""A chunk in full, the question before it is forgotten, and the closest chunks that then remain."""
 
 from datetime import datetime
 
@@ -6,12 +6,15 @@ from rich.text import Text
 from textual.binding import Binding
 
 from studio_tui.recall.index.catalog import Chunk
-from studio_tui.render.forgetting import FORGETTING
-from studio_tui.render.pieces import Line, Paragraph, Piece
-from studio_tui.render.recall import chunk_pieces
-from studio_tui.render.text import ACCENT, line
+from studio_tui.recall.pruning import Forgetting
+from studio_tui.render.forgetting import CLOSEST, plan_pieces
+from studio_tui.render.pieces import Piece
+from studio_tui.render.recall import chunk_heading, chunk_pieces
+from studio_tui.render.table import fit
+from studio_tui.render.text import line
 from studio_tui.ui.dialogs.base import Dialog, Result
 from studio_tui.ui.widgets.bar import Bar, key_item
+from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.viewer import Viewer
 
 TEXT_WIDTH = 76
@@ -42,10 +45,29 @@ class ChunkDialog(_TextDialog[str]):
 class ForgetDialog(_TextDialog[bool]):
     BINDINGS = [Binding("y", "dismiss(True)"), Binding("n,q", "close")]
 
-    def __init__(self, chunk: Chunk) -> None:
-        quoted = line(chunk.text, ACCENT)
-        quoted.truncate(4 * TEXT_WIDTH, overflow="ellipsis")
-        pieces: list[Piece] = [Paragraph(quoted)]
-        for paragraph in FORGETTING:
-            pieces += [Line(), Paragraph(Text(paragraph))]
-        super().__init__(f"Forget chunk {chunk.id}?", pieces, ("y", "forget", "y"), ("n", "keep", "n"))
+    def __init__(self, plan: Forgetting) -> None:
+        keys = ("y", "forget", "y"), ("n", "keep", "n")
+        super().__init__(f"Forget chunk {plan.chunk.id}?", plan_pieces(plan), *keys)
+
+
+class ClosestDialog(Dialog[Chunk]):
+    """Answers the chunk that is to be forgotten too."""
+
+    BINDINGS = [Binding("d", "forget"), Binding("n,q,enter", "close", priority=True)]
+
+    def __init__(self, told: str, closest: list[Chunk]) -> None:
+        self._rows: LazyList[Chunk] = LazyList(_closest_row, lambda one: one.id, id="closest")
+        self._rows.row_lines = 2
+        self._closest = closest
+        keys = Bar(key_item("d", "forget it too", "d"), key_item("Esc", "keep them", "escape"))
+        super().__init__(f"{told} {CLOSEST}", self._rows, keys, height=2 * len(closest) + 4)
+
+    def on_mount(self) -> None:
+        self._rows.set_items(self._closest)
+
+    def action_forget(self) -> None:
+        self.dismiss(self._rows.current)
+
+
+def _closest_row(chunk: Chunk, width: int) -> list[Text]:
+    return [fit(line(chunk.text), width), fit(Text.assemble("  ", chunk_heading(chunk)), width)]

@@ -20,7 +20,8 @@ from studio_tui.render.progress import gauge
 from studio_tui.render.text import ACCENT, count, joined, number
 from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import DEBOUNCE, start_job
-from studio_tui.ui.screens.recall.dialogs import ChunkDialog, ForgetDialog
+from studio_tui.ui.screens.recall.dialogs import ChunkDialog
+from studio_tui.ui.screens.recall.forgetting import ForgetFlow
 from studio_tui.ui.screens.recall.panes import (
     TABS,
     Item,
@@ -138,8 +139,11 @@ class RecallScreen(BaseScreen):
             )
             main.viewer.set_pieces(render.briefing_pieces(briefing), keep=not from_top)
         elif self._asked.strip():
+            hits = await self.recall.search(self._asked, scope, log=False)
+            why = await self.recall.tenant_notice(scope, hits)
             main.rows.empty = f"{NOTHING.removesuffix('.')} for {scope.user}. h leads to the other users."
-            main.rows.set_items(await self.recall.search(self._asked, scope, log=False), top)
+            main.rows.empty += f" Note that {why}." if why else ""
+            main.rows.set_items(hits, top)
         else:
             main.rows.say(f"This tries recall for {scope.user}. Esc and then h lead to the other users.")
 
@@ -240,15 +244,8 @@ class RecallScreen(BaseScreen):
             self.app.go("memory", source=memory.source, ref=chunk.ref, position=chunk.position)
 
     def _forget(self, chunk: Chunk) -> None:
-        async def forget() -> None:
-            await self.recall.forget(chunk.id)
-            self.notice(f"Chunk {chunk.id} is forgotten. For 45 days it can be restored under Forgotten (3).")
-            self._load(users=True)
-
         if chunk.state != "forgotten":
-            self.app.push_screen(
-                ForgetDialog(chunk), lambda yes: start_job(self, chunk.id, forget) if yes else None
-            )
+            ForgetFlow(self, self.recall, chunk, partial(self._load, users=True)).start()
 
     def _restore(self, chunk: Chunk) -> None:
         async def restore() -> None:
@@ -273,8 +270,12 @@ class RecallScreen(BaseScreen):
         async def index() -> None:
             try:
                 await self.workspace.refresh()
-                report = await self.recall.update(progress=progress)
-                done = f"All sources and knowledge files: {render.report_words(report)}"
+                # Where a database has several sets of tables, the one under the cursor is the one chosen.
+                is_ambiguous = any(one.is_ambiguous for one in self.workspace.sources)
+                only = self._agents.current if is_ambiguous else None
+                report = await self.recall.update(source=only.source if only else None, progress=progress)
+                what = only.label if only else "All sources and knowledge files"
+                done = f"{what}: {render.report_words(report)}"
                 self.notice(" ".join([done, *(f"Skipped {one}" for one in report.skipped)]))
             finally:
                 self._is_indexing = False
