@@ -33,6 +33,14 @@ class Decoder(ABC):
         """Which releases of the framework write a message of this shape, where it shows."""
         return None
 
+    def provider_api(self, response: Message) -> str | None:
+        """The API that gave a response, as `check --provider` names it, where the store tells."""
+        return None
+
+    def as_sent(self, message: Message) -> Message | None:
+        """The message less what the framework keeps from the model. None if that leaves nothing."""
+        return message
+
     def generation_of_invalid(self, stored: Any) -> Generation | None:
         """What a response used stays true when some other part of its message is invalid."""
         return None

@@ -75,6 +75,7 @@ class ListedReader(MemoryReader):
             for one in await self.listing()
             if where.user in (None, one.user_id)
             and where.session_id in (None, one.session_id)
+            and (not where.session_ids or one.session_id in where.session_ids)
             and (where.agent is None or where.agent in one.agent_ids)
             and any(
                 text in name.casefold() for name in (one.title or "", one.session_id, one.user_id, one.ref)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sample_data.conversation import Conversation, Row, stable_id
-from sample_data.messages import Json, Part, assistant, call, compact, in_dialect_a, result, tool
+from sample_data.messages import Json, Part, assistant, call, compact, in_dialect_a, parts_of, result, tool
 
 GPT = "openai/gpt-5"
 MINI = "openai/gpt-5-mini"
@@ -91,7 +91,13 @@ def _rows(clock: datetime, meter: Meter | None, lines: tuple[Line, ...]) -> Iter
             for message in line if isinstance(line, list) else [line]:
                 clock, is_timed = clock if is_timed else clock + pause_before(message), False
                 stored = meter(message) if meter else message
-                yield Row(in_dialect_a(stored) if clock < UPGRADE else stored, at=clock)
+                yield Row(_before_the_upgrade(stored) if clock < UPGRADE else stored, at=clock)
+
+
+def _before_the_upgrade(message: Json) -> Json:
+    """The shop converted its old calls and results when it upgraded, or 1.x could not load them."""
+    uses_tools = any(part["type"].startswith("tool-") for part in parts_of(message["content"]))
+    return message if uses_tools else in_dialect_a(message)
 
 
 def pause_before(message: Json) -> timedelta:

@@ -62,6 +62,8 @@ class Filter:
     agent: str | None = None
     session_id: str | None = None
     text: str = ""
+    session_ids: tuple[str, ...] = ()
+    """Any of these, which takes one pass where asking for each would take many."""
 
 
 EVERYTHING = Filter()

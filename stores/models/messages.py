@@ -1,7 +1,9 @@
 """A message and its parts, whichever framework wrote it. With slots, as a scan makes millions of these."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import re
+from base64 import b64decode
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from stores import jsontext
 from stores.models.base import Json
@@ -10,6 +12,8 @@ from stores.models.generation import Generation
 Outcome = Literal["ok", "error", "denied"]
 
 LARGE_MEDIA = 2000
+
+_BASE64 = re.compile(r"([A-Za-z0-9+/]*+)={0,2}")
 
 
 @dataclass(slots=True)
@@ -31,6 +35,23 @@ class Reasoning:
         return self.text or "\n".join(texts)
 
 
+class Base64Facts(NamedTuple):
+    """What stays known of inline media when its data is left out."""
+
+    length: int
+    is_plain: bool
+    """It has no prefix, white space or wrong padding."""
+    first_bytes: bytes
+
+    @classmethod
+    def of(cls, data: str) -> "Base64Facts":
+        found = _BASE64.fullmatch(data)
+        digits = found.end(1) if found else 0
+        if not found or digits % 4 == 1 or (digits < len(data) and len(data) % 4):
+            return cls(len(data), False, b"")
+        return cls(len(data), True, b64decode(data[: min(16, digits - digits % 4)]))
+
+
 @dataclass(slots=True)
 class Media:
     kind: Literal["image", "document"]
@@ -41,10 +62,27 @@ class Media:
     text: str | None = None
     size: int = 0
     """Bytes of inline content, once the base64 is decoded."""
+    _base64: Base64Facts | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.data:
             self.size = len(self.data) * 3 // 4 - self.data[-2:].count("=")
+
+    @property
+    def is_image(self) -> bool:
+        return self.kind == "image" or (self.media_type or "").startswith("image/")
+
+    @property
+    def base64(self) -> Base64Facts | None:
+        if self._base64 is None and self.data is not None:
+            self._base64 = Base64Facts.of(self.data)
+        return self._base64
+
+    def shed(self) -> str:
+        """Put a note in place of the data, and return it. `size` and `base64` stay as they were."""
+        self._base64 = self.base64
+        self.data = f"<{self.size:,} bytes of base64, not shown>"
+        return self.data
 
 
 @dataclass(slots=True)
@@ -127,9 +165,8 @@ class Message:
         """Put a note in place of large inline media, here and in `stored`. Their sizes stay known."""
         notes = {}
         for media in self.media:
-            if media.data and len(media.data) > LARGE_MEDIA:
-                note = notes[media.data] = f"<{media.size:,} bytes of base64, not shown>"
-                media.data = note
+            if (data := media.data) and len(data) > LARGE_MEDIA:
+                notes[data] = media.shed()
         if notes:
             _replace_strings(self.stored, notes)
 

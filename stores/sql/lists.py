@@ -45,6 +45,8 @@ class SqlLists(MemoryReader):
             terms.append(f"{self.user_sql} = {q.bind(where.user)}")
         if where.session_id is not None:
             terms.append(f"{s.session_id} = {q.bind(where.session_id)}")
+        if where.session_ids:
+            terms.append(self.db.among(s.session_id, "text", where.session_ids, q))
         if where.agent is not None:
             agent = q.bind(where.agent)
             terms.append(f"coalesce({s.agent}, {agent if where.agent in self.agents else NULL}) = {agent}")

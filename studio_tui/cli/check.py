@@ -1,17 +1,18 @@
 """The command that checks histories."""
 
-import json
-from collections import Counter
+import sys
 from contextlib import aclosing
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from studio_tui import render
-from studio_tui.cli.command import Invocation, command
+from studio_tui.cli.command import Invocation, User, command
 from studio_tui.cli.scans import exit_status
-from studio_tui.core.checks import Finding, Provider, Severity, StoreCheck, check_conversations
-from studio_tui.core.running.scans import Scan
+from studio_tui.core.checks import Baseline, CheckQuery, Provider, StoreCheck
+from studio_tui.core.text.dates import parse_bounds
+from studio_tui.core.views.check import check_json, each_step
 
 app = typer.Typer()
 
@@ -20,57 +21,63 @@ OneOrAll = Annotated[
     typer.Argument(metavar="REF", help="A ref, a session id, or the start of a ref. Default: everything."),
 ]
 ProviderOption = Annotated[
-    Provider | None, typer.Option(case_sensitive=False, help="Also report what this provider would refuse.")
+    Provider | None,
+    typer.Option(
+        case_sensitive=False,
+        help="Judge for this provider; openai is its Responses API. Default: that of the latest response.",
+    ),
+]
+UpdatedSince = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Only conversations updated from then on: 2h, yesterday, 2026-08-03."),
+]
+Rules = Annotated[
+    list[str] | None, typer.Option("--rule", metavar="RULE", help="Report only this rule. Repeatable.")
+]
+Ignored = Annotated[
+    list[str] | None, typer.Option("--ignore", metavar="RULE", help="Leave this rule out. Repeatable.")
+]
+BaselineFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="An earlier check --json. Its findings are left out.")
 ]
 
 
 @command(app)
-async def check(invocation: Invocation, ref: OneOrAll = None, provider: ProviderOption = None) -> int:
+async def check(
+    invocation: Invocation,
+    ref: OneOrAll = None,
+    provider: ProviderOption = None,
+    since: UpdatedSince = None,
+    user: User = None,
+    rules: Rules = None,
+    ignored: Ignored = None,
+    baseline: BaselineFile = None,
+) -> int:
     """Find the stored rows that make a provider refuse, or an agent forget. Exits with 1 on errors."""
-    printer = _Printer(invocation.as_json)
-    if ref is not None:
-        source, conversation = await invocation.workspace.locate(ref, invocation.source_ref)
-        printer.add(await check_conversations(invocation.workspace, source, [conversation.ref], provider))
-        return printer.finish(1, Scan())
-    whole = StoreCheck(invocation.workspace, invocation.source_ref, provider)
-    async with aclosing(whole.steps()) as steps:
-        async for findings in steps:
-            printer.add(findings)
-    if (
-        not whole.checked
-        and len(whole.skipped) == len(invocation.workspace.covered(invocation.source_ref)) == 1
-    ):
-        raise whole.skipped[0][1]
-    return printer.finish(whole.checked, whole)
+    workspace = invocation.workspace
+    query = CheckQuery(
+        ref=ref,
+        source_ref=invocation.source_ref,
+        provider=provider,
+        since=parse_bounds(since, None, workspace.clock())[0],
+        user=user,
+        rules=rule_names(rules),
+        ignored=rule_names(ignored),
+        baseline=None if baseline is None else Baseline(Path(baseline)),
+    )
+    running = StoreCheck(workspace, query)
+    if invocation.as_json:
+        async with aclosing(check_json(workspace, running)) as pieces:
+            async for text in pieces:
+                sys.stdout.write(text)
+    else:
+        async with aclosing(each_step(workspace, running)) as steps:
+            async for findings in steps:
+                render.printing.print_pieces(render.checks.report(findings))
+        render.printing.print_pieces(render.checks.closing_line(running))
+    return exit_status(running) or (1 if running.errors else 0)
 
 
-class _Printer:
-    """Prints findings as they come and keeps none: there can be one for every row of a store."""
-
-    def __init__(self, as_json: bool) -> None:
-        self._as_json = as_json
-        self._counts: Counter[Severity] = Counter()
-
-    def add(self, findings: list[Finding]) -> None:
-        if findings and self._as_json:
-            print(",\n" if self._counts else '{"findings": [\n', end="")
-            print(",\n".join(json.dumps(finding.body()) for finding in findings), end="")
-        elif findings:
-            render.printing.print_pieces(render.checks.report(findings))
-        self._counts.update(finding.severity for finding in findings)
-
-    def finish(self, checked: int, scan: Scan) -> int:
-        """Returns the exit status."""
-        errors, warnings = self._counts["error"], self._counts["warning"]
-        if self._as_json:
-            print("\n" if self._counts else '{"findings": [', end="")
-            print(f'], "checked": {checked}, "skipped": {json.dumps(scan.skipped_body())}}}', flush=True)
-        else:
-            render.printing.print_pieces(
-                [
-                    render.pieces.Paragraph(
-                        render.checks.outcome(checked, render.checks.tally(errors, warnings))
-                    )
-                ]
-            )
-        return exit_status(scan) or (1 if errors else 0)
+def rule_names(options: list[str] | None) -> list[str]:
+    """An option may also list several, with commas."""
+    return [name.strip().lower() for option in options or () for name in option.split(",")]

@@ -5,10 +5,10 @@ from itertools import groupby
 
 from rich.text import Text
 
-from studio_tui.core.checks import Finding, Severity
+from studio_tui.core.checks import Finding, Severity, StoreCheck
 from studio_tui.render.pieces import Line, Paragraph, Piece
 from studio_tui.render.table import Cell, Column, row
-from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line
+from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line, number
 
 COLUMNS = [
     Column("Rule", 20),
@@ -58,6 +58,13 @@ def report(findings: Sequence[Finding]) -> Iterator[Piece]:
 
 def outcome(checked: int, found: Text) -> Text:
     return joined(Text(f"{count(checked, 'conversation')} checked"), found if checked else None)
+
+
+def closing_line(check: StoreCheck) -> list[Piece]:
+    is_quiet = check.known and not (check.errors or check.warnings)
+    found = Text("nothing new", GOOD) if is_quiet else tally(check.errors, check.warnings)
+    known = f"{number(check.known)} known" if check.known else None
+    return [Paragraph(outcome(check.checked, joined(found, known)))]
 
 
 def finding_row(finding: Finding, width: int) -> list[Text]:

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from stores.models.memory import Record
 from studio_tui.core.context.find import LISTED, Sighting, Where, Whereabouts
-from studio_tui.core.context.next_history import Context, WindowUse
+from studio_tui.core.context.next_history import Context
+from studio_tui.core.context.window_use import WindowUse
 from studio_tui.core.conversation.exchange import Lookup
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
@@ -52,10 +53,10 @@ def overview_lines(context: Context, width: int) -> list[Text]:
 def _window(use: WindowUse | None) -> Text:
     if use is None:
         return Text("No use of the window is stored with the latest response.", MUTED)
-    share = use.used / use.size
+    share = use.used / use.limit
     percent = "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
     filled = gauge(share, f"{percent} of the window", WARNING if use.is_nearly_full else ACCENT)
-    return joined(filled, f"{number(use.used)} of {count(use.size, 'token')} at #{use.position}")
+    return joined(filled, f"{number(use.used)} of {count(use.limit, 'token')} at #{use.position}")
 
 
 def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime | None = None) -> list[Piece]:

@@ -30,7 +30,7 @@ BROKEN = [user("Go"), asks("a"), user("Well?")]
 def store(tmp_path):
     conversations = [
         Conversation("broken", BROKEN, ref="r-broken"),
-        Conversation("warned", [user("a\0b")]),
+        Conversation("warned", [user("a\0b"), assistant("So.")]),
         Conversation("fine", [user("Go"), asks("call_1")]),
     ]
     return write_memory(tmp_path / "memory.sqlite", conversations)
@@ -43,8 +43,11 @@ def test_an_error_names_its_row_and_exits_with_1(store):
     error = next(one for one in body["findings"] if one["severity"] == "error")
     assert "400" in error.pop("message")
     assert "result" in error.pop("fix")
+    assert len(error.pop("id")) == 16
     assert error == {
         "rule": "unanswered-call",
+        "fault": "unanswered-call",
+        "places": [{"position": 1, "part": 0, "callId": "a"}],
         "severity": "error",
         "source": "agent-memory-1",
         "ref": "r-broken",

@@ -24,7 +24,8 @@ async def find(screen, text):
 def faulty(tmp_path):
     """Newest first, a warning and then an error, over and over."""
     talks = [
-        Conversation(f"chat-{n}", [user("a\0b" if n % 2 == 0 else "")], at=moment(hours=-n)) for n in range(6)
+        Conversation(f"chat-{n}", [user("a\0b" if n % 2 == 0 else ""), HI[1]], at=moment(hours=-n))
+        for n in range(6)
     ]
     return write_memory(tmp_path / "m.sqlite", talks)
 
@@ -112,7 +113,7 @@ async def test_x_offers_to_export_the_conversation_of_the_finding():
 
 
 async def test_a_healthy_store_says_so_and_p_tries_each_provider(tmp_path):
-    target = write_memory(tmp_path / "m.sqlite", [Conversation("fine", [user("Go"), asks("x" * 41)])])
+    target = write_memory(tmp_path / "m.sqlite", [Conversation("fine", [user("Go"), asks("x" * 65)])])
     async with running(target) as screen:
         await screen.press("c")
         assert "1 conversation checked · no findings" in screen.text

@@ -1,16 +1,18 @@
 """Anvia's agent memory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from stores.db.base import Database, Table
 from stores.formats.anvia import layouts
 from stores.formats.anvia.generation import decode_generation
+from stores.formats.anvia.loader import rejection_of
 from stores.formats.anvia.messages import anvia_note, decode_message, dialect_of
 from stores.formats.base import Format
 from stores.models.generation import Generation
 from stores.models.memory import Checkpoint
-from stores.models.messages import Message
+from stores.models.messages import Message, ToolResult
 from stores.reader import MemoryReader
 
 
@@ -27,6 +29,27 @@ class AnviaFormat(Format):
 
     def decode(self, stored: Any) -> Message:
         return decode_message(stored)
+
+    def rejection(self, message: Message) -> str | None:
+        return rejection_of(message)
+
+    def provider_api(self, response: Message) -> str | None:
+        """1.x stores `openai` for both of OpenAI's APIs, but the response's id tells them apart."""
+        provider = response.generation.provider if response.generation else None
+        is_chat = provider == "openai" and str(response.stored.get("id")).startswith("chatcmpl")
+        return "openai-chat" if is_chat else provider
+
+    def as_sent(self, message: Message) -> Message | None:
+        """Of a tool message the model gets only the results, and no approval or question response."""
+        if message.role != "tool":
+            return message
+        kept = [index for index, part in enumerate(message.parts) if type(part) is ToolResult]
+        if len(kept) == len(message.parts):
+            return message if kept else None
+        stored = message.stored | {"content": [message.stored["content"][index] for index in kept]}
+        return (
+            replace(message, parts=[message.parts[index] for index in kept], stored=stored) if kept else None
+        )
 
     def dialect(self, message: Message) -> str | None:
         return dialect_of(message)
@@ -46,6 +69,8 @@ class AnviaFormat(Format):
                     summary = decode_message(stored_summary)
                 except ValueError as error:
                     return Checkpoint(stored, error=f"its summary is invalid: {error}")
+                if cause := rejection_of(summary):
+                    return Checkpoint(stored, error=f"its summary is invalid: {cause}")
                 if not summary.is_summary:
                     return Checkpoint(stored, error="its summary is not marked as a compaction summary")
                 return Checkpoint(stored, summary, through, generation)

@@ -25,7 +25,10 @@ _KINDS = {str: "text", dict: "an object", list: "an array", bool: "true or false
 _DIALECT_MARKS = {
     **dict.fromkeys(("tool_call", "tool_result", "document"), "0.x"),
     **dict.fromkeys(("tool-call", "tool-result", "file"), "1.0"),
+    **dict.fromkeys(("tool-approval-response", "tool-question-response"), "1.0"),
 }
+_DIALECT_KEYS = {"image": ("source", "image"), "reasoning": ("content", "details")}
+"""The key that only 0.x gives a part of this type, and the one that only 1.x does."""
 
 
 def decode_message(stored: object) -> Message:
@@ -67,14 +70,22 @@ def compacted_count(note: object) -> int | None:
 
 
 def dialect_of(message: Message) -> str | None:
-    """`0.x` or `1.0`, where the message shows it."""
+    """`0.x` or `1.0`, where the message shows it. One part of 0.x is enough for 1.x to reject it."""
     content = message.stored["content"]
+    if type(content) is str:
+        return None if message.role == "system" else "1.0"
+    if marks := set(filter(None, map(_dialect_of_part, content))):
+        return min(marks)
     if isinstance(message.generation, AnviaGeneration):
         return "1.0" if "modelId" in message.generation.stored else "0.x"
-    if isinstance(content, str):
-        return None if message.role == "system" else "1.0"
-    marks = (_DIALECT_MARKS.get(part["type"]) for part in content)
-    return next(filter(None, marks), None)
+    return None
+
+
+def _dialect_of_part(part: Json) -> str | None:
+    if keys := _DIALECT_KEYS.get(part["type"]):
+        old_key, new_key = keys
+        return "0.x" if old_key in part else "1.0" if new_key in part else None
+    return _DIALECT_MARKS.get(part["type"])
 
 
 def _decode(part: object, decoders: dict[str, Callable[[Json], T]]) -> T:

@@ -1,17 +1,27 @@
 """History checks: the stored rows that make a provider refuse a conversation, or an agent forget."""
 
-from studio_tui.core.checks.engine import RULES, Provider, check_conversations
-from studio_tui.core.checks.rule import Finding, Severity, worst
-from studio_tui.core.checks.scopes import sibling_scopes
+from studio_tui.core.checks.engine import check_conversations
+from studio_tui.core.checks.findings import Fault, Finding, Place, Severity, worst
+from studio_tui.core.checks.history import Criteria, check_history
+from studio_tui.core.checks.providers import Provider
+from studio_tui.core.checks.query import RULE_NAMES, Baseline, CheckQuery
+from studio_tui.core.checks.releases import StoreWriters, store_writers
 from studio_tui.core.checks.store import StoreCheck
 
 __all__ = [
-    "RULES",
+    "RULE_NAMES",
+    "Baseline",
+    "CheckQuery",
+    "Criteria",
+    "Fault",
     "Finding",
+    "Place",
     "Provider",
     "Severity",
     "StoreCheck",
+    "StoreWriters",
     "check_conversations",
-    "sibling_scopes",
+    "check_history",
+    "store_writers",
     "worst",
 ]

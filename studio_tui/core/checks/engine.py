@@ -1,127 +1,79 @@
-"""Runs the rules over conversations as their rows stream past."""
+"""Checks conversations as their rows stream out of a store."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from dataclasses import replace
-from enum import StrEnum
-from itertools import groupby
+from collections.abc import AsyncIterator, Sequence
+from typing import NamedTuple
 
 from stores.models.memory import Conversation, History
 from stores.reader import MemoryReader
-from studio_tui.core.checks import calls, compaction, content, failures, providers, runs
-from studio_tui.core.checks.rows import Subject
-from studio_tui.core.checks.rule import Finding, Rule
-from studio_tui.core.checks.scopes import scope_of, sibling_scopes, split_scopes
+from studio_tui.core.checks.findings import Finding
+from studio_tui.core.checks.history import BATCH_ROWS, Criteria, HistoryCheck, in_batches
+from studio_tui.core.checks.releases import StoreWriters, store_writers
+from studio_tui.core.checks.scopes import SessionScope, split_scopes_of
+from studio_tui.core.context.window_use import read_last_success
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.workspace import Workspace
 
-ROWS_A_TURN = 200
-"""The event loop gets a turn after this many: checks run behind the screen."""
 
-
-class Provider(StrEnum):
-    ANTHROPIC = "anthropic"
-    OPENAI = "openai"
-    GEMINI = "gemini"
-    MISTRAL = "mistral"
-
-
-RULES: list[type[Rule]] = [
-    calls.UnansweredCall,
-    calls.OrphanResult,
-    calls.DisplacedResult,
-    calls.DuplicateCallId,
-    content.EmptyContent,
-    content.InvalidRow,
-    content.LoneSurrogate,
-    content.NulCharacter,
-    content.OversizedMedia,
-    content.StrandedReasoning,
-    runs.ResavedHistory,
-    runs.InterleavedRuns,
-    failures.StuckConversation,
-    failures.LostInput,
-    compaction.BrokenCheckpoint,
-    compaction.ContextPressure,
-    compaction.CompactionLoss,
-]
-PROVIDER_RULES: dict[str | None, list[type[Rule]]] = {
-    None: [],
-    Provider.ANTHROPIC: [providers.UnsignedReasoning, providers.ForeignSignature],
-    Provider.OPENAI: [providers.UnportableCallId],
-    Provider.GEMINI: [providers.UnsignedCall],
-    Provider.MISTRAL: [providers.UnportableCallId],
-}
+class ConversationFindings(NamedTuple):
+    conversation: Conversation
+    findings: list[Finding]
 
 
 async def check_conversations(
     workspace: Workspace, source: Source, refs: Sequence[str], provider: str | None = None
 ) -> list[Finding]:
     """Every rule on a few conversations, in this process. For a whole store there is `StoreCheck`."""
+    criteria = Criteria(source.reader.format, provider, source.ref)
     found: list[Finding] = []
-    tenant_key = workspace.setup.tenant_key
-    async for conversation, findings in check_each(source.reader, source.ref, refs, provider):
+    scopes = []
+    async for conversation, findings in check_each(source.reader, refs, criteria):
         found += findings
-        own = scope_of(conversation, tenant_key)
-        if own.user is None or own.tenant is None:
-            others = [scope_of(one, tenant_key) for one in await sibling_scopes(source, conversation)]
-            found += [one for one in split_scopes(source.ref, [own, *others]) if one.ref == own.ref]
-    return found
+        scopes.append(SessionScope.of(conversation, workspace.setup.tenant_key))
+    return found + await split_scopes_of(source, scopes, workspace.setup.tenant_key)
 
 
 async def check_each(
-    reader: MemoryReader, source: str, refs: Sequence[str], provider: str | None
-) -> AsyncIterator[tuple[Conversation, list[Finding]]]:
+    reader: MemoryReader, refs: Sequence[str], criteria: Criteria
+) -> AsyncIterator[ConversationFindings]:
     """Each conversation with its findings, by position, less those that need other conversations."""
-    kinds = RULES + PROVIDER_RULES[provider]
-    subject: Subject | None = None
-    rules: list[Rule] = []
-    found: list[Finding] = []
-    unbroken = 0
-    async for part in reader.stream(refs, media=False):
-        if subject is None or subject.conversation is not part.conversation:
-            if subject:
-                yield subject.conversation, _finish(rules, found)
-            subject = await _subject(reader, source, part, provider)
-            rules, found = [kind(subject) for kind in kinds], []
-        for start in range(0, len(part.records), ROWS_A_TURN):
-            records = part.records[start : start + ROWS_A_TURN]
-            rows = subject.take(records)
-            for rule in rules:
-                found += rule.read(rows)
-            unbroken += len(records)
-            if unbroken >= ROWS_A_TURN:
-                unbroken = 0
+    check: HistoryCheck | None = None
+    writers: StoreWriters | None = None
+    rows_without_pause = 0
+    async for part, is_last in _marking_last_parts(reader.stream(refs, media=False)):
+        if check is None:
+            check = (
+                HistoryCheck.of_whole(part, criteria) if is_last else await _of_long(reader, part, criteria)
+            )
+        for records in in_batches(part.records):
+            check.read(records)
+            rows_without_pause += len(records)
+            if rows_without_pause >= BATCH_ROWS:  # Checks also run behind the screen.
+                rows_without_pause = 0
                 await give_way()
-    if subject:
-        yield subject.conversation, _finish(rules, found)
+        if is_last:
+            if check.checked.needs_store_writers and writers is None:
+                writers = await store_writers(reader)
+            if check.checked.last_row and check.checked.last_row.role == "user":
+                check.checked.cancelled_runs = await reader.cancelled_runs(part.conversation.ref)
+            yield ConversationFindings(part.conversation, check.finish(writers or StoreWriters.UNKNOWN))
+            check = None
 
 
-async def _subject(reader: MemoryReader, source: str, first: History, provider: str | None) -> Subject:
-    checkpoint, summary = first.checkpoint, None
-    if checkpoint and checkpoint.summary:
-        row = range(checkpoint.through, checkpoint.through + 1)
-        at_hand = any(record.position in row for record in first.records)
-        if at_hand or await reader.stamps(first.conversation.ref, row):
-            summary = checkpoint.summary
-    return Subject(source, first.conversation, first.failures, checkpoint, summary, provider)
+async def _of_long(reader: MemoryReader, first: History, criteria: Criteria) -> HistoryCheck:
+    """The provider is known only from the end of a conversation, so that is read first."""
+    ref = first.conversation.ref
+    outline = await reader.outline(ref)
+    positions = outline.positions if outline else [record.position for record in first.records]
+    return HistoryCheck(first, criteria, positions, await read_last_success(reader, ref, positions))
 
 
-def _finish(rules: list[Rule], found: list[Finding]) -> list[Finding]:
-    for rule in rules:
-        found += rule.finish()
-    return list(_one_a_row(sorted(found, key=_place))) if found else found
-
-
-def _place(finding: Finding) -> tuple[bool, int, str, str]:
-    return finding.position is None, finding.position or 0, finding.severity, finding.rule
-
-
-def _one_a_row(findings: list[Finding]) -> Iterable[Finding]:
-    """Ten parallel calls without results are one fault."""
-    for _, group in groupby(findings, _place):
-        first, *others = group
-        if others and first.position is not None:
-            yield replace(first, message=f"{first.message} This message has {len(others):,} more like it.")
-        else:
-            yield from (first, *others)
+async def _marking_last_parts(parts: AsyncIterator[History]) -> AsyncIterator[tuple[History, bool]]:
+    """Each part, and whether it ends its conversation."""
+    previous = None
+    async for part in parts:
+        if previous:
+            yield previous, part.conversation is not previous.conversation
+        previous = part
+    if previous:
+        yield previous, True

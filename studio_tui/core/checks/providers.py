@@ -1,105 +1,130 @@
-"""What one provider refuses and others accept. These rules run only when a provider is named."""
+"""The providers that a history can be judged for: their limits, and what Anvia's adapter sends to each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from fnmatch import fnmatchcase
 
-from stores.models.messages import Message, Reasoning, ToolCall
-from studio_tui.core.checks.rows import Rows, Subject
-from studio_tui.core.checks.rule import Finding, Rule, quoted
+from studio_tui.core.checks import refusals
+from studio_tui.core.checks.findings import Fault
+from studio_tui.core.checks.refusals import Refusal
 
-OPENAI_ID_CHARS = 40
-_MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
-
-
-class UnsignedReasoning(Rule):
-    name = "unsigned-reasoning"
-    severity = "error"
-    fix = "Leave reasoning without a signature out of the history that goes to Anthropic."
-
-    def read(self, rows: Rows) -> Iterator[Finding]:
-        for position, message in rows.reasoning:
-            if any(_is_unsigned(part) for part in message.parts if type(part) is Reasoning):
-                yield self.found(
-                    position, "The reasoning text has no signature. Anthropic is reported to answer 400."
-                )
+MB = 1024 * 1024
+PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
 
 
-class ForeignSignature(Rule):
-    name = "foreign-signature"
-    severity = "error"
-    fix = "Leave other providers' reasoning out of the history that goes to Anthropic."
-
-    def read(self, rows: Rows) -> Iterator[Finding]:
-        for position, message in rows.reasoning:
-            items = (item for part in message.parts if type(part) is Reasoning for item in part.items)
-            if any(item.get("signature") for item in items) and (signer := _other_provider(message)):
-                yield self.found(
-                    position,
-                    f"The reasoning was signed under {quoted(signer)}. "
-                    "Anthropic cannot verify that, and is reported to answer 400.",
-                )
+class Provider(StrEnum):
+    ANTHROPIC = "anthropic"
+    OPENAI = "openai"
+    OPENAI_CHAT = "openai-chat"
+    GEMINI = "gemini"
+    MISTRAL = "mistral"
 
 
-class UnsignedCall(Rule):
-    name = "unsigned-call"
-    severity = "error"
-    fix = "Keep the signature that Gemini returns with a call, or switch to Gemini only at a new prompt."
-    is_answered = False
-    """The turn has its final reply, so a new prompt would end it: only a retry is then refused."""
+@dataclass(frozen=True, kw_only=True)
+class ProviderProfile:
+    """The source of each limit is that of its fault in `refusals`."""
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.in_this_turn: list[tuple[int, str]] = []
+    provider: Provider | None
+    title: str
+    refusals: Mapping[Fault, Refusal]
+    """A fault that is not here does no harm with this provider."""
 
-    def read(self, rows: Rows) -> tuple[()]:
-        for record, message, _ in rows.messages:
-            if message.role == "user":
-                self.in_this_turn.clear()
-            first = next((part for part in message.parts if type(part) is ToolCall), None)
-            if first and not first.signature:
-                self.in_this_turn.append((record.position, first.name))
-            self.is_answered = message.role == "assistant" and first is None
-        return ()
+    call_id_pattern: re.Pattern[str] | None = None
+    max_call_id_chars: int | None = None
+    max_tool_name_chars: int | None = None
+    max_image_bytes: int | None = None
+    max_media_bytes: int
+    """For all the inline media of a request."""
+    measures_base64: bool = True
+    """The two limits count the base64 text, which is a third longer than the bytes."""
 
-    def finish(self) -> Iterator[Finding]:
-        for position, name in self.in_this_turn:
-            yield self.found(
-                position,
-                f"The call to {quoted(name)} opens a step of the current turn and has no signature. "
-                "Gemini 3 is reported to answer 400 if it has to continue this turn.",
-                "warning" if self.is_answered else "error",
-            )
+    pairs_by_count: bool = False
+    """It compares the numbers of calls and results, and not their ids."""
+    dropped_when_empty: tuple[str, ...] = ()
+    """The roles whose messages count for nothing when they have no parts."""
+    file_types: tuple[str, ...] = ("*",)
+    """The media types that the adapter takes as a file, as patterns for `fnmatch`."""
+    sends_images: bool = True
+    sends_result_media: bool = True
+    sends_arguments_as_text: bool = False
+    sends_results_as_text: bool = True
+    """JSON that is sent as text has every odd character escaped."""
 
-
-class UnportableCallId(Rule):
-    name = "unportable-call-id"
-    severity = "error"
-    fix = "Map the ids of calls and their results to ones that the provider takes before sending them."
-
-    def read(self, rows: Rows) -> Iterator[Finding]:
-        for position, call in rows.calls:
-            sent = call.call_id or call.id  # with both, `id` names the provider's item and not the call
-            if self.subject.provider == "mistral" and not _MISTRAL_ID.fullmatch(sent):
-                problem = "is not nine letters or digits. Mistral"
-            elif self.subject.provider == "openai" and len(sent) > OPENAI_ID_CHARS:
-                problem = f"has {len(sent):,} characters, which is over {OPENAI_ID_CHARS}. OpenAI"
-            else:
-                continue
-            yield self.found(position, f"The call id {quoted(sent)} {problem} is reported to answer 400.")
+    def takes_file(self, media_type: str) -> bool:
+        return any(fnmatchcase(media_type, pattern) for pattern in self.file_types)
 
 
-def _is_unsigned(part: Reasoning) -> bool:
-    texts = [item for item in part.items if item.get("type") == "text"]
-    if texts:
-        return any(str(item.get("text", "")).strip() and not item.get("signature") for item in texts)
-    return bool(part.text.strip())
+UNKNOWN_PROVIDER = ProviderProfile(
+    provider=None,
+    title="Some providers",
+    refusals=refusals.UNKNOWN_PROVIDER,
+    max_image_bytes=5 * MB,
+    max_media_bytes=20 * MB,
+    measures_base64=False,
+    sends_results_as_text=False,
+)
+
+_KNOWN = (
+    ProviderProfile(
+        provider=Provider.ANTHROPIC,
+        title="Anthropic",
+        refusals=refusals.ANTHROPIC,
+        call_id_pattern=PLAIN_NAME,
+        max_tool_name_chars=200,
+        max_image_bytes=10 * MB,
+        max_media_bytes=32 * MB,
+        dropped_when_empty=("user", "assistant"),
+        file_types=("image/*", "application/pdf"),
+    ),
+    ProviderProfile(
+        provider=Provider.OPENAI,
+        title="OpenAI's Responses API",
+        refusals=refusals.OPENAI,
+        max_call_id_chars=64,
+        max_media_bytes=50 * MB,
+        dropped_when_empty=("user", "assistant"),
+        file_types=("image/*", "application/pdf"),
+        sends_arguments_as_text=True,
+    ),
+    ProviderProfile(
+        provider=Provider.OPENAI_CHAT,
+        title="OpenAI's Chat Completions API",
+        refusals=refusals.OPENAI_CHAT,
+        max_call_id_chars=64,
+        max_media_bytes=50 * MB,
+        dropped_when_empty=("user",),
+        file_types=(),
+        sends_result_media=False,
+        sends_arguments_as_text=True,
+    ),
+    ProviderProfile(
+        provider=Provider.GEMINI,
+        title="Gemini",
+        refusals=refusals.GEMINI,
+        max_media_bytes=100 * MB,
+        pairs_by_count=True,
+        dropped_when_empty=("user", "assistant"),
+        sends_result_media=False,
+        sends_results_as_text=False,
+    ),
+    ProviderProfile(
+        provider=Provider.MISTRAL,
+        title="Mistral",
+        refusals=refusals.MISTRAL,
+        call_id_pattern=re.compile(r"[A-Za-z0-9]{9}"),
+        max_media_bytes=20 * MB,
+        dropped_when_empty=("user",),
+        file_types=(),
+        sends_images=False,
+        sends_result_media=False,
+        sends_arguments_as_text=True,
+    ),
+)
+_BY_NAME = {str(profile.provider): profile for profile in _KNOWN}
 
 
-def _other_provider(message: Message) -> str | None:
-    """Who wrote the message, if that is stored and is not Anthropic, whose models others host too."""
-    match message.stored.get("metadata"):
-        case {"anvia": {"generation": {"provider": str(provider)} as generation}}:
-            model = str(generation.get("modelId", generation.get("model")))
-            is_hosted = "claude" in model.lower() and re.search("bedrock|vertex", provider, re.I)
-            return None if is_hosted or "anthropic" in provider.lower() else provider
-    return None
+def profile_of(name: str | None) -> ProviderProfile:
+    """`name` is one that a user gave, or that Anvia stored with a response: it uses the same words."""
+    return _BY_NAME.get((name or "").lower(), UNKNOWN_PROVIDER)

@@ -1,72 +1,125 @@
-"""What a rule is, and what it reports."""
+"""What a rule is, and what all the rules of one conversation share."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar
 
-from stores.models.base import Json, present
-from studio_tui.core.checks.rows import Rows, Subject
-from studio_tui.core.text.clipping import clipped
+from stores.decoder import Decoder
+from stores.models.memory import Conversation, Failure, Record
+from stores.models.messages import Message
+from studio_tui.core.checks.findings import Fault, Finding, Place, Severity, finding_id
+from studio_tui.core.checks.pairing import CallPairing
+from studio_tui.core.checks.providers import ProviderProfile
+from studio_tui.core.checks.releases import StoreWriters
+from studio_tui.core.checks.row_batch import RowBatch
 
-Severity = Literal["error", "warning"]
 
-QUOTED_CHARS = 60
+@dataclass(slots=True, kw_only=True)
+class CheckedConversation:
+    """What is known of a conversation beside its rows, and what has been found in it so far."""
 
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    rule: str
-    severity: Severity
     source: str
-    ref: str
-    session_id: str
-    position: int | None
-    message: str
-    """What is wrong, and what it causes."""
-    fix: str
+    format: Decoder
+    conversation: Conversation
+    failures: list[Failure]
+    summary: Message | None
+    """The checkpoint's, unless that is broken. The rules then look at every row."""
+    checkpoint_problem: str | None
+    last_success: Record | None
+    """The latest response, or else a summary that may have replaced it."""
+    profile: ProviderProfile
+    is_provider_named: bool
+    """False if the profile is that of the provider stored with the latest response."""
+    pairing: CallPairing
+    now: datetime
+    last_row: Record | None = None
+    """The latest that the model gets, system messages aside."""
+    cancelled_runs: Sequence[Failure] = ()
+    """They are read, before the rules finish, only if the last row is a prompt."""
+    needs_store_writers: bool = False
+    """A rule asks for `store_writers`, which is then read before the rules finish."""
+    store_writers: StoreWriters = StoreWriters.UNKNOWN
+    findings: list[Finding] = field(default_factory=list)
 
-    def body(self) -> Json:
-        return present(
-            rule=self.rule,
-            severity=self.severity,
-            source=self.source,
-            ref=self.ref,
-            sessionId=self.session_id,
-            position=self.position,
-            message=self.message,
-            fix=self.fix,
-        )
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
 
 
 class Rule:
-    """One instance checks one conversation: it reads the rows a few at a time, and then finishes.
+    """One instance checks one conversation: it reads the rows a batch at a time, and then finishes.
 
-    It must keep no records, only what it needs to know of them: a conversation can have any length.
+    It must keep no records, and only a bounded amount of facts: a conversation can have any length.
     """
 
     name: ClassVar[str]
-    severity: ClassVar[Severity]
     fix: ClassVar[str]
+    formats: ClassVar[tuple[str, ...] | None] = None
+    """The names of the formats that it applies to. None is all of them."""
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
+    def __init__(self, checked: CheckedConversation) -> None:
+        self.checked = checked
 
-    def read(self, rows: Rows) -> Iterable[Finding]:
-        return ()
+    @classmethod
+    def applies_to(cls, format: Decoder) -> bool:
+        return cls.formats is None or format.name in cls.formats
 
-    def finish(self) -> Iterable[Finding]:
-        return ()
+    def read(self, batch: RowBatch) -> None:
+        """Look at the next rows."""
 
-    def found(self, position: int | None, message: str, severity: Severity | None = None) -> Finding:
-        subject = self.subject
-        place = subject.source, subject.conversation.ref, subject.conversation.session_id, position
-        return Finding(self.name, severity or self.severity, *place, message, self.fix)
+    def finish(self) -> None:
+        """Report what can be told only at the end. Rules finish in the order of the registry."""
 
+    def report(
+        self,
+        fault: Fault,
+        severity: Severity,
+        message: str,
+        *places: Place,
+        fix: str = "",
+        key: object = None,
+    ) -> None:
+        """The finding's id comes from `key`, or else from its row: give one if that row can change."""
+        checked, conversation = self.checked, self.checked.conversation
+        if key is None and places:
+            key = places[0].position
+        checked.findings.append(
+            Finding(
+                id=finding_id(conversation.ref, conversation.created_at, fault, key),
+                rule=self.name,
+                fault=fault,
+                severity=severity,
+                source=checked.source,
+                ref=conversation.ref,
+                session_id=conversation.session_id,
+                places=places,
+                message=message,
+                fix=fix or self.fix,
+                provider=checked.profile.provider,
+            )
+        )
 
-def worst(findings: Iterable[Finding]) -> Severity | None:
-    severities = {finding.severity for finding in findings}
-    return "error" if "error" in severities else "warning" if severities else None
+    def is_refused(self, fault: Fault, position: int | None) -> bool:
+        checked = self.checked
+        refusal = checked.profile.refusals.get(fault)
+        if refusal and refusal.unless_answered and not checked.is_provider_named and checked.last_success:
+            return position is not None and position > checked.last_success.position
+        return refusal is not None
 
-
-def quoted(text: str, limit: int = QUOTED_CHARS) -> str:
-    return f'"{clipped(text, limit)}"'
+    def report_refused(
+        self, fault: Fault, place: Place, problem: str, *, fix: str = "", doubt: str = ""
+    ) -> None:
+        """Report a fault if the provider refuses it. A doubt, here or in the table, makes it a warning."""
+        if not self.is_refused(fault, place.position):
+            return
+        profile = self.checked.profile
+        refusal = profile.refusals[fault]
+        adapter = f"Anvia's adapter for {profile.title}" if profile.provider else "Each of Anvia's adapters"
+        if doubt := doubt or refusal.doubt:
+            effect = f"{adapter} may throw" if refusal.is_thrown else f"{profile.title} may answer 400"
+            self.report(fault, "warning", f"{problem} {effect}: {doubt}.", place, fix=fix)
+        else:
+            reported = f"{profile.title} {'is' if profile.provider else 'are'} reported to answer 400"
+            effect = f"{adapter} throws" if refusal.is_thrown else reported
+            self.report(fault, "error", f"{problem} {effect} on every later turn.", place, fix=fix)

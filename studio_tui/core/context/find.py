@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, Record
-from studio_tui.core.checks import sibling_scopes
 from studio_tui.core.context.next_history import Context
+from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, record_texts
 

@@ -2,33 +2,15 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from stores.models.base import Json, present
-from stores.models.memory import Checkpoint, Record
+from stores.models.memory import Record
 from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
+from studio_tui.core.context.window_use import WindowUse, read_last_success, window_use
 from studio_tui.core.conversation.pairing import window_start
 from studio_tui.core.conversation.thread import PAGE, Thread
 
-PRESSURE_PERCENT = 90
 _NO_TOOLS = Message("user", [], {})
-
-
-class WindowUse(NamedTuple):
-    """As stored with the latest response."""
-
-    position: int
-    model: str
-    used: float
-    size: float
-
-    @property
-    def is_nearly_full(self) -> bool:
-        return 100 * self.used >= PRESSURE_PERCENT * self.size
-
-    def body(self) -> Json:
-        counts = {"usedTokens": self.used, "contextWindow": self.size}
-        return {"position": self.position, "model": self.model, **counts}
 
 
 @dataclass(frozen=True)
@@ -87,31 +69,15 @@ async def context_of(thread: Thread) -> Context:
     """Reads only the two ends of the conversation."""
     checkpoint = thread.checkpoint
     summary, start, problem = None, 0, None
-    if checkpoint:
-        start = bisect_right(thread.positions, checkpoint.through)
-        if checkpoint.summary and start and thread.positions[start - 1] == checkpoint.through:
-            summary = checkpoint.summary
-        else:
-            start, problem = 0, checkpoint_problem(checkpoint)
+    if checkpoint and not (problem := checkpoint.problem(thread.positions)):
+        summary, start = checkpoint.summary, bisect_right(thread.positions, checkpoint.through)
     counts = (record.message.compacted_count for record in await thread.read(0, PAGE) if record.message)
     deleted = max(filter(None, counts), default=0)
-    return Context(thread, summary, start, start, deleted, await _window_use(thread, start), problem)
-
-
-def checkpoint_problem(checkpoint: Checkpoint) -> str:
-    """Why a checkpoint that is invalid, or whose row is missing, cannot be used."""
-    if checkpoint.error:
-        return f"The checkpoint is invalid: {checkpoint.error}."
-    return f"The checkpoint summarises the rows up to #{checkpoint.through}, and there is no such row."
-
-
-def window_use(record: Record) -> WindowUse | None:
-    generation = record.message.generation if record.message else None
-    window = generation.window if generation else None
-    return (
-        WindowUse(record.position, generation.model or "", window.used, window.size)
-        if generation and window
-        else None
+    response = await read_last_success(
+        thread.source.reader, thread.conversation.ref, thread.positions[start:]
+    )
+    return Context(
+        thread, summary, start, start, deleted, window_use(response) if response else None, problem
     )
 
 
@@ -127,11 +93,3 @@ def _tool_ids(record: Record) -> Message:
         if isinstance(part, ToolPart)
     ]
     return Message(record.role, parts, {}) if parts else _NO_TOOLS
-
-
-async def _window_use(thread: Thread, start: int) -> WindowUse | None:
-    for stop in range(len(thread), start, -PAGE):
-        for record in reversed(await thread.read(max(start, stop - PAGE), stop)):
-            if record.role == "assistant":
-                return window_use(record)
-    return None

@@ -4,7 +4,8 @@ from array import array
 from dataclasses import dataclass, field
 
 from stores.models.memory import Conversation
-from studio_tui.core.checks import Finding, check_conversations, sibling_scopes
+from studio_tui.core.checks import Finding, check_conversations
+from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.usage.ledger import Totals
 from studio_tui.core.workspace import Workspace

@@ -9,7 +9,7 @@ from textual.binding import Binding
 
 from stores.models.base import Page
 from stores.models.memory import Conversation
-from studio_tui.core.checks import Finding, Provider, StoreCheck
+from studio_tui.core.checks import CheckQuery, Finding, Provider, StoreCheck
 from studio_tui.core.conversation.thread import cleared
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace, give_way
@@ -79,7 +79,7 @@ class ChecksScreen(BaseScreen):
 
     async def _run(self) -> None:
         self._wanted = self.rows.current if self.rows.index else None
-        self._check, self._is_scanning = StoreCheck(self.workspace, provider=self._provider), True
+        self._check, self._is_scanning = StoreCheck(self.workspace, CheckQuery(provider=self._provider)), True
         self._findings = []
         await self._show(anew=True)
         pace = Pace(PAINT_SECONDS)

@@ -47,7 +47,11 @@ class Case:
 
 
 def _in_a(message):
-    return message if isinstance(message, str) else in_dialect_a(message)
+    if isinstance(message, str):
+        return message
+    if "'type': 'content'" in str(message["content"]):
+        raise ValueError("the builders do not translate such a result")
+    return in_dialect_a(message)
 
 
 def case(name, *messages, finds="", **options):
@@ -63,6 +67,10 @@ def asks(*ids):
 
 def gives(*ids, value="done"):
     return tool(*(result(id, "lookup", value) for id in ids))
+
+
+def shows(id, *items):
+    return tool(result(id, "lookup", "") | {"output": {"type": "content", "value": list(items)}})
 
 
 def run(id, *messages):
@@ -99,7 +107,7 @@ CALLS = [
     case("results in two messages", user("Go"), asks("a", "b"), gives("b"), gives("a"), assistant("Done.")),
     case("a system note between", user("Go"), asks("a"), system("Note"), gives("a"), assistant("Done.")),
     case("no call", user("Go"), gives("a"), finds="orphan-result@1"),
-    case("answered twice", user("Go"), asks("a"), gives("a"), gives("a"), finds="orphan-result@3"),
+    case("answered twice", user("Go"), asks("a"), gives("a"), gives("a"), finds="duplicate-result@3"),
     case("result first", user("Go"), gives("a"), asks("a"), finds="orphan-result@1"),
     case("call deleted", Row(summary("S", 2), position=1), gives("a"), assistant("So."), finds="orphan-result@2"),
     case("a prompt between", user("Go"), asks("a"), user("Hurry"), gives("a"), finds="displaced-result@3"),
@@ -261,7 +269,8 @@ NOT_FOR_POSTGRES = [
 PDF = file(base64(7 * MB), "application/pdf")
 MEDIA = [
     case("a large image", user("See", image(base64(5 * MB + 3))), finds="oversized-media@0"),
-    case("a large screenshot", user("Go"), asks("a"),
+    case("a large screenshot", user("Go"), asks("a"), shows("a", file(base64(6 * MB), "image/png")), finds="oversized-media@2"),
+    case("a large screenshot of 0.x", *map(in_dialect_a, (user("Go"), asks("a"))),
          '{"role":"tool","content":[{"type":"tool_result","id":"a","content":[{"type":"image","data":"' + base64(6 * MB) + '"}]}]}',
          finds="oversized-media@2"),
     case("adding up", user("1", PDF), user("2", PDF), user("3", PDF), user("4", image("AAAA")), finds="oversized-media@2"),
@@ -275,30 +284,72 @@ def thought(*items, text="Hmm", by="anthropic/claude-sonnet-4-5"):
     return assistant(reasoning(text) | {"details": list(items)}, "So.", tokens=(1, 1), model=by)
 
 
+def png(size):
+    return PNG + base64(size - 12)
+
+
+PNG = "iVBORw0KGgoAAAAN"
+TWO_IDS = assistant(call("fc_1", "lookup") | {"callId": "call_1"})
 SIGNED = {"type": "text", "text": "Hmm", "signature": "sig"}
 SIGNED_CALL = call("a", "f") | {"signature": "sig"}
 # fmt: off
 BY_PROVIDER = {
     "anthropic": [
-        case("bare", user("Hi"), assistant(reasoning("Hmm"), "So."), finds="unsigned-reasoning@1"),
+        case("reasoning that is not sent", user("Hi"), assistant(reasoning("Hmm"), "So.")),
+        case("only reasoning that is not sent", user("Hi"), assistant(reasoning("Hmm")), finds="empty-content@1"),
         case("one item unsigned", user("Hi"), thought(SIGNED, {"type": "text", "text": "B"}), finds="unsigned-reasoning@1"),
         case("a summary", user("Hi"), thought({"type": "summary", "text": "Hmm"}), finds="unsigned-reasoning@1"),
         case("foreign", user("Hi"), thought(SIGNED, by="gemini/gemini-3-pro"), finds="foreign-signature@1"),
         case("signed", user("Hi"), thought(SIGNED)),
-        case("signed, in 0.x", user("Hi"), assistant(reasoning("Hmm") | {"content": [SIGNED]}, "So.")),
         case("hosted", user("Hi"), thought(SIGNED, by="bedrock/claude-sonnet-4-5")),
         case("redacted", user("Hi"), thought({"type": "redacted", "data": "x"}, text="")),
+        case("blank beside a call", user("Go"), assistant("", call("a", "f")), finds="empty-content@1"),
+        case("a colon", user("Go"), asks("functions.f:0"), finds="unportable-call-id@1"),
+        case("a long id", user("Go"), asks("x" * 80)),
+        case("cut arguments", user("Go"), assistant(call("a", "f", '{"q": "')), finds="invalid-arguments@1"),
+        case("a long name", user("Go"), assistant(call("a", "n" * 201)), finds="invalid-tool-name@1"),
+        case("an empty error", user("Go"), asks("a"), tool(result("a", "f", "", error=True)), finds="empty-error-result@2"),
+        case("an empty refusal", user("Go"), asks("a"), tool(denial("a", "f", "")), finds="empty-error-result@2"),
+        case("a refusal without a reason", user("Go"), asks("a"), tool(denial("a", "f"))),
+        case("the result lacks callId", user("Go"), TWO_IDS, gives("fc_1"), finds="mismatched-call-id@2"),
+        case("the result has only callId", user("Go"), TWO_IDS, gives("call_1"), *HI),
+        case("two calls, then both results", user("Go"), asks("a"), asks("b"), gives("a", "b")),
+        case("a PNG", user(image(PNG))),
+        case("a PNG as a JPEG", user(image(PNG, "image/jpeg")), finds="wrong-media-type@0"),
+        case("a shed PNG as a JPEG", user(image(png(MB), "image/jpeg")), finds="wrong-media-type@0"),
+        case("no image at all", user(image("AAAA")), finds="wrong-media-type@0"),
+        case("a PDF", user(file("JVBE", "application/pdf"))),
+        case("a CSV", user(file("YSxi", "text/csv")), finds="unsendable-attachment@0"),
+        case("an image in a reply", user("Go"), assistant(image(PNG)), finds="unsendable-attachment@1"),
     ],
     "gemini": [
         case("unsigned", user("Go"), asks("a"), gives("a"), finds="unsigned-call@1"),
         case("second step", user("Go"), assistant(SIGNED_CALL), gives("a"), asks("b"), finds="unsigned-call@3"),
         case("only the first is signed", user("Go"), assistant(SIGNED_CALL, call("b", "f"))),
         case("an earlier turn", user("Go"), asks("a"), gives("a"), assistant("Ok."), *HI),
+        case("its own ids", user("Go"), asks("gemini-tool-0"), gives("gemini-tool-0"), user("More"),
+             asks("gemini-tool-0"), gives("gemini-tool-0"), *HI),
+        case("other ids", user("Go"), asks("a"), gives("b"), *HI),
+        case("opens with a call", system("Be kind"), asks("a"), gives("a"), *HI, finds="opening-call@1"),
+        case("opens with a reply", assistant("Welcome."), user("Go"), asks("a"), gives("a"), *HI),
+        case("no parts", user("Hi"), assistant(), *HI),
+        case("a CSV", user(file("YSxi", "text/csv"))),
     ],
     "openai": [
-        case("41", user("Go"), asks("x" * 41), finds="unportable-call-id@1"),
+        case("65", user("Go"), asks("fc" + "x" * 63), finds="unportable-call-id@1"),
+        case("64", user("Go"), asks("fc" + "x" * 62)),
+        case("another provider's id", user("Go"), asks("toolu_1"), finds="foreign-item-id@1"),
+        case("a space", user("Go"), assistant(call("fc_1", "find order")), finds="invalid-tool-name@1"),
+        case("blank", user(" "), assistant(), user("Hi"), assistant("")),
+        case("no media type", user({"type": "image", "image": {"type": "data", "data": PNG}}), finds="unsendable-attachment@0"),
+        case("a CSV from a tool", user("Go"), asks("fc_1"), shows("fc_1", file("YSxi", "text/csv")), finds="unsendable-attachment@2"),
+    ],
+    "openai-chat": [
         case("40", user("Go"), asks("x" * 40)),
-        case("a long item id", user("Go"), assistant(call("fc_" + "x" * 50, "f") | {"callId": "call_1"})),
+        case("65", user("Go"), asks("x" * 65), finds="unportable-call-id@1"),
+        case("two calls, then both results", user("Go"), asks("a"), asks("b"), gives("a", "b"), finds="displaced-result@3"),
+        case("a PDF", user(file("JVBE", "application/pdf")), finds="unsendable-attachment@0"),
+        case("a CSV from a tool", user("Go"), asks("a"), shows("a", file("YSxi", "text/csv"))),
     ],
     "mistral": [
         case("underscore", user("Go"), asks("call_1234"), finds="unportable-call-id@1"),

@@ -9,10 +9,12 @@ from sample_data.messages import approval, assistant, checkpoint, tool, user
 from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
 from stores.cells import make_conversation
+from stores.formats.anvia.format import AnviaFormat
 from stores.formats.anvia.messages import decode_message
-from stores.models.memory import Record
-from studio_tui.core.checks import RULES, StoreCheck, check_conversations, sibling_scopes
-from studio_tui.core.checks.rows import Subject
+from stores.models.memory import History, Record
+from studio_tui.core.checks import CheckQuery, Criteria, StoreCheck, check_conversations
+from studio_tui.core.checks.history import HistoryCheck
+from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.text.identifiers import identifiers_in
 from studio_tui.core.workspace import Workspace
@@ -22,7 +24,7 @@ from tests.core.checks.cases import HI, asks, case, gives
 
 async def findings_in(target, provider=None):
     async with Workspace(Setup(targets=[target])) as workspace:
-        check = StoreCheck(workspace, provider=provider)
+        check = StoreCheck(workspace, CheckQuery(provider=provider))
         findings = [finding async for some in check.steps() for finding in some]
         assert not check.skipped
         return findings
@@ -33,7 +35,8 @@ async def verify(write, some, provider=None):
     found = {one.conversation.session_id: [] for one in some}
     names = {write.adapter.ref(one.conversation): one.conversation.session_id for one in some}
     for finding in findings:
-        found[names[finding.ref]].append((finding.rule, finding.position))
+        if finding.rule != "unanswered-prompt":  # Many cases end with a prompt. It has tests of its own.
+            found[names[finding.ref]].append((finding.rule, finding.position))
     assert found == {one.conversation.session_id: one.expected for one in some}
 
 
@@ -97,11 +100,11 @@ async def test_twins_in_one_message_are_an_error_and_in_two_a_warning(tmp_path):
     ]
 
 
-async def test_an_unsigned_call_is_only_a_warning_once_its_turn_is_answered(tmp_path):
+async def test_an_unsigned_call_is_a_warning_because_a_new_prompt_ends_its_turn(tmp_path):
     steps = [user("Go"), asks("a"), gives("a")]
     talks = [Conversation("open", steps), Conversation("answered", [*steps, assistant("Done.")])]
     findings = await findings_in(write_memory(tmp_path / "m.sqlite", talks), "gemini")
-    assert {one.session_id: one.severity for one in findings} == {"open": "error", "answered": "warning"}
+    assert {one.session_id: one.severity for one in findings} == {"open": "warning", "answered": "warning"}
 
 
 async def test_faults_far_apart_in_a_long_conversation(store_writer):
@@ -118,10 +121,9 @@ async def test_faults_far_apart_in_a_long_conversation(store_writer):
 
 
 @pytest.mark.parametrize("provider", cases.BY_PROVIDER)
-async def test_a_provider_adds_what_it_would_refuse(store_writer, provider):
+async def test_a_history_is_judged_by_what_its_provider_refuses(store_writer, provider):
     write = store_writer("sqlite-checkpoint")
     await verify(write, cases.BY_PROVIDER[provider], provider)
-    assert await findings_in(str(write.target)) == []
 
 
 @pytest.mark.parametrize(
@@ -221,7 +223,7 @@ histories = st.lists(
 
 
 def naive_pairing(messages):
-    waiting, found = [], set()
+    waiting, answered, found = [], set(), set()
     turns = [at for at, message in enumerate(messages) if message["role"] != "tool"]
     for at, message in enumerate(messages):
         for part in message["content"] if isinstance(message["content"], list) else ():
@@ -230,9 +232,10 @@ def naive_pairing(messages):
             elif part["type"] == "tool-result":
                 calls = [one for one in waiting if one[0] == part["toolCallId"]]
                 if not calls:
-                    found.add(("orphan-result", at))
+                    found.add(("duplicate-result" if part["toolCallId"] in answered else "orphan-result", at))
                     continue
                 waiting.remove(calls[-1])
+                answered.add(part["toolCallId"])
                 if any(calls[-1][1] < turn < at for turn in turns):
                     found.add(("displaced-result", at))
     return found | {("unanswered-call", at) for _, at in waiting if turns[-1] > at}
@@ -244,12 +247,10 @@ def check_in_steps(messages, step):
         for at, message in enumerate(messages)
     ]
     conversation = make_conversation("r", "s", None, None, None, None, 0, 0, [], len(records))
-    subject = Subject("source", conversation, [], None, None, None)
-    rules, found = [kind(subject) for kind in RULES], []
+    check = HistoryCheck.of_whole(History(conversation, records), Criteria(AnviaFormat()))
     for start in range(0, len(records), step):
-        rows = subject.take(records[start : start + step])
-        found += [finding for rule in rules for finding in rule.read(rows)]
-    return {(one.rule, one.position) for one in (*found, *(last for rule in rules for last in rule.finish()))}
+        check.read(records[start : start + step])
+    return {(one.rule, one.position) for one in check.finish()}
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -257,4 +258,6 @@ def check_in_steps(messages, step):
 def test_pairing_equals_a_naive_reading_however_the_rows_are_cut(messages, step):
     found = check_in_steps(messages, step)
     assert found == check_in_steps(messages, 100)
-    assert {one for one in found if one[0].endswith(("-call", "-result"))} == naive_pairing(messages)
+    assert {one for one in found if one[0].endswith(("unanswered-call", "-result"))} == naive_pairing(
+        messages
+    )

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from stores.models.memory import Record
 from studio_tui import render
-from studio_tui.core.checks.compaction import CompactionLoss
+from studio_tui.core.checks.rules.compaction import CompactionLoss
 from studio_tui.core.context.find import find_fact
 from studio_tui.core.context.next_history import Context, context_of
 from studio_tui.core.search.texts import message_texts

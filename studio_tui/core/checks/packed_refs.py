@@ -5,8 +5,6 @@ import pickle
 import zlib
 from collections.abc import Sequence
 
-from stores.reader import MemoryReader
-
 
 class PackedRefs:
     def __init__(self, refs: Sequence[str]) -> None:
@@ -17,10 +15,9 @@ class PackedRefs:
         return list(pickle.loads(zlib.decompress(self._data)))
 
 
-async def ref_batches(reader: MemoryReader, size: int) -> list[PackedRefs]:
-    """Newest first."""
-    refs, batches = await reader.refs(), []
-    for start in range(0, len(refs), size):
-        batches.append(PackedRefs(refs[start : start + size]))
+async def pack_refs(refs: Sequence[str], batch_size: int) -> list[PackedRefs]:
+    batches = []
+    for start in range(0, len(refs), batch_size):
+        batches.append(PackedRefs(refs[start : start + batch_size]))
         await asyncio.sleep(0)
     return batches

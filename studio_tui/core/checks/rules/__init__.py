@@ -1,0 +1,1 @@
+"""The rules, a file for each subject. `registry.py` lists them."""
