@@ -20,6 +20,8 @@ class Decoder(ABC):
     """As people write it: `Anvia`."""
     sends_unanswered_calls = True
     """False where the framework drops a call without a result before it asks the model."""
+    context_note = ""
+    """What else decides what the model gets, which only the application's code knows."""
 
     @abstractmethod
     def decode(self, stored: Any) -> Message:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from stores.decoder import Decoder
@@ -19,6 +20,7 @@ from stores.models.memory import (
     Stamp,
     User,
 )
+from stores.models.past import LongTermMemory, OtherUsage, Past
 from stores.scans import (
     Candidate,
     ConversationBatch,
@@ -65,6 +67,7 @@ class MemoryReader(ABC):
     """Names its set of tables among the others of a database: `acme.anvia_memory_sessions`."""
     agents: Sequence[str] = ()
     """Whose memory this is. Empty when nobody has said."""
+    _open: tuple[Hashable, list[History]] | None = None
 
     @abstractmethod
     async def page(
@@ -115,14 +118,32 @@ class MemoryReader(ABC):
                 whole.append(part)
         return whole
 
+    async def pasts(self, refs: Sequence[str]) -> dict[str, Past]:
+        """By ref, what was left behind and what else was paid for. Opening never waits for it."""
+        return {}
+
+    async def stream_with_past(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
+        """As `stream`, with `past` filled in."""
+        for start in range(0, len(refs), LARGEST_BATCH):
+            some, pasts = refs[start : start + LARGEST_BATCH], None
+            async for history in self.stream(some, media=media):
+                if history.past is None:
+                    pasts = await self.pasts(some) if pasts is None else pasts
+                    history = replace(history, past=pasts.get(history.conversation.ref))
+                yield history
+
+    async def memories(self, user: str | None = None) -> list[LongTermMemory]:
+        """What the framework remembers across conversations: this user's and nobody's, or else all."""
+        return []
+
     async def outline(self, ref: str) -> Outline | None:
-        for history in await self.histories([ref]):
+        for history in await self._open_history(ref):
             positions = [record.position for record in history.records]
             return Outline(history.conversation, positions, history.failures, history.checkpoint)
         return None
 
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
-        histories = await self.histories([ref])
+        histories = await self._open_history(ref)
         return [record for history in histories for record in history.records if record.position in positions]
 
     async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
@@ -158,19 +179,25 @@ class MemoryReader(ABC):
 
     async def usage(self, counted: UsageFilter, part: ScanPart) -> PartUsage:
         assert isinstance(part, ConversationBatch)
-        groups, deletions = defaultdict(list), []
-        async for history in self.stream(part.refs, media=False):
+        groups, deletions, previous = defaultdict(list), [], None
+        async for history in self.stream_with_past(part.refs, media=False):
             about = history.conversation
-            for record in history.records:
-                moment = parse_time(record.created_at or about.updated_at)
-                if record.message and record.message.compacted_count:
-                    deletions.append(Deletion(about.ref, day_of(moment)))
-                if record.role == "assistant" and is_within(moment, counted.since, counted.until):
-                    used = record.generation if record.generation and record.generation.usage else None
+            paid: list[Record | OtherUsage] = [record for record in history.records if record.is_response]
+            if about is not previous and history.past:
+                paid += history.past.other_usage
+            previous = about
+            for one in paid:
+                moment = parse_time(one.created_at or about.updated_at)
+                if not one.is_copy and is_within(moment, counted.since, counted.until):
+                    used = one.generation if one.generation and one.generation.usage else None
+                    model = (used.model or UNKNOWN_MODEL) if used else None
                     counters = tuple(used.usage.get(name, 0) for name in COUNTERS) if used else ()
-                    groups[about.ref, day_of(moment), (used.model or UNKNOWN_MODEL) if used else None].append(
-                        counters
-                    )
+                    groups[about.ref, day_of(moment), model].append(counters)
+            deletions += [
+                Deletion(about.ref, day_of(parse_time(record.created_at or about.updated_at)))
+                for record in history.records
+                if record.message and record.message.compacted_count
+            ]
         return PartUsage([Responses(*group, counters) for group, counters in groups.items()], deletions)
 
     async def late_deletions(self, counted: UsageFilter) -> list[Deletion]:
@@ -206,6 +233,13 @@ class MemoryReader(ABC):
     def agents_of(self, named: str | None) -> list[str]:
         """A conversation that names its agent belongs to that one; any other, to all of the store's."""
         return [named] if named else list(self.agents)
+
+    async def _open_history(self, ref: str) -> list[History]:
+        """The conversation that is being paged through is kept, and read again only after a change."""
+        key = ref, await self.version()
+        if self._open is None or self._open[0] != key:
+            self._open = key, await self.histories([ref])
+        return self._open[1]
 
 
 def conversation_batches(refs: list[str]) -> list[ConversationBatch]:

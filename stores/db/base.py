@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -48,6 +50,21 @@ class Table:
         """Its columns by a plain key, so that `scopeKey`, `scope_key` and `scope_key_json` need no cases."""
         return {name.lower().removesuffix("_json").replace("_", ""): name for name in self.columns}
 
+    def has(self, keys: set[str]) -> bool:
+        return self.keys.keys() >= keys
+
+    def companion(self, candidates: "Sequence[Table]", in_any_schema: bool = False) -> "Table | None":
+        """The one that belongs with this table: by a foreign key, or else by the name most like its own."""
+
+        def closeness(other: Table) -> tuple[bool, int, int, int]:
+            is_linked = other.label in self.references.values() or self.label in other.references.values()
+            # The tables of a set share a prefix or a suffix. A backup's longer name comes second.
+            ends = _shared_start(self.label, other.label), _shared_start(self.label[::-1], other.label[::-1])
+            return is_linked, *ends, -len(other.label)
+
+        near = [other for other in candidates if in_any_schema or other.schema == self.schema]
+        return max(near, key=closeness, default=None)
+
     @property
     def label(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
@@ -55,6 +72,10 @@ class Table:
     @property
     def sql(self) -> str:
         return f"{quote(self.schema)}.{quote(self.name)}" if self.schema else quote(self.name)
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def quote(name: str) -> str:

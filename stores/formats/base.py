@@ -9,7 +9,7 @@ from stores.reader import MemoryReader
 
 
 class Format(Decoder):
-    """A subclass is imported at every launch, so it imports its reader only in `find`."""
+    """A decoder that can also find its tables. Every one is imported at each launch, so keep that quick."""
 
     marks: Sequence[set[str]]
     """For each kind of table that it reads, columns that tell that table from others, as `Table.keys`."""
@@ -21,4 +21,4 @@ class Format(Decoder):
         """A reader for each set of tables that is this format's. `tables` are those that fit a mark."""
 
     def may_own(self, table: Table) -> bool:
-        return any(table.keys.keys() >= mark for mark in self.marks)
+        return any(table.has(mark) for mark in self.marks)

@@ -4,8 +4,12 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from stores.errors import StoreError
+from stores.formats.adk.format import AdkFormat
+from stores.formats.agno.format import AgnoFormat
 from stores.formats.anvia.format import AnviaFormat
 from stores.formats.base import Format
+from stores.formats.mastra.format import MastraFormat
+from stores.formats.openai_agents.format import OpenAiAgentsFormat
 from stores.formats.studio.format import StudioFormat
 
 ENTRY_POINT_GROUP = "anvia_studio.formats"
@@ -13,6 +17,10 @@ ENTRY_POINT_GROUP = "anvia_studio.formats"
 BUILT_IN: list[Format] = [
     AnviaFormat(),
     StudioFormat(),
+    OpenAiAgentsFormat(),
+    MastraFormat(),
+    AdkFormat(),
+    AgnoFormat(),
 ]
 
 

@@ -32,3 +32,20 @@ def present(**fields: Any) -> Json:
 def camel(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(map(str.capitalize, rest))
+
+
+def text_at(value: Any, *path: str) -> str | None:
+    found = value_at(value, *path)
+    return found if isinstance(found, str) else None
+
+
+def amount_at(value: Any, *path: str) -> float | None:
+    """A finite number, 0 or more."""
+    found = value_at(value, *path)
+    return found if type(found) in (int, float) and 0 <= found < 1e18 else None
+
+
+def value_at(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

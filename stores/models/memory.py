@@ -7,16 +7,11 @@ from typing import Any, NamedTuple
 
 from stores import jsontext
 from stores.models.base import Json, Model, present
-from stores.models.generation import Generation
 from stores.models.messages import Message
-from stores.times import parse_time
+from stores.models.past import Past
+from stores.models.record import Record as Record
 
 DEFAULT_USER = "default"
-
-
-def not_loaded(size: int) -> str:
-    """The error of a cell that is too large."""
-    return f"not loaded: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
 
 
 @dataclass(kw_only=True)
@@ -67,44 +62,6 @@ class Filter:
 
 
 EVERYTHING = Filter()
-
-
-@dataclass(slots=True)
-class Record:
-    """One stored message in its place. Without a `message`, `error` says why."""
-
-    position: int
-    role: str
-    run_id: str | None = None
-    turn: int | None = None
-    created_at: str | None = None
-    message: Message | None = None
-    generation: Generation | None = None
-    """The message's, which may be known even if the message is invalid."""
-    key: str | None = None
-    """What names its row in the database, for a repair."""
-    stored_text: str | None = None
-    """The cell as it is stored. A read without media may leave it out of a large valid record."""
-    error: str | None = None
-    unloaded_size: int | None = None
-    """The bytes of a message that is too large to load. Nothing is then known of it but the role."""
-
-    def unloaded(self, size: int) -> "Record":
-        self.stored_text, self.error, self.unloaded_size = "", not_loaded(size), size
-        return self
-
-    def body(self) -> Json:
-        bad_time = self.created_at is not None and not parse_time(self.created_at)
-        return present(
-            position=self.position,
-            role=self.role,
-            runId=self.run_id,
-            turn=self.turn,
-            createdAt=self.created_at,
-            message=self.message and self.message.stored,
-            raw=None if self.message else self.stored_text,
-            error=self.error or ("createdAt is not a time" if bad_time else None),
-        )
 
 
 @dataclass(slots=True)
@@ -159,6 +116,8 @@ class History:
     records: list[Record]
     failures: list[Failure] = field(default_factory=list)
     checkpoint: Checkpoint | None = None
+    past: Past | None = None
+    """None where it has not been read: see `MemoryReader.pasts`."""
 
 
 @dataclass(slots=True)

@@ -147,7 +147,7 @@ class Message:
     is_summary: bool = False
     """It stands for earlier messages that the model no longer gets."""
     compacted_count: int | None = None
-    """How many messages a summary stands for, where the store tells."""
+    """How many messages a summary stands for, where their rows were deleted and their usage with them."""
 
     @property
     def text(self) -> str:

@@ -5,26 +5,12 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from stores.models.base import Json
+from stores.models.base import amount_at as amount_at
+from stores.models.base import text_at as text_at
+from stores.models.base import value_at as value_at
 from stores.times import parse_time
 
 LEVELS = ("debug", "info", "warn", "error")
-
-
-def text_at(value: Any, *path: str) -> str | None:
-    found = value_at(value, *path)
-    return found if isinstance(found, str) else None
-
-
-def amount_at(value: Any, *path: str) -> float | None:
-    """A finite number, 0 or more."""
-    found = value_at(value, *path)
-    return found if type(found) in (int, float) and 0 <= found < 1e18 else None
-
-
-def value_at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def elapsed_ms(start: object, end: object) -> float | None:

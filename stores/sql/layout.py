@@ -13,15 +13,15 @@ class SessionColumns:
 
     table: Table
     ref: str
-    ref_type: str
     session_id: str
-    user: str
-    agent: str
-    metadata: str
     created_at: str
     updated_at: str
     listed: tuple[str, ...]
     """The columns that filters and sorting read."""
+    ref_type: str = "text"
+    user: str = NULL
+    agent: str = NULL
+    metadata: str = NULL
     title: str = NULL
     scope_key: str = NULL
     checkpoint: str = NULL

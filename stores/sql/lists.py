@@ -19,6 +19,8 @@ from stores.times import iso
 MANY_ROWS = 20_000
 DESCRIBED = 9
 """Columns of a session's row that come before the extra ones."""
+PROMPT_START = 2000
+"""Characters of the first prompt's JSON that a preview is made from."""
 FEW_CONVERSATIONS = 200
 FEW_MESSAGES = 3000
 
@@ -55,6 +57,14 @@ class SqlLists(MemoryReader):
             terms.append(f"({' OR '.join(self.db.contains(name, where.text, q) for name in names)})")
         return " AND ".join(terms)
 
+    def with_refs(self, refs: Sequence[str], q: Query) -> str:
+        """SQL over the alias `s` for these conversations."""
+        return self.db.among(self.sessions.ref, self.sessions.ref_type, refs, q)
+
+    def metadata_text(self, cell: str) -> str:
+        """A conversation's metadata as JSON, for a format that stores it in another way."""
+        return cell
+
     async def page(
         self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
     ) -> Page[Conversation]:
@@ -79,7 +89,7 @@ class SqlLists(MemoryReader):
                 SELECT (SELECT count(*) FROM {s.table.sql} AS s
                         WHERE {matches} AND ({s.updated_at}, {s.ref}) > (it.updated, it.ref))
                 FROM (SELECT {s.updated_at} AS updated, {s.ref} AS ref FROM {s.table.sql} AS s
-                      WHERE {matches} AND {self.db.among(s.ref, s.ref_type, [ref], q)}) AS it""")
+                      WHERE {matches} AND {self.with_refs([ref], q)}) AS it""")
         )
         return rows[0][0] if rows else None
 
@@ -144,6 +154,17 @@ class SqlLists(MemoryReader):
             )
         return users
 
+    async def sum_over_sessions(self, count_sql: str) -> int:
+        table = self.sessions.table
+
+        def query(part: range) -> Query:
+            q = Query()
+            return q.of(f"""
+                SELECT coalesce(sum({count_sql}), 0) FROM {table.sql} AS s
+                WHERE {self.db.within("s", part, q)} AND {self.condition(EVERYTHING, q)}""")
+
+        return sum(int(count) for (count,) in await self.db.scan(table, query))
+
     async def few_conversations(self, where: Filter) -> list[ConversationBatch]:
         """The parts of a scan, if so few conversations match that reading them beats scanning the tables."""
         if where == EVERYTHING:
@@ -164,7 +185,7 @@ class SqlLists(MemoryReader):
 
         def query(part: range) -> Query:
             q = Query()
-            wanted = self.db.among(s.ref, s.ref_type, refs[part.start : part.stop], q)
+            wanted = self.with_refs(refs[part.start : part.stop], q)
             listed = self.condition(EVERYTHING, q)
             selected = ", ".join([*columns, *(alone if alone and len(part) == 1 else extra)])
             return q.of(f"SELECT {selected} FROM {s.table.sql} AS s WHERE {wanted} AND {listed}")
@@ -174,6 +195,7 @@ class SqlLists(MemoryReader):
 
     def _conversation(self, row: Row, message_count: int, preview: str | None = None) -> Conversation:
         ref, session_id, user, title, scope_key, metadata, created, updated, agent = row[:DESCRIBED]
+        metadata = metadata and self.metadata_text(metadata)
         described = ref, session_id, user, title, scope_key, metadata, created, updated
         return make_conversation(*described, self.agents_of(agent), message_count, preview)
 

@@ -15,11 +15,9 @@ from stores.errors import Overtaken
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
 from stores.reader import Size
 from stores.sql.layout import NULL, Layout
-from stores.sql.lists import DESCRIBED, SqlLists
+from stores.sql.lists import DESCRIBED, PROMPT_START, SqlLists
 from stores.times import iso
 
-PROMPT_START = 2000
-"""Characters of the first prompt's JSON that a preview is made from."""
 _CONVERSATIONS_A_READ = 500
 _COUNTED_AT_ONCE = 500
 _ROWS_A_READ = 1000

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
-from operator import eq
 
 from stores.db.base import Database, Table, as_text, quote
 from stores.sql.layout import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
@@ -14,46 +12,35 @@ FAILURE_KEYS = {"runid", "error", "messages", "createdat"}
 
 
 def find_layouts(db: Database, tables: Sequence[Table]) -> list[Layout]:
-    parents = {table.label: table for table in tables if table.keys.keys() >= SESSION_KEYS}
+    parents = {table.label: table for table in tables if table.has(SESSION_KEYS)}
     messages, failures = (_children(parents, tables, keys) for keys in (MESSAGE_KEYS, FAILURE_KEYS))
-    return [
-        Layout(
-            _adapter(db, parents[label]),
-            _session_columns(db, parents[label]),
-            _message_columns(*messages[label]),
-            _failure_columns(*failures[label]) if label in failures else None,
-        )
-        for label in sorted(messages)
-    ]
+    layouts = []
+    for label, sessions in sorted(parents.items()):
+        own, errors = (sessions.companion(found[label], in_any_schema=True) for found in (messages, failures))
+        if own:
+            columns = _session_columns(db, sessions), _message_columns(own, _owner(own, sessions))
+            failed = _failure_columns(errors, _owner(errors, sessions)) if errors else None
+            layouts.append(Layout(_adapter(db, sessions), *columns, failed))
+    return layouts
 
 
-def _children(
-    parents: dict[str, Table], tables: Sequence[Table], keys: set[str]
-) -> dict[str, tuple[Table, str]]:
-    """By the label of each sessions table: its table with these columns, and the column that points at it."""
+def _children(parents: dict[str, Table], tables: Sequence[Table], keys: set[str]) -> dict[str, list[Table]]:
+    """The tables with these columns, by the label of the sessions table that they belong to."""
     found = defaultdict(list)
-    for table in (table for table in tables if table.keys.keys() >= keys):
-        owner = next((column for column, label in table.references.items() if label in parents), None)
+    for table in (table for table in tables if table.has(keys)):
+        linked = [parents[label] for label in table.references.values() if label in parents]
         usual = table.keys.get("memorysessionid")
-        if owner:
-            found[table.references[owner]].append((table, owner))
-        elif usual and usual not in table.references and parents:  # Prisma can leave foreign keys out.
-            found[max(parents, key=lambda label: _likeness(label, table.label))].append((table, usual))
-    return {
-        label: max(
-            children, key=lambda child: (child[1] in child[0].references, _likeness(label, child[0].label))
-        )
-        for label, children in found.items()
-    }
+        if not linked and usual and usual not in table.references:  # Prisma can leave foreign keys out.
+            linked = list(parents.values())
+        if parent := table.companion(linked, in_any_schema=True):
+            found[parent.label].append(table)
+    return found
 
 
-def _likeness(one: str, other: str) -> tuple[int, int, int]:
-    """The tables of a set share a schema and a prefix, or a suffix. A backup's longer name comes second."""
-    return _shared_start(one, other), _shared_start(one[::-1], other[::-1]), -len(one + other)
-
-
-def _shared_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
+def _owner(child: Table, sessions: Table) -> str:
+    """The column that points at the sessions."""
+    linked = (column for column, label in child.references.items() if label == sessions.label)
+    return next(linked, None) or child.keys["memorysessionid"]
 
 
 def _column(table: Table, alias: str, key: str) -> str:

@@ -4,7 +4,7 @@ from stores.db.base import Database, Query
 from stores.decoder import Decoder
 from stores.formats.anvia.reader import AnviaReader
 from stores.formats.studio.layouts import StudioTables, studio_layout
-from stores.models.memory import EVERYTHING, Failure, Filter
+from stores.models.memory import Failure, Filter
 from stores.times import iso
 
 
@@ -49,10 +49,4 @@ class StudioReader(AnviaReader):
         return "Studio 0.7.29 or later" if "metadata_json" in messages.columns else "Studio 0.3 to 0.7.28"
 
     async def _count(self) -> int:
-        def query(part: range) -> Query:
-            q = Query()
-            return q.of(f"""
-                SELECT coalesce(sum({self._count_sql}), 0) FROM {self.tables.sessions.sql} AS s
-                WHERE {self.db.within("s", part, q)} AND {self.condition(EVERYTHING, q)}""")
-
-        return sum(count for (count,) in await self.db.scan(self.tables.sessions, query))
+        return await self.sum_over_sessions(self._count_sql)

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from stores import jsontext
 from stores.db.base import Database, Query, Row, Table, as_text, limit_clause, quote
 from stores.models.base import Page, camel
-from stores.models.memory import not_loaded
+from stores.models.record import not_loaded
 from stores.models.studio import Key, Stored
 from stores.reader import MAX_CANDIDATES
 from stores.times import iso, parse_time

@@ -16,7 +16,7 @@ Lookup = Callable[[int], Record | None]
 
 @dataclass
 class Exchange:
-    """An assistant message and the tool messages right after it. A later result stays in its own place."""
+    """An assistant's reply and the tool messages right after it. A later result stays in its own place."""
 
     start: int
     stop: int
@@ -38,14 +38,18 @@ def exchange_at(index: int, lookup: Lookup) -> Exchange:
     opener = lookup(start)
     if not (opener and opener.message and opener.role == "assistant"):
         return Exchange(index, index + 1)
-    exchange = Exchange(start, start + 1)
+    while index - start < REACH and (record := lookup(start - 1)) and record.continues:
+        start -= 1
+    exchange, may_be_reply = Exchange(start, start), True
     calls: OpenCalls[ToolCall] = OpenCalls()
-    for part in opener.message.parts:
-        if isinstance(part, ToolCall):
-            calls.open(part, part)
-    while exchange.stop - start <= REACH and (record := lookup(exchange.stop)) and record.role == "tool":
+    while exchange.stop - start <= REACH and (record := lookup(exchange.stop)):
+        if record.role != "tool" and not (record.role == "assistant" and may_be_reply):
+            break
+        may_be_reply = record.continues
         for part in record.message.parts if record.message else ():
-            if isinstance(part, ToolPart):
+            if isinstance(part, ToolCall):
+                calls.open(part, part)
+            elif isinstance(part, ToolPart):
                 call = calls.answer(part) if isinstance(part, ToolResult) else calls.peek(part)
                 if call:
                     exchange.responses.setdefault(id(call), []).append(part)

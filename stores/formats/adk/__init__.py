@@ -1,0 +1,1 @@
+"""The sessions of Google's Agent Development Kit, in its three layouts."""

@@ -1,0 +1,1 @@
+"""The sessions, runs and memories of Agno 2 and 3."""

@@ -1,0 +1,1 @@
+"""Mastra's threads, messages and memories, on LibSQL and Postgres."""

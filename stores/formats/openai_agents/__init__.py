@@ -1,0 +1,1 @@
+"""The sessions of the OpenAI Agents SDK: plain, advanced and SQLAlchemy."""

@@ -1,0 +1,62 @@
+"""What some frameworks keep beside a conversation's current messages."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from stores.models.base import Json, Model, present
+from stores.models.generation import Generation
+from stores.models.record import Record
+
+
+@dataclass
+class Branch:
+    """Messages that were left behind, and are no longer part of the conversation."""
+
+    name: str
+    """What became of them, in a few words: `branch green`, `regenerated`, `removed by a summary`."""
+    after: int | None
+    """The position of the current record that they followed. None if they came before every one."""
+    records: list[Record]
+
+    def body(self) -> Json:
+        return present(name=self.name, after=self.after, records=[record.body() for record in self.records])
+
+
+@dataclass
+class OtherUsage:
+    """A response that was paid for, and is none of the conversation's current records."""
+
+    purpose: str
+    """What it was, in a few words: `summary`, `branch green`."""
+    created_at: str | None
+    generation: Generation
+    is_copy: bool = False
+    """It was paid for in the conversation that this one is a fork of."""
+
+    def body(self) -> Json:
+        about = present(purpose=self.purpose, createdAt=self.created_at, isCopy=self.is_copy or None)
+        return about | {"generation": self.generation.body()}
+
+
+@dataclass
+class Past:
+    branches: list[Branch] = field(default_factory=list)
+    other_usage: list[OtherUsage] = field(default_factory=list)
+    """This includes the responses in `branches`."""
+
+    def body(self) -> Json:
+        branches, usage = [one.body() for one in self.branches], [one.body() for one in self.other_usage]
+        return present(branches=branches or None, otherUsage=usage or None)
+
+
+@dataclass
+class LongTermMemory(Model):
+    """Something that a framework remembers across conversations."""
+
+    kind: str
+    """The framework's word for it: `working memory`, `user state`."""
+    user_id: str | None
+    """None for what belongs to no one user."""
+    key: str | None
+    value: Any
+    updated_at: str | None = None
