@@ -20,6 +20,10 @@ class Decoder(ABC):
     """As people write it: `Anvia`."""
     sends_unanswered_calls = True
     """False where the framework drops a call without a result before it asks the model."""
+    skips_invalid_rows = False
+    """The framework passes over a row that is no message, and loads the rest."""
+    keeps_memories = False
+    """The framework has long-term memories, which `MemoryReader.memories` gives."""
     context_note = ""
     """What else decides what the model gets, which only the application's code knows."""
 

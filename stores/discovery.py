@@ -54,6 +54,11 @@ class Store(ABC):
         """Let go of any connection."""
 
 
+def usual_files() -> list[str]:
+    """Where each framework keeps its SQLite file unless told otherwise, as patterns for `glob`."""
+    return [pattern for format in formats() for pattern in format.usual_files]
+
+
 def store_for(memory: object, base: Path | None = None) -> Store:
     """`memory` is a target, as text or parsed, or a store object. This never raises: `inspect` does."""
     try:

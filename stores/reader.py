@@ -122,6 +122,9 @@ class MemoryReader(ABC):
         """By ref, what was left behind and what else was paid for. Opening never waits for it."""
         return {}
 
+    async def past(self, ref: str) -> Past:
+        return (await self.pasts([ref])).get(ref) or Past()
+
     async def stream_with_past(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
         """As `stream`, with `past` filled in."""
         for start in range(0, len(refs), LARGEST_BATCH):

@@ -12,7 +12,7 @@ from studio_tui.cli.command import warn
 
 MODULES = {
     "tui": ("tui",),
-    "memory": ("sources", "users", "conversations", "messages", "steps", "ledger"),
+    "memory": ("sources", "users", "conversations", "messages", "steps", "ledger", "memories"),
     "status": ("status",),
     "studio": ("sessions", "session", "logs", "traces", "trace", "pipelines", "pipeline"),
     "search": ("search",),

@@ -18,6 +18,7 @@ from studio_tui.core.views.conversation import (
     read_steps,
 )
 from studio_tui.core.views.lists import list_conversations, list_sources, list_users
+from studio_tui.core.views.memories import list_memories
 
 app = typer.Typer()
 
@@ -89,6 +90,14 @@ async def ledger(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Off
     """Show the tokens that each response of a conversation used."""
     found = await read_ledger(*await invocation.locate(ref), offset, limit or None)
     invocation.show(found.body, lambda: render.ledger.ledger_table(found.responses, found.totals))
+
+
+@command(app)
+async def memories(invocation: Invocation, user: User = None, limit: Limit = 100, offset: Offset = 0) -> None:
+    """List the long-term memories that LangGraph, Mastra, Google ADK or Agno keep."""
+    source = invocation.source
+    found = await list_memories(source, user, offset, limit or None)
+    invocation.show(found.body, lambda: render.memories.memories_pieces(found, source.reader.format))
 
 
 async def _follow(source: Source, ref: str, max_chars: int | None, as_json: bool) -> None:

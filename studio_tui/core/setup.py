@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from stores import StoreError
+from stores.discovery import usual_files
 from studio_tui.core.project.agents import Setup
 
 CONFIG_NAME = "anvia-studio.toml"
-USUAL_MEMORY = "data/anvia-memory.sqlite"
 USUAL_STUDIOS = (".anvia-studio/*.sqlite", ".anvia/studio.sqlite")
 
 
@@ -22,17 +22,19 @@ def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: 
     setup = _read(path) if config or path.is_file() else Setup()
     if targets:
         return replace(setup, targets=targets, only_targets=config is None)
-    studios = [
-        one.relative_to(setup.base) for usual in USUAL_STUDIOS for one in sorted(setup.base.glob(usual))
-    ]
+    studios = _existing(USUAL_STUDIOS, setup.base)
     if setup.agents:
         return replace(setup, studio_db=setup.studio_db or next(iter(studios), None))
-    usual = [Path(USUAL_MEMORY), *([] if setup.studio_db else studios)]
-    found = [setup.base / path for path in usual if (setup.base / path).exists()]
+    usual = [*_existing(usual_files(), setup.base), *([] if setup.studio_db else studios)]
+    found = [setup.base / path for path in usual]
     if not found and not setup.studio_db:
-        tried = f"looked for {USUAL_MEMORY}, {', '.join(USUAL_STUDIOS)} and agents in {path}"
+        tried = f"looked for {', '.join([*usual_files(), *USUAL_STUDIOS])} and agents in {path}"
         raise StoreError("no database found", tried, "Name one with --db, or try --demo.")
     return replace(setup, targets=found)
+
+
+def _existing(patterns: Sequence[str], base: Path) -> list[Path]:
+    return [path.relative_to(base) for pattern in patterns for path in sorted(base.glob(pattern))]
 
 
 def _read(path: Path) -> Setup:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from studio_tui.render import forgetting as forgetting
     from studio_tui.render import ledger as ledger
     from studio_tui.render import lists as lists
+    from studio_tui.render import memories as memories
     from studio_tui.render import messages as messages
     from studio_tui.render import pieces as pieces
     from studio_tui.render import printing as printing

@@ -90,7 +90,7 @@ class MarkdownWriter(Writer):
 
 def _record(record: Record) -> Iterator[str]:
     message = record.message
-    generation = message.generation if message else None
+    generation = record.generation
     summarised = message.compacted_count if message else None
     tokens = generation.usage.get("totalTokens") if generation else None
     about = (

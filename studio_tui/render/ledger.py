@@ -56,7 +56,7 @@ def response_cells(response: Response, now: datetime | None = None) -> list[Text
     usage = generation.usage if generation else {}
     model = "/".join(filter(None, (generation.provider, generation.model))) if generation else None
     return [
-        Text(str(response.position), MUTED),
+        Text("" if response.position is None else str(response.position), MUTED),
         Text("" if response.turn is None else str(response.turn), MUTED),
         Text(UNAVAILABLE, WARNING) if model is None else line(model),
         *(Text(number(usage[name]) if name in usage else "") for name in COUNTER_LABELS),

@@ -57,6 +57,13 @@ def media_pieces(media: Media, indent: int = INDENT) -> list[Piece]:
     return [Fold(head, body=lambda: prose(text, indent=indent + 2), indent=indent)]
 
 
+def unknown_pieces(part: messages.Unknown) -> list[Piece]:
+    preview = line(jsontext.dumps(part.value)[:300], MUTED)
+    return [
+        Fold(line(part.kind, "blue"), preview=preview, body=lambda: json_value(part.value, 4), indent=INDENT)
+    ]
+
+
 def call_pieces(call: ToolCall, responses: Sequence[ToolPart], waiting: Text) -> list[Piece]:
     """The arguments unfold from the first line. `waiting` is the outcome when there is no result."""
     result = next((part for part in responses if isinstance(part, ToolResult)), None)
@@ -108,5 +115,5 @@ def payload_pieces(title: str, text: str, style: str = "", indent: int = 4) -> l
         value = jsontext.loads_or_text(text) if is_json else text
         return prose(value, style, indent + 2) if isinstance(value, str) else json_value(value, indent + 2)
 
-    head = line(f"{title} ({size(len(text))})", MUTED)
+    head = Text(f"{title} ({size(len(text))})", MUTED)
     return [Fold(head, preview=line(text[:300], style or MUTED), body=body, indent=indent)]

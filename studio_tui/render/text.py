@@ -82,7 +82,7 @@ def age(time: str, now: datetime) -> str:
     """`2m`, `3h`, `5d`; `?` for what is no time."""
     moment = parse_time(time)
     if moment is None:
-        return "?"
+        return "?" if time else ""
     seconds = (now - moment).total_seconds()
     for unit, length in (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= length:
@@ -92,7 +92,7 @@ def age(time: str, now: datetime) -> str:
 
 def when(time: str | None, now: datetime | None = None, style: StyleType = MUTED) -> Text:
     """A time in UTC, without the parts of its date that go without saying at `now`. A bad one is marked."""
-    if time is None:
+    if not time:
         return Text()
     moment = parse_time(time)
     if moment is None:

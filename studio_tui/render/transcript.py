@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from rich.text import Text
 
@@ -9,6 +10,7 @@ from stores import jsontext
 from stores.models import messages
 from stores.models.memory import Checkpoint, Failure, History, Record, Stamp
 from stores.models.messages import Media, Message, Reasoning, ToolCall, ToolPart, ToolResult
+from stores.models.past import Branch
 from studio_tui.core.conversation.exchange import Lookup, exchange_at
 from studio_tui.core.conversation.thread import place_failures
 from studio_tui.core.usage.ledger import response_preview, shorten
@@ -21,7 +23,7 @@ WAITING = "waiting"
 
 def record_heading(record: Record, now: datetime | None) -> Text:
     message = record.message
-    generation = message.generation if message else None
+    generation = record.generation
     summarised = message.compacted_count if message else None
     tokens = generation.usage.get("totalTokens") if generation else None
     return joined(
@@ -31,6 +33,8 @@ def record_heading(record: Record, now: datetime | None) -> Text:
         generation.model if generation else None,
         None if tokens is None else count(tokens, "token"),
         when(record.created_at, now),
+        line(f"not sent: {record.left_out}", WARNING) if record.left_out else None,
+        "copied" if record.is_copy else None,
     )
 
 
@@ -55,7 +59,7 @@ def record_pieces(
             case Media():
                 body += parts.media_pieces(part)
             case messages.Unknown():
-                body += parts.payload_pieces(part.kind, jsontext.dumps(part.value), indent=parts.INDENT)
+                body += parts.unknown_pieces(part)
             case ToolCall():
                 body += parts.call_pieces(part, exchange.of(part), waiting)
             case ToolPart() if not exchange.holds(part):
@@ -159,6 +163,35 @@ def entry_pieces(
     return pieces if record else pieces[1:]
 
 
+def branch_pieces(branches: Sequence[Branch], index: int, record: Record | None) -> list[Piece]:
+    """What was left behind after this record, each behind a fold. The first has what preceded it."""
+    pieces: list[Piece] = []
+    for branch in branches:
+        if (index == 0) if branch.after is None else (record and record.position == branch.after):
+            head = joined(
+                line(f"↳ {branch.name}", WARNING), f"{count(len(branch.records), 'message')} left behind"
+            )
+            pieces += [Line(), Fold(head, body=partial(_left_behind, branch.records))]
+    return pieces
+
+
+def _left_behind(records: Sequence[Record]) -> list[Piece]:
+    pieces = (
+        piece
+        for index in range(len(records))
+        for piece in record_pieces(index, lookup_in(records), None, "no result")
+    )
+    return [_indented(piece) for piece in pieces]
+
+
+def _indented(piece: Piece) -> Piece:
+    piece.indent += 4
+    if isinstance(piece, Fold):
+        body = piece.body
+        piece.body = lambda: [_indented(inner) for inner in body()]
+    return piece
+
+
 def _ends_summarised_rows(index: int, lookup: Lookup, checkpoint: Checkpoint) -> bool:
     record, following = lookup(index), lookup(index + 1)
     if checkpoint.summary is None:
@@ -178,3 +211,6 @@ def history_pieces(history: History, at_end: str = WAITING) -> Iterator[Piece]:
     )
     for index in range(max(1, len(records))):
         yield from entry_pieces(index, lookup_in(records), placed, history.checkpoint, at_end=at_end)
+        yield from branch_pieces(
+            history.past.branches if history.past else (), index, lookup_in(records)(index)
+        )

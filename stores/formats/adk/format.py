@@ -19,6 +19,7 @@ class AdkFormat(Format):
     marks = MARKS
     usual_files = (".adk/session.db", "*/.adk/session.db")
     sends_unanswered_calls = False
+    keeps_memories = True
     context_note = "Instructions are not stored. With several agents, each may get only a part of this."
 
     async def find(self, db: Database, tables: Sequence[Table]) -> Sequence[MemoryReader]:

@@ -20,6 +20,7 @@ class AgnoFormat(Format):
     marks = MARKS
     usual_files = ("agno.db", "tmp/agno.db")
     sends_unanswered_calls = False
+    keeps_memories = True
     context_note = (
         "The model gets no history unless the application sets add_history_to_context, and then only the"
         " last runs: 3, unless it sets another number."

@@ -20,6 +20,8 @@ class MastraFormat(Format):
     marks = MARKS
     usual_files = ("mastra.db", ".mastra/mastra.db", "src/mastra/public/mastra.db")
     sends_unanswered_calls = False
+    skips_invalid_rows = True
+    keeps_memories = True
     context_note = (
         "Without observational memory the model gets only the last rows: 10, unless the application sets"
         " another number. Working memory and semantic recall may add more."

@@ -25,6 +25,7 @@ class OpenAiAgentsFormat(Format):
     title = "OpenAI Agents"
     marks = (MESSAGES, SESSIONS, STRUCTURE, TURN_USAGE)
     sends_unanswered_calls = False
+    skips_invalid_rows = True
     context_note = (
         "The application may limit the model to the last few items. Its instructions are not stored."
     )

@@ -100,7 +100,8 @@ class HistoryCheck:
         start = 0
         if self._summarised_through is not None:
             start = bisect_right(records, self._summarised_through, key=lambda record: record.position)
-        batch = RowBatch(records[:start], records[start:], is_whole=len(records) == self._row_count)
+        sent = [record for record in records[start:] if not record.left_out]
+        batch = RowBatch(records[:start], sent, is_whole=len(records) == self._row_count)
         batch.sort_parts(self.checked.pairing)
         for record in reversed(batch.records):
             if record.role != "system":

@@ -8,6 +8,7 @@ from typing import Literal
 
 from stores import StoreError, jsontext
 from stores.models.base import Json, present
+from stores.models.generation import Generation
 from stores.models.memory import Checkpoint, Failure, Filter, Record
 from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
 from stores.scans import Candidate, SearchHints
@@ -105,7 +106,7 @@ class Search:
         texts: Iterable[str]
         message = position = run_id = time = None
         match item:
-            case Record() if self._allows(item.role, item.message):
+            case Record() if self._allows(item.role, item.message, item.generation):
                 message, position, run_id, time = item.message, item.position, item.run_id, item.created_at
                 kind = "summary" if message and message.is_summary else "message"
                 role, texts = item.role, record_texts(item)
@@ -133,7 +134,7 @@ class Search:
         snippet = _snippet(context, start + shift, end + shift)
         return Hit(*place, role, time if moment else "", tool.name if tool else None, run_id, *snippet)
 
-    def _allows(self, role: str, message: Message | None) -> bool:
+    def _allows(self, role: str, message: Message | None, generation: Generation | None = None) -> bool:
         if self.role not in (None, role):
             return False
         if self.tool:
@@ -141,14 +142,15 @@ class Search:
             if self.tool.casefold() not in (name.casefold() for name in names if name):
                 return False
         if self.model:
-            generation = message.generation if message else None
             return generation is not None and (generation.model or "").casefold() == self.model.casefold()
         return True
 
     def _failure_texts(self, failure: Failure) -> Iterator[str]:
         if not self.is_about_messages:
             return failure_texts(failure)
-        allowed = (message for message in failure.messages if self._allows(message.role, message))
+        allowed = (
+            message for message in failure.messages if self._allows(message.role, message, message.generation)
+        )
         return (text for message in allowed for text in message_texts(message))
 
 

@@ -7,13 +7,15 @@ from stores.models.base import Json, present
 from stores.models.generation import COUNTERS, Generation
 from stores.models.memory import Record
 from stores.models.messages import Media, Message, Reasoning, ToolCall
+from stores.models.past import Past
 
 PREVIEW_UNITS = 220
 
 
 @dataclass(slots=True)
 class Response:
-    position: int
+    position: int | None
+    """None for a response that is none of the current records."""
     run_id: str | None
     turn: int | None
     created_at: str | None
@@ -45,11 +47,12 @@ class Totals:
 
     def add(self, record: Record) -> Generation | None:
         """Count a record of any role, and return its usage."""
-        message = record.message
-        if record.role != "assistant":
-            self.incomplete |= bool(message and message.compacted_count)
-            return None
-        generation = record.generation
+        if record.is_response:
+            return self.add_response(record.generation)
+        self.incomplete |= bool(record.message and record.message.compacted_count)
+        return None
+
+    def add_response(self, generation: Generation | None) -> Generation | None:
         self.responses += 1
         if generation is None or not generation.usage:
             self.without_usage += 1
@@ -70,12 +73,20 @@ def response_of(record: Record) -> Response:
     return Response(*place, preview, record.generation)
 
 
-def ledger_of(records: Iterable[Record]) -> tuple[list[Response], Totals]:
+def other_responses(past: Past | None) -> list[Response]:
+    others = past.other_usage if past else ()
+    return [Response(None, None, None, one.created_at, f"({one.purpose})", one.generation) for one in others]
+
+
+def ledger_of(records: Iterable[Record], past: Past | None = None) -> tuple[list[Response], Totals]:
     responses, totals = [], Totals()
     for record in records:
         totals.add(record)
-        if record.role == "assistant":
+        if record.is_response:
             responses.append(response_of(record))
+    for other in other_responses(past):
+        totals.add_response(other.generation)
+        responses.append(other)
     return responses, totals
 
 

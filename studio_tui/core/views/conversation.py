@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from stores import StoreError
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, History
+from stores.models.past import Past
 from studio_tui.core.conversation.steps import derive_steps
 from studio_tui.core.conversation.thread import Thread, cleared
 from studio_tui.core.project.sources import Source
@@ -64,6 +65,8 @@ class Messages:
         )
         if history.checkpoint:
             body["checkpoint"] = history.checkpoint.stored
+        if history.past:
+            body |= history.past.body()
         if not self.window.has_every_message:
             body |= {"offset": self.offset} | paging_body(self.offset, len(records), self.total)
         return body
@@ -94,6 +97,9 @@ async def read_messages(source: Source, ref: str, window: MessageWindow, *, medi
         failures = [failure for index in places for failure in thread.failures_after.get(index, ())]
         history = History(thread.conversation, records, failures, thread.checkpoint)
         offset, total = indexes.start, len(thread)
+    past = history.past or await source.reader.past(ref)
+    shown = {record.position for record in history.records} | ({None} if offset == 0 else set())
+    history = replace(history, past=Past([branch for branch in past.branches if branch.after in shown]))
     shorter = cut_history(history, window.max_chars)
     pairs = zip(history.records, shorter.records, strict=True)
     cut_positions = [whole.position for whole, cut in pairs if cut is not whole and cut != whole]
@@ -110,6 +116,7 @@ def cut_history(history: History, max_chars: int | None) -> History:
         records=[cut_to(record, max_chars) for record in history.records],
         failures=[cut_to(failure, max_chars) for failure in history.failures],
         checkpoint=history.checkpoint and cut_to(history.checkpoint, max_chars),
+        past=history.past and Past([cut_to(branch, max_chars) for branch in history.past.branches]),
     )
 
 
@@ -124,7 +131,7 @@ async def read_steps(
 
 async def read_ledger(source: Source, ref: str, offset: int = 0, limit: int | None = None) -> Ledger:
     history = await _whole_history(source, ref, media=False)
-    responses, totals = ledger_of(history.records)
+    responses, totals = ledger_of(history.records, history.past or await source.reader.past(ref))
     shown, about = part_of(responses, offset, limit), _about(source, history.conversation)
     return Ledger(Listed(shown, len(responses), offset, "responses", Response.body, about), totals)
 

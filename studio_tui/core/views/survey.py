@@ -4,6 +4,7 @@ from array import array
 from dataclasses import dataclass, field
 
 from stores.models.memory import Conversation
+from stores.models.past import Past
 from studio_tui.core.checks import Finding, check_conversations
 from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.conversation.thread import Thread
@@ -16,6 +17,7 @@ class Survey:
     totals: Totals = field(default_factory=Totals)
     inputs: "array[float]" = field(default_factory=lambda: array("d"))
     """The input tokens of each response that has usage."""
+    past: Past = field(default_factory=Past)
     findings: list[Finding] = field(default_factory=list)
     siblings: list[Conversation] = field(default_factory=list)
 
@@ -26,6 +28,9 @@ async def survey(workspace: Workspace, thread: Thread) -> Survey:
         for record in records:
             if generation := found.totals.add(record):
                 found.inputs.append(generation.usage.get("inputTokens", 0))
+    found.past = await thread.source.reader.past(thread.conversation.ref)
+    for other in found.past.other_usage:
+        found.totals.add_response(other.generation)
     found.findings = await check_conversations(workspace, thread.source, [thread.conversation.ref])
     found.siblings = await sibling_scopes(thread.source, thread.conversation)
     return found

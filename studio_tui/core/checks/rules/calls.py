@@ -95,6 +95,11 @@ class DisplacedResult(MisplacedResultRule):
     faults = (Fault.RESULT_AFTER_REPLY, Fault.RESULT_AFTER_PROMPT, Fault.RESULT_AFTER_NEXT_STEP)
     fix = "Move the result to right after its call, and hold new prompts back while a tool runs."
 
+    @classmethod
+    def applies_to(cls, format: Decoder) -> bool:
+        """A framework that drops unanswered calls pairs them with their results by itself."""
+        return format.sends_unanswered_calls
+
     def judge(self, result: MisplacedResult, batch: RowBatch) -> None:
         call = result.place.related
         assert call

@@ -73,8 +73,10 @@ class InvalidRow(Rule):
 
     def _report_unreadable(self, record: Record, cause: str) -> None:
         title = self.checked.format.title
-        message = f"The row is no message ({cause}). {title} cannot load a conversation that has such a row."
-        self.report(Fault.UNREADABLE_ROW, "error", message, Place(record.position))
+        skips = self.checked.format.skips_invalid_rows
+        effect = "goes on without what it said" if skips else "cannot load a conversation that has such a row"
+        message = f"The row is no message ({cause}). {title} {effect}."
+        self.report(Fault.UNREADABLE_ROW, "warning" if skips else "error", message, Place(record.position))
 
     def _report_rejections(self, severity: Severity, effect: str) -> None:
         format = self.checked.format

@@ -61,6 +61,8 @@ class InfoTab(ConversationTab):
         ]
 
     def _time(self, time: str) -> Text:
+        if not time:
+            return Text("not stored", MUTED)
         since = age(time, self.now)
         return joined(when(time, style=""), "UTC", {"now": "just now", "?": None}.get(since, f"{since} ago"))
 

@@ -9,7 +9,9 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
+from studio_tui import render
 from studio_tui.core.project.sources import Source
+from studio_tui.render.lists import user_name
 from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
@@ -21,6 +23,7 @@ from studio_tui.ui.widgets.tab_bar import tab_bindings
 from studio_tui.ui.widgets.viewer import Viewer
 
 MARKS_DELAY = 0.15
+MEMORIES_SHOWN = 500
 
 
 class MemoryScreen(BaseScreen):
@@ -28,6 +31,7 @@ class MemoryScreen(BaseScreen):
     BINDINGS = [
         Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
         Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
+        Binding("M", "memories", "memories", tooltip="Long-term memories of the selected user"),
         *tab_bindings(TABS),
         Binding("o", "studio('sessions')", tooltip="Open its session in Studio's store", show=False),
         Binding("O", "studio('traces')", tooltip="Open its traces", show=False),
@@ -57,6 +61,11 @@ class MemoryScreen(BaseScreen):
 
     def first_focus(self) -> Widget:
         return self.conversations.rows
+
+    def offers(self, action: str) -> bool:
+        if action == "memories":
+            return self.source.available and self.source.reader.format.keeps_memories
+        return super().offers(action)
 
     def subject(self) -> tuple[Source, Conversation | Filter] | None:
         conversation = self.conversations.rows.current
@@ -222,6 +231,22 @@ class MemoryScreen(BaseScreen):
                 self.notice("No findings or failed runs in this conversation. c checks all of them.")
 
         start_job(self.pane.viewer, "jump", go)
+
+    def action_memories(self) -> None:
+        """Those of the user in the rail if that is active, or else of the conversation's user."""
+        from studio_tui.core.views.memories import list_memories
+        from studio_tui.ui.screens.memory.memories_dialog import MemoriesDialog
+
+        source, user, subject = self.source, self.user, self.subject()
+        if subject and isinstance(subject[1], Conversation) and not subject[1].anonymous:
+            user = subject[1].user_id
+
+        async def show() -> None:
+            found = await list_memories(source, user, limit=MEMORIES_SHOWN)
+            pieces = render.memories.memories_pieces(found, source.reader.format, self.workspace.clock())
+            self.app.push_screen(MemoriesDialog(None if user is None else user_name(user), pieces))
+
+        start_job(self, "memories", show)
 
     def action_studio(self, name: str) -> None:
         if conversation := self.conversations.rows.current:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.memory import Record
-from studio_tui.core.usage.ledger import response_of
+from studio_tui.core.usage.ledger import Response, other_responses, response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Fold, Line, Piece, json_value
 from studio_tui.render.text import MUTED, size
@@ -67,11 +67,14 @@ class LedgerTab(RecordTab):
         return self._header[1]
 
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
-        if record.role != "assistant":
-            return []
-        response = response_of(record)
+        responses = [response_of(record)] if record.is_response else []
+        if self.opened.survey and index == len(self) - 1:
+            responses += other_responses(self.opened.survey.past)
+        return [self._row(response) for response in responses]
+
+    def _row(self, response: Response) -> Piece:
         cells = ledger.response_cells(response, self.now)
-        return [ledger.ResponseRow(cells=cells, body=lambda: json_value(response.body(), 4))]
+        return ledger.ResponseRow(cells=cells, body=lambda: json_value(response.body(), 4))
 
     def stored_part(self, text: str) -> str:
         return ""  # its figures, times and previews are all worded by us

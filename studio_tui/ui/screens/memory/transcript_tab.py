@@ -6,7 +6,7 @@ from stores.models.memory import Record
 from studio_tui import render
 from studio_tui.core.conversation.exchange import REACH, exchange_at
 from studio_tui.render.pieces import Line, Piece
-from studio_tui.render.transcript import entry_pieces
+from studio_tui.render.transcript import branch_pieces, entry_pieces
 from studio_tui.ui.screens.memory.tab import RecordTab
 from studio_tui.ui.widgets.document import Document
 
@@ -66,6 +66,8 @@ class TranscriptTab(RecordTab):
         for finding in self.opened.findings_at.get(index, ()):
             is_of_row = finding.position is not None
             pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
+        if survey := self.opened.survey:
+            pieces += branch_pieces(survey.past.branches, index, self._lookup(index))
         return pieces
 
     def _lookup(self, index: int) -> Record | None:

@@ -1,0 +1,282 @@
+"""What is particular to OpenAI Agents, Mastra, ADK and Agno."""
+
+import json
+
+import pytest
+
+from studio_tui.core.views.conversation import MessageWindow, read_ledger, read_messages
+from studio_tui.core.views.memories import list_memories
+from tests.support.commands import answer, run
+from tests.support.frameworks import adk, agno, mastra, openai_agents
+from tests.support.frameworks.chats import START, Call, Chat, FrameworkStore, Turn
+from tests.support.scans import opened, summed
+from tests.support.screens import SMALL, make_app, running
+
+GIFT = Chat(
+    "gift",
+    [Turn("A present?", "A kettle."), Turn("Red paper.", "Red it is."), Turn("Green.", "Green it is.")],
+)
+ADK_STORES = [
+    "adk-cli on sqlite",
+    "adk-v1 on sqlite",
+    "adk-v1 on postgres",
+    "adk-v0 on sqlite",
+    "adk-v0 on postgres",
+]
+AGNO_STORES = ["agno-2 on sqlite", "agno-3 on sqlite", "agno-3 on postgres"]
+MASTRA_STORES = ["mastra on sqlite", "mastra on postgres"]
+
+
+def on(*stores):
+    return pytest.mark.parametrize("store", stores, indirect=True)
+
+
+def texts(records):
+    return [record.message.text for record in records]
+
+
+async def whole(workspace, name):
+    source, conversation = await workspace.locate(name)
+    return (await read_messages(source, conversation.ref, MessageWindow())).history
+
+
+async def memories(workspace, user=None):
+    return [
+        (one.kind, one.user_id, one.value) for one in (await list_memories(workspace.source(), user)).items
+    ]
+
+
+def write_branch(store):
+    store.add([GIFT])
+    id = next(openai_agents.ids)
+    store.sql(
+        "INSERT INTO message_structure SELECT session_id, message_id, 'blue', sequence_number, 1"
+        " FROM message_structure WHERE user_turn_number = 1"
+    )
+    store.insert(
+        [
+            (
+                "agent_messages",
+                (id, "gift", {"role": "user", "content": "Blue paper."}, "2026-12-01 10:00:00"),
+            ),
+            ("message_structure", ("gift", id, "blue", id, 2)),
+            ("turn_usage", ("gift", "blue", 2, 100, 0, 100, {"cached_tokens": 64}, "2026-12-01 10:00:00")),
+        ]
+    )
+    return str(store.target)
+
+
+@on("openai-agents-advanced on sqlite")
+async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store):
+    async with opened(write_branch(store)) as workspace:
+        history = await whole(workspace, "gift")
+        (branch,) = history.past.branches
+        assert (len(history.records), branch.name, branch.after, texts(branch.records)) == (
+            6,
+            "branch blue",
+            1,
+            ["Blue paper."],
+        )
+        totals = (await summed(workspace))["totals"]
+        assert (totals["totalTokens"], totals["cachedInputTokens"], totals["withoutUsage"]) == (136, 64, 0)
+        assert (await read_ledger(workspace.source(), "gift")).totals.body() | totals == totals
+    assert "Blue paper." in run("messages", "gift", "--db", store.target).stdout
+    async with running(store.target) as screen:
+        await screen.until("branch blue · 1 message left behind")
+
+
+@on("openai-agents-advanced on sqlite")
+def test_snapshot_of_a_branch(store, picture):
+    picture("l", app=make_app(write_branch(store)), size=SMALL)
+
+
+@on("openai-agents on sqlite", "openai-agents on postgres")
+async def test_renamed_tables_and_rows_that_cannot_be_read(store):
+    store.add([Chat("c", [Turn("Hi", "Hello")])])
+    odd = [{"__enc__": 1, "payload": "gAAA"}, "{cut", {"type": "compaction", "encrypted_content": "gAAA"}]
+    store.insert(("agent_messages", (next(openai_agents.ids), "c", item, None)) for item in odd)
+    store.sql("ALTER TABLE agent_sessions RENAME TO chats; ALTER TABLE agent_messages RENAME TO lines")
+    shown = run("messages", "c", "--db", store.target).stdout
+    assert all(words in shown for words in ("encrypted by the application", "not JSON", "encrypted summary"))
+    assert [one["severity"] for one in answer("check", "--db", store.target)["findings"]] == ["warning"]
+
+
+@on(*MASTRA_STORES)
+async def test_mastra_observations_memories_and_traced_usage(store):
+    store.add([GIFT])
+    observed, now = mastra.stamp(GIFT.time(0, 1)), mastra.stamp(GIFT.updated_at)
+    spent = {"model": "gpt-5", "usage": {"inputTokens": 7, "outputTokens": 1}}
+    store.insert(
+        [
+            ("mastra_observational_memory", ("thread:gift", "u_ada", "Old notes", 0, observed, observed)),
+            (
+                "mastra_observational_memory",
+                ("thread:gift", "u_ada", "Wants a kettle", 1, observed, observed),
+            ),
+            ("mastra_resources", ("u_ada", "Lives in Oslo", now)),
+            ("mastra_resources", ("u_bo", "Lives in Lyon", now)),
+            ("mastra_ai_spans", ("gift", "model_generation", spent, now)),
+            ("mastra_ai_spans", ("gift", "model_step", spent, now)),
+        ]
+    )
+    async with opened(store.target) as workspace:
+        checkpoint = (await whole(workspace, "gift")).checkpoint
+        assert (checkpoint.summary.text, checkpoint.through) == ("Wants a kettle", 1)
+        assert await memories(workspace, "u_ada") == [
+            ("working memory", "u_ada", "Lives in Oslo"),
+            ("observations", "u_ada", "Wants a kettle"),
+        ]
+        assert (await summed(workspace))["groups"]["gpt-5"]["totalTokens"] == 8
+
+
+def write_memories(store):
+    store.add([GIFT])
+    now = mastra.stamp(START)
+    store.insert(
+        ("mastra_resources", (user, f"# Customer\n- Lives in {town}", now))
+        for user, town in (("u_ada", "Oslo"), ("u_bo", "Lyon"))
+    )
+    return str(store.target)
+
+
+@on("mastra on sqlite")
+async def test_memories_are_shown_for_the_selected_user(store):
+    async with running(write_memories(store)) as screen:
+        await screen.until("Green it is.")
+        await screen.press("M")
+        await screen.until("Lives in Oslo")
+        assert "Lyon" not in screen.text
+    assert answer("memories", "--db", store.target)["total"] == 2
+    assert "Lives in Lyon" in run("memories", "--user", "u_bo", "--db", store.target).stdout
+
+
+@on("mastra on sqlite")
+def test_snapshot_of_memories(store, picture):
+    picture("M", app=make_app(write_memories(store)), size=SMALL)
+
+
+@on("mastra on sqlite")
+async def test_mastra_metadata_in_binary_json(store):
+    store.add([GIFT, Chat("bad", [])])
+    store.sql("UPDATE mastra_threads SET metadata = CASE id WHEN 'gift' THEN x'4c17611762' ELSE x'4c17' END")
+    async with opened(store.target) as workspace:
+        assert (await whole(workspace, "gift")).conversation.metadata == {"a": "b"}
+        assert "cut short" in (await whole(workspace, "bad")).conversation.metadata
+
+
+@on(*ADK_STORES)
+async def test_adk_rewinds_and_summaries(store):
+    layout = store.framework.name.removeprefix("adk-")
+    covered = {"start_timestamp": GIFT.time(0).timestamp(), "end_timestamp": GIFT.time(0, 1).timestamp()}
+    summary = {"compaction": covered | {"compacted_content": {"parts": [{"text": "Wants a kettle"}]}}}
+    usage = {"prompt_token_count": 100, "candidates_token_count": 1, "thoughts_token_count": 2}
+    store.add([GIFT])
+    store.insert(
+        [
+            adk.event_row(
+                layout, GIFT, 0, 30, {"author": "user", "actions": summary, "usage_metadata": usage}
+            ),
+            adk.event_row(
+                layout, GIFT, 1, 30, {"author": "user", "actions": {"rewind_before_invocation_id": "turn-1"}}
+            ),
+        ]
+    )
+    async with opened(store.target) as workspace:
+        records = (await whole(workspace, "gift")).records
+        assert [record.left_out for record in records] == [
+            *("summarised in #2", "summarised in #2", None),
+            *("rewound", "rewound", "a rewind", None, None),
+        ]
+        assert records[2].message.text == "Wants a kettle"
+        assert (await summed(workspace))["totals"]["totalTokens"] == 36 + 103
+
+
+@on(*ADK_STORES)
+async def test_adk_sessions_of_one_id_stay_apart_and_have_their_own_state(store):
+    time = adk.stamp(store.framework.name.removeprefix("adk-"), START)
+    chats = [
+        Chat(id, [Turn(f"I am {user}", "Hi")], user)
+        for user, id in (("a/b", "c"), ("a", "b/c"), ("50%2F", "c"))
+    ]
+    store.add(chats)
+    store.insert(
+        [
+            ("user_states", (adk.APP, "a", {"town": "Oslo"}, time)),
+            ("user_states", (adk.APP, "a/b", {"town": "Lyon"}, time)),
+            ("app_states", (adk.APP, {"currency": "EUR"}, time)),
+        ]
+    )
+    async with opened(store.target) as workspace:
+        reader = workspace.source().reader
+        histories = await reader.histories(await reader.refs())
+        assert {one.conversation.user_id: one.records[0].message.text for one in histories} == {
+            chat.user: f"I am {chat.user}" for chat in chats
+        }
+        assert await memories(workspace, "a") == [("user state", "a", "Oslo"), ("app state", None, "EUR")]
+
+
+@on(*AGNO_STORES)
+async def test_agno_counts_each_response_once(store):
+    version, runs = int(store.framework.name[-1]), agno.runs_of(GIFT)
+    runs[0]["metrics"] = {
+        "details": {"model": [{"input_tokens": 10}], "session_summary_model": [{"input_tokens": 100}]}
+    }
+    runs[1]["status"] = "REGENERATED"
+    runs[2]["messages"][1:1] = [message | {"from_history": True} for message in runs[0]["messages"][1:]]
+    copied = [runs[0] | {"run_id": "copy", "forked_from_session_id": "gift"}]
+    store.insert(agno.rows_of(version, GIFT, runs, {"summary": "Wants a kettle"}))
+    store.insert(agno.rows_of(version, Chat("fork", []), copied))
+    store.insert([("agno_memories", ("m", json.dumps("Lives in Oslo"), "u_ada", ["home"], 1, 1))])
+    async with opened(store.target) as workspace:
+        history = await whole(workspace, "gift")
+        assert texts(history.records) == [
+            "Wants a kettle",
+            "Be brief.",
+            "A present?",
+            "A kettle.",
+            "Green.",
+            "Green it is.",
+        ]
+        (branch,) = history.past.branches
+        assert (branch.name, branch.after, texts(branch.records)) == (
+            "regenerated",
+            3,
+            ["Red paper.", "Red it is."],
+        )
+        assert (await summed(workspace))["totals"]["totalTokens"] == 36 + 100
+        assert await memories(workspace, "u_ada") == [("memory", "u_ada", "Lives in Oslo")]
+
+
+@on("agno-2 on sqlite")
+async def test_an_upgraded_agno_store_has_runs_in_both_places(store):
+    store.add([Chat("gift", GIFT.turns[:2])])
+    store.sql(
+        "CREATE TABLE agno_runs (run_id TEXT, session_id TEXT, run_index INT, run_data JSON, created_at INT)"
+    )
+    newer = agno.runs_of(
+        Chat(
+            "gift",
+            [Turn("A present?", "A teapot."), GIFT.turns[1], Turn("Pay.", "", [Call("1", "pay", {}, None)])],
+        )
+    )
+    store.insert(("agno_runs", (newer[at]["run_id"], "gift", at, newer[at], 0)) for at in (2, 0))
+    async with opened(store.target) as workspace:
+        records = (await whole(workspace, "gift")).records
+    assert texts(records)[1:] == ["A present?", "A teapot.", "Red paper.", "Red it is.", "Pay.", ""]
+    assert [record.left_out for record in records[-3:]] == [None, "paused run", "paused run"]
+
+
+def test_one_database_may_hold_several_and_the_usual_file_is_found(tmp_path, monkeypatch):
+    for framework in (mastra.MASTRA, agno.VERSIONS[3], adk.LAYOUTS["cli"], openai_agents.ADVANCED):
+        store = FrameworkStore(framework, tmp_path / "mastra.db").create()
+        store.sql("DROP INDEX IF EXISTS by_session")
+        store.add([GIFT])
+    monkeypatch.chdir(tmp_path)
+    assert [source["format"] for source in answer("sources")["sources"]] == [
+        "openai-agents",
+        "mastra",
+        "adk",
+        "agno",
+    ]
+    assert answer("search", "kettle")["total"] == 4
+    assert [path.name for path in tmp_path.iterdir()] == ["mastra.db"]

@@ -1,0 +1,1 @@
+"""Writes stores as other frameworks do, from one script of chats. Tests and benchmarks share it."""
