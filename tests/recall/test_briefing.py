@@ -90,6 +90,11 @@ async def test_anvias_own_summary_is_used_where_there_is_one(world):
     ]
 
 
+async def test_a_checkpoint_whose_row_is_missing_is_not_used(world):
+    await world.indexed(talk("a", "I prefer tea.", "Fine.", checkpoint=checkpoint("Likes coffee.", 7)))
+    assert ((await brief(world))["longTerm"], await world.texts("coffee")) == ([], [])
+
+
 def test_an_extract_keeps_what_matters_among_much_chatter():
     kept = ["I never eat pork.", "The order is QF-47816.", "It weighs 12 kilos."]
     chatter = [("user", f"{text} and more of the same.") for text in filler(100)]

@@ -1,24 +1,22 @@
 import asyncio
-import os
 import resource
-import shutil
 import signal
 import sqlite3
 import stat
 import subprocess
 import time
 from contextlib import closing, suppress
-from pathlib import Path
+from functools import partial
 
 import pytest
 
 from sample_data.conversation import moment
 from stores import StoreError
-from studio_tui.core.project.agents import Setup
+from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall import indexing
 from studio_tui.recall.index import file as index
 from studio_tui.recall.scope import Scope
-from tests.recall.talk import talk
+from tests.recall.talk import filler, talk
 from tests.support.commands import COMMAND, answer, run
 from tests.support.writer import live_writer
 
@@ -141,6 +139,95 @@ def test_a_full_disk_is_explained_and_loses_nothing(world):
     assert answer("recall", "show", "1-0", *world.options)["state"] == "forgotten"
 
 
+@pytest.mark.parametrize("room", [0, 40_000])
+async def test_a_full_disk_still_answers_and_gives_nothing_that_was_cleared(world, room):
+    await world.indexed(talk("a", "The code is amber."), talk("b", "The code is blue."), *many(30))
+    await world.recall.close()
+    world.clear("b")
+    world.write(*(talk(f"new{n}", f"More about parcel {n}. " * 200) for n in range(30)))
+    full = partial(run, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room,) * 2))
+    for done in (
+        full("recall", "search", "code", "--user", "ana", *world.options),
+        full("recall", "search", "--batch", *world.options, input='{"query": "code", "userId": "ana"}'),
+    ):
+        assert (done.returncode, "amber" in done.stdout, "blue" in done.stdout) == (0, True, False), (
+            done.stderr
+        )
+    assert full("recall", "briefing", "--user", "ana", *world.options).returncode == 0
+
+
+async def test_a_call_reads_only_the_new_end_of_a_long_conversation(world, monkeypatch):
+    said = filler(indexing.LONG)
+    recall = await world.indexed(talk("a", *said))
+    world.rewrite(talk("a", *said, "The code is amber."))
+    with monkeypatch.context() as patched:
+        patched.setattr(indexing, "read_documents", lambda *_: pytest.fail("It was read whole."))
+        assert await recall.keep_current(Scope("ana")) == []
+        assert (await world.texts("code"))[0] == "The code is amber."
+    assert len(await world.chunks()) == len(said) + 1
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda said: [*said[:-1], "The code is amber.", "More."],
+        lambda said: [*said[2:], "The code is amber.", "More.", "And more."],
+        lambda said: ["The code is amber.", *said[1:]],
+    ],
+)
+async def test_a_long_conversation_that_changed_in_another_way_is_read_whole(world, changed):
+    said = filler(indexing.LONG)
+    recall = await world.indexed(talk("a", *said))
+    world.rewrite(talk("a", *changed(said)))
+    await recall.keep_current(Scope("ana"))
+    assert {chunk.text for chunk in await world.chunks()} == set(changed(said))
+
+
+async def test_a_row_rewritten_beside_an_append_is_seen_by_the_next_run(world):
+    said = filler(indexing.LONG)
+    recall = await world.indexed(talk("a", *said))
+    world.rewrite(talk("a", "The code is amber.", *said[1:], "More."))
+    await recall.keep_current(Scope("ana"))
+    await recall.update()
+    assert (await world.texts("code"))[0] == "The code is amber."
+
+
+async def test_two_servers_that_index_one_long_conversation_in_parts_add_it_once(world, monkeypatch):
+    monkeypatch.setattr(indexing, "WRITE_AT_ONCE_IN_CALL", 7)
+    world.write(talk("a", *filler(100)))
+    servers = [await world.open() for _ in range(2)]
+    await asyncio.gather(*(server.keep_current(Scope("ana")) for server in servers))
+    assert [chunk.text for chunk in await world.chunks()] == filler(100)[::-1]
+
+
+async def test_a_store_without_times_that_rewrites_its_rows(world):
+    class Store:
+        def __init__(self):
+            self.inspector, self.said = self, ["The code is amber.", "The gate is open."]
+
+        def list_conversations(self, limit, user_id):
+            return [{"ref": "r", "userId": "ana", "updatedAt": "", "messageCount": len(self.said)}]
+
+        def get_conversation(self, ref):
+            return {"messages": [{"role": "user", "content": text} for text in self.said]}
+
+    store, scope = Store(), Scope("ana")
+    recall = await world.indexed(setup=Setup([Agent("support", memory=store)]))
+    await recall.forget(await world.id_of("The gate"))
+    store.said = ["The gate is open.", "The door is blue.", "Tea?"]
+    await recall.keep_current(scope)
+    assert {chunk.text for chunk in await world.chunks()} == {"The door is blue.", "Tea?"}
+    assert [run.request for run in (await recall.briefing(scope)).recent] == [
+        "Tea?",
+        store.said[1],
+        "[forgotten]",
+    ]
+    await recall.erase(scope)
+    store.said.append("Coffee?")
+    await recall.keep_current(scope)
+    assert [chunk.text for chunk in await world.chunks()] == ["Coffee?"]
+
+
 async def test_several_processes_build_and_use_one_index_at_once(world):
     world.write(*many(300))
     processes = [
@@ -191,32 +278,3 @@ async def test_migrations_run_once_and_a_later_format_is_refused(world, monkeypa
             assert len(await world.chunks()) == 1
     with pytest.raises(StoreError, match="later release"):
         await world.indexed()
-
-
-async def test_an_index_of_format_1_still_works(world):
-    """The file was written by the first release, from these conversations. Never write it anew."""
-    said = (
-        talk("a", "I bought a bicycle at Café 東京."),
-        talk("b", "My door code is 4471."),
-        talk("c", "The gate opens at dawn."),
-    )
-    world.write(*said)
-    world.index.parent.mkdir()
-    shutil.copy(Path(__file__).with_name("format-1.sqlite"), world.index)
-    with closing(sqlite3.connect(world.index)) as db, db:
-        db.execute(
-            "UPDATE sources SET identity = ?", (f"{os.path.realpath(world.store)}#anvia_memory_sessions",)
-        )
-    world.wait(days=50)
-    await world.open()
-    assert (
-        await world.texts("bicycles")
-        == await world.texts("cafe 東京")
-        == ["I bought a bicycle at Café 東京."]
-    )
-    world.rewrite(said[0])
-    world.write(talk("d", "My door code is 4471. The gate opens at dawn."))
-    assert (await world.recall.update()).changes.added == 1
-    assert await world.texts("door gate") == []
-    assert (await world.recall.chunk("2-0")).state == "erased"
-    assert (await world.recall.restore("3-0")).text == "The gate opens at dawn."

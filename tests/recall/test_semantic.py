@@ -7,6 +7,7 @@ import pytest
 from stores import StoreError
 from studio_tui.recall.searching.hits import DEFAULT_MODEL
 from tests.recall.talk import talk
+from tests.support.commands import answer
 
 PUPPY = "We adopted a puppy last week."
 FACTS = [PUPPY, "Invoice INV-2291 was charged twice.", "私の猫の名前はタマです。"]
@@ -46,3 +47,15 @@ async def test_a_model_from_a_folder(facts):
     assert await facts.texts("Do I own a dog?") == [PUPPY]
     with pytest.raises(StoreError, match="cannot be loaded"):
         await facts.open(model=str(facts.folder))
+
+
+async def test_no_telemetry_is_started(facts):
+    from huggingface_hub import constants
+
+    home = facts.folder / "home"
+    home.mkdir()
+    # An empty switch, since this process has set its own.
+    env = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "ORT_DISABLE_TELEMETRY": ""}
+    asking = "recall", "search", "Do I own a dog?", "--user", "ana", "--semantic", *facts.options
+    assert answer(*asking, env=env | {"HF_HUB_CACHE": constants.HF_HUB_CACHE})["results"][0]["text"] == PUPPY
+    assert list(home.rglob("*")) == []
