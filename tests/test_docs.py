@@ -46,7 +46,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
 
 
-@pytest.mark.parametrize("page", ["configuration.md", "recall.md"])
+@pytest.mark.parametrize("page", ["configuration.md", "recall.md", "recall-reference.md"])
 def test_configuration_examples_are_valid(page, tmp_path):
     (tmp_path / "a.toml").write_text(re.search(r"```toml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1])
     assert read_config(tmp_path / "a.toml").agents[0].id == "support"
