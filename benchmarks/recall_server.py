@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from mcp import Client, StdioServerParameters
 
@@ -33,8 +34,8 @@ class Server:
 
     async def call_ms(self, scope: Scope, query: str) -> float:
         start = time.perf_counter()
-        whose = {"userId": scope.user, "tenant": scope.tenant}
-        done = await self.client.call_tool("recall", {"query": query}, meta={META_KEY: whose})
+        meta: Any = {META_KEY: {"userId": scope.user, "tenant": scope.tenant}}
+        done = await self.client.call_tool("recall", {"query": query}, meta=meta)
         assert not done.is_error, done.content
         return (time.perf_counter() - start) * 1000
 
