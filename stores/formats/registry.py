@@ -8,6 +8,8 @@ from stores.formats.adk.format import AdkFormat
 from stores.formats.agno.format import AgnoFormat
 from stores.formats.anvia.format import AnviaFormat
 from stores.formats.base import Format
+from stores.formats.langchain.format import ChatHistoryFormat
+from stores.formats.langgraph.format import LangGraphFormat
 from stores.formats.mastra.format import MastraFormat
 from stores.formats.openai_agents.format import OpenAiAgentsFormat
 from stores.formats.studio.format import StudioFormat
@@ -17,10 +19,12 @@ ENTRY_POINT_GROUP = "anvia_studio.formats"
 BUILT_IN: list[Format] = [
     AnviaFormat(),
     StudioFormat(),
+    LangGraphFormat(),
     OpenAiAgentsFormat(),
     MastraFormat(),
     AdkFormat(),
     AgnoFormat(),
+    ChatHistoryFormat(),
 ]
 
 

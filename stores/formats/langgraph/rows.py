@@ -1,0 +1,72 @@
+"""What the tables hold: threads, their checkpoints, and the writes that lead from one to the next."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from stores.formats.langgraph.values import Cell, unpack
+
+MESSAGES = "messages"
+SUMMARY_EVENT = "_summarization_event"
+INTERRUPT = "__interrupt__"
+
+
+@dataclass(eq=False)
+class Thread:
+    """The checkpoints of one thread in one namespace. A subgraph has a namespace of its own."""
+
+    id: str
+    namespace: str
+    checkpoint_ids: list[str]
+    """In order. The last is the head."""
+    user: str | None = None
+
+    def saved_in(self, write: "Write") -> str:
+        """The id of the checkpoint that took in a write: the next one, if its step has finished."""
+        ids = self.checkpoint_ids
+        return ids[min(bisect_right(ids, write.checkpoint_id), len(ids) - 1)]
+
+    def span_to(self, last: str, length: int, channel: str = MESSAGES) -> "Span":
+        """So many checkpoints, of which this is the last."""
+        ids = self.checkpoint_ids
+        return Span(self, min(last, ids[max(0, bisect_right(ids, last) - length)]), last, channel)
+
+
+class Span(NamedTuple):
+    """A thread's checkpoints between two ids, both included."""
+
+    thread: Thread
+    first: str
+    last: str
+    channel: str = MESSAGES
+
+
+@dataclass(slots=True)
+class CheckpointRow:
+    id: str
+    parent: str | None
+    metadata: str | None
+    cell: Cell
+    blobs: dict[str, Cell] = field(default_factory=dict)
+    """By channel, on Postgres."""
+
+
+@dataclass
+class Write:
+    """What a task wrote in the step after a checkpoint."""
+
+    checkpoint_id: str
+    task_path: str
+    task_id: str
+    idx: int
+    channel: str
+    cell: Cell
+
+    @cached_property
+    def value(self) -> Any:
+        return unpack(self.cell)
+
+
+def whole(thread: Thread, channel: str = MESSAGES) -> Span:
+    return Span(thread, thread.checkpoint_ids[0], thread.checkpoint_ids[-1], channel)
