@@ -1,13 +1,20 @@
 """What the model gets next, what it no longer gets, and where a fact is."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from rich.text import Text
 
 from stores.models.memory import Record
-from studio_tui.core.context.find import LISTED, Sighting, Where, Whereabouts
-from studio_tui.core.context.next_history import Context
+from studio_tui.core.context.find import LISTED, Sighting, Where, FactSearch
+from studio_tui.core.context.next_history import Context, as_sent
+from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, Sizes
+from studio_tui.core.views.context import ContextAnswer
+from stores.models.messages import Message
+from studio_tui.render.table import Column, table
+from studio_tui.render.text import size
 from studio_tui.core.context.window_use import WindowUse
 from studio_tui.core.conversation.exchange import Lookup
 from studio_tui.render import parts
@@ -22,32 +29,92 @@ PLACES: dict[Where, str] = {
     "context": "in the context",
     "left-out": "in messages that the window leaves out",
     "summarised": "in summarised rows",
+    "not-sent": "in an approval or an answer that is not sent",
+    "later": "in that response or after it",
     "invalid-row": "in a row that is not a valid message",
     "failed-run": "in a failed run",
     "sibling": "in a sibling scope",
 }
 
 
-def overview(context: Context) -> list[Text]:
-    """A few lines, not yet wrapped."""
-    rows = count(len(context.thread) - context.start, "message")
-    gets = "Runs fail. Without the checkpoint, the model gets" if context.problem else "The model gets"
+LISTED_TOOLS = 5
+_SIZE_COLUMNS = [Column("Size", right=True), Column("Share", right=True)]
+
+
+def overview(context: Context, sizes: ContextSizes | None) -> list[Text]:
+    """A few lines, not yet wrapped. Until a long conversation is measured, only its rows can be counted."""
+    rows = count(context.stop - context.start, "row")
+    if sizes:
+        rows = count(sizes.whole.messages - bool(context.summary), "message")
+    gets = "The model gets" if context.at is None else f"For #{context.at}, the model got"
+    if context.problem:
+        gets = "Runs fail. Without the checkpoint, the model gets"
     lines = [
         joined(
             Text(f"{gets} {f'a summary and {rows}' if context.summary else rows}", "bold"),
             Text(f"{number(context.left_out)} left out by the window", WARNING) if context.left_out else None,
             Text(f"{number(context.summarised)} summarised", WARNING) if context.summarised else None,
             Text(f"{number(context.deleted)} deleted", WARNING) if context.deleted else None,
+            f"{number(sizes.not_sent)} not sent" if sizes and sizes.not_sent else None,
         ),
         _window(context.use),
     ]
+    if sizes and sizes.added.messages:
+        lines.append(_added(context, sizes.added))
     if context.problem:
         lines.append(line(f"✗ {context.problem} Remove it, and runs get these rows.", BAD))
     return lines
 
 
-def overview_lines(context: Context, width: int) -> list[Text]:
-    return [part for text in overview(context) for part in wrap(text, width)]
+def overview_lines(context: Context, sizes: ContextSizes | None, width: int) -> list[Text]:
+    return [part for text in overview(context, sizes) for part in wrap(text, width)]
+
+
+def _added(context: Context, added: Sizes) -> Text:
+    """The stored figure is older than these rows. They stand out if they may be what fills the window."""
+    largest, use = added.largest[0], context.use
+    may_not_fit = use and use.used + added.bytes / BYTES_A_TOKEN >= use.limit
+    return joined(
+        Text(f"Added since: {size(added.bytes)} in {count(added.messages, 'message')}", WARNING if may_not_fit else MUTED),
+        f"largest #{largest.position}, {size(largest.bytes)}" if added.messages > 1 else f"#{largest.position}",
+        largest.tool,
+    )
+
+
+def room_pieces(sizes: Sizes) -> list[Piece]:
+    """What takes the room: each role, the tools with the most, and the largest rows."""
+
+    def shares(title: str, entries: Sequence[tuple[str, int]]) -> Piece:
+        cells = [[name, size(amount), f"{amount / (sizes.bytes or 1):.0%}"] for name, amount in entries]
+        columns = [Column(title, flexible=True), *_SIZE_COLUMNS]
+        return Drawn(lambda width: list(table(columns, cells, width)), indent=parts.INDENT)
+
+    tools = sizes.by_tool.most_common(LISTED_TOOLS)
+    if others := len(sizes.by_tool) - len(tools):
+        tools.append((f"{number(others)} more", sizes.by_tool.total() - sum(amount for _, amount in tools)))
+    largest = [
+        (joined("summary" if one.position is None else f"#{one.position}", one.tool or one.role).plain, one.bytes)
+        for one in sizes.largest
+    ]
+    tables = {"Role": sizes.by_role.most_common(), "Tool": tools, "Largest rows": largest}
+    return [piece for title, entries in tables.items() if entries for piece in (Line(), shares(title, entries))][1:]
+
+
+def closing_pieces(context: Context, sizes: ContextSizes | None) -> list[Piece]:
+    """What follows the last message in the tab."""
+    pieces: list[Piece] = [Line(), *_notes(context)]
+    if sizes:
+        roles = (f"{role} {size(amount)}" for role, amount in sizes.whole.by_role.most_common())
+        pieces.append(Fold(_room_title(sizes.whole), preview=joined(*roles), body=lambda: room_pieces(sizes.whole)))
+    return pieces
+
+
+def _room_title(sizes: Sizes) -> Text:
+    return joined(Text("What takes the room", "bold"), size(sizes.bytes))
+
+
+def _notes(context: Context) -> list[Piece]:
+    return [Paragraph(line(note, MUTED)) for note in context.notes]
 
 
 def _window(use: WindowUse | None) -> Text:
@@ -64,40 +131,47 @@ def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime |
     record = lookup(index)
     assert record
     if index >= context.start:
-        # A result whose call was summarised has to stand alone, as it does for the model.
-        return record_pieces(index, lambda at: lookup(at) if at >= context.start else None, now)
+        if as_sent(record, context.format) is None:
+            return [_left_out(record, "not sent")]
+        return record_pieces(index, partial(_sent_record, lookup, context), now)
     heading = [_rule("Summarised: stored, but not sent")] if index == 0 else []
-    closing = [Line(), _rule("Sent next"), *_summary(context)] if index == context.start - 1 else []
-    return [*heading, _summarised(record), *closing]
+    closing = [Line(), _rule("Sent next"), *_summary(context, context.summary)] if index == context.start - 1 else []
+    return [*heading, _left_out(record), *closing]
 
 
-def _summarised(record: Record) -> Piece:
+def _sent_record(lookup: Lookup, context: Context, index: int) -> Record | None:
+    """A result whose call was summarised has to stand alone, as it does for the model."""
+    record = lookup(index) if index >= context.start else None
+    return record and (as_sent(record, context.format) or replace(record, message=Message(record.role, [], None)))
+
+
+def _left_out(record: Record, why: str | None = None) -> Piece:
     return Fold(
-        joined(f"#{record.position}", record.role),
+        joined(f"#{record.position}", record.role, why),
         preview=line(f"· {record_text(record.message) if record.message else record.error}", MUTED),
         body=lambda: record_pieces(0, lookup_in([record]))[1:],
     )
 
 
-def _summary(context: Context) -> list[Piece]:
+def _summary(context: Context, summary: Message | None) -> list[Piece]:
     checkpoint = context.thread.checkpoint
-    if not (context.summary and checkpoint):
+    if not (summary and checkpoint):
         return []
     head = joined(
         Text("summary", ROLES["system"]),
         f"checkpoint {checkpoint.generation}",
         f"in place of #{context.thread.positions[0]} to #{checkpoint.through}",
     )
-    return [Line(head), *parts.text_pieces(context.summary.text, as_markdown=False)]
+    return [Line(head), *parts.text_pieces(summary.text, as_markdown=False)]
 
 
 def _rule(title: str) -> Piece:
     return Drawn(lambda width: [Text(f"── {title} ".ljust(width, "─")[:width], MUTED)])
 
 
-def verdict(found: Whereabouts) -> Text:
+def verdict(found: FactSearch) -> Text:
     """One or two sentences."""
-    fact, nearest = f"“{found.matcher.text}”", found.nearest
+    fact, nearest = f"“{found.text}”", found.nearest
     if nearest == "context":
         return line(f"{fact} is in the context: the model gets it.", f"bold {GOOD}")
     if nearest is None:
@@ -117,8 +191,8 @@ def _first_at(sighting: Sighting) -> str:
     return "" if sighting.position is None else f" (#{sighting.position})"
 
 
-def find_report(context: Context, found: Whereabouts) -> Iterator[Piece]:
-    yield from (*_heading(context), Line(), Paragraph(verdict(found)))
+def _find_report(found: FactSearch) -> Iterator[Piece]:
+    yield from (Line(), Paragraph(verdict(found)))
     for where, words in PLACES.items():
         if total := found.counts[where]:
             yield from (
@@ -130,8 +204,8 @@ def find_report(context: Context, found: Whereabouts) -> Iterator[Piece]:
                 yield Line(Text(f"and {number(total - LISTED)} more", MUTED), indent=parts.INDENT)
 
 
-def _sighting(found: Whereabouts, sighting: Sighting) -> Piece:
-    snippet = line(sighting.snippet)
+def _sighting(found: FactSearch, sighting: Sighting) -> Piece:
+    snippet = line(sighting.snippet or "")
     for span in found.matcher.spans(snippet.plain):
         snippet.stylize("reverse", *span)
     place = joined(
@@ -142,18 +216,19 @@ def _sighting(found: Whereabouts, sighting: Sighting) -> Piece:
     return Paragraph(Text.assemble(place, "  ", snippet), hang=2, indent=parts.INDENT)
 
 
-def _heading(context: Context) -> list[Piece]:
-    conversation = context.thread.conversation
-    title = joined(line(conversation.name, "bold"), user_name(conversation.user_id), "times in UTC")
-    return [Paragraph(title), *map(Paragraph, overview(context))]
-
-
-def whole_context(context: Context, records: Sequence[Record]) -> Iterator[Piece]:
-    """`records` are the context's."""
-    yield from _heading(context)
-    if context.summary:
-        yield from (Line(), *_summary(context))
+def context_report(answer: ContextAnswer) -> Iterator[Piece]:
+    context, conversation, records = answer.context, answer.history.conversation, answer.history.records
+    yield Paragraph(joined(line(conversation.name, "bold"), user_name(conversation.user_id), "times in UTC"))
+    yield from map(Paragraph, overview(context, answer.sizes))
+    if answer.fact:
+        yield from _find_report(answer.fact)
+        return
+    yield from _notes(context)
+    if answer.summary:
+        yield from (Line(), *_summary(context, answer.summary))
     if records:
         yield Line()
     for index in range(len(records)):
         yield from record_pieces(index, lookup_in(records))
+    if answer.sizes.whole.messages:
+        yield from (Line(), Line(_room_title(answer.sizes.whole)), *room_pieces(answer.sizes.whole))

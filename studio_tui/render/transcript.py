@@ -11,6 +11,7 @@ from stores.models import messages
 from stores.models.memory import Checkpoint, Failure, History, Record, Stamp
 from stores.models.messages import Media, Message, Reasoning, ToolCall, ToolPart, ToolResult
 from stores.models.past import Branch
+from studio_tui.core.conversation.errors import error_message
 from studio_tui.core.conversation.exchange import Lookup, exchange_at
 from studio_tui.core.conversation.thread import place_failures
 from studio_tui.core.usage.ledger import response_preview, shorten
@@ -95,7 +96,7 @@ def failure_pieces(failure: Failure, previous: Record | None, now: datetime | No
     )
     head = joined(Text("✗ run failed", f"bold {BAD}"), when(failure.created_at, now), note)
     pieces: list[Piece] = [Line(), Line(head, mark=True)]
-    pieces.append(Paragraph(line(failure.reason, BAD), indent=parts.INDENT))
+    pieces.append(Paragraph(line(error_message(failure), BAD), indent=parts.INDENT))
     if unsaved:
         pieces.append(Paragraph(line(f"input: {record_text(unsaved)}"), hang=2, indent=parts.INDENT))
     details = Text("error and messages of the run", MUTED)

@@ -12,6 +12,7 @@ from studio_tui.core.context.next_history import context_of
 from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
+from studio_tui.core.views.context import ContextQuery, read_context
 from tests.core.checks.cases import HI, asks, base64, gives
 from tests.support import commands
 from tests.support.commands import answer, run
@@ -26,13 +27,11 @@ TALK = [
 ]
 
 
-async def ask(target, conversation, max_messages=None, find=None):
+async def ask(target, conversation, max_messages=None, find=None, **options):
     async with Workspace(Setup(targets=[target])) as workspace:
-        context = await context_of(await Thread.open(workspace.source(), conversation.ref))
-        context = await context.last(max_messages) if max_messages else context
-        if find:
-            return (await find_fact(context, find)).body()
-        return context.body(await context.records())
+        query = ContextQuery(max_messages=max_messages, find=find, **options)
+        body = (await read_context(workspace.source(), conversation.ref, query)).body()
+        return body["find"] if find else body
 
 
 async def test_a_checkpoint_gives_its_summary_and_the_rows_after_it(write_each_database):

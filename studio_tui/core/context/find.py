@@ -8,12 +8,12 @@ from typing import Literal, get_args
 
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, Record
-from studio_tui.core.context.next_history import Context
+from studio_tui.core.context.next_history import Context, as_sent
 from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, record_texts
 
-Where = Literal["context", "left-out", "summarised", "invalid-row", "failed-run", "sibling"]
+Where = Literal["context", "left-out", "summarised", "not-sent", "later", "invalid-row", "failed-run", "sibling"]
 """From the nearest to the model to the farthest."""
 
 LISTED = 10
@@ -27,15 +27,16 @@ class Sighting:
     conversation: Conversation
     position: int | None
     role: str
-    snippet: str
+    snippet: str | None
 
     def body(self) -> Json:
-        place = present(where=self.where, ref=self.conversation.ref, position=self.position)
-        return {**place, "role": self.role, "snippet": self.snippet}
+        ref = self.conversation.ref
+        return present(where=self.where, ref=ref, position=self.position, role=self.role, snippet=self.snippet)
 
 
 @dataclass
-class Whereabouts:
+class FactSearch:
+    text: str
     matcher: Matcher
     deleted: int
     """How many messages compaction deleted. Nobody can tell what they said."""
@@ -48,7 +49,7 @@ class Whereabouts:
 
     def body(self) -> Json:
         return {
-            "text": self.matcher.text,
+            "text": self.text,
             "where": self.nearest or "nowhere",
             "counts": dict(self.counts),
             "matches": [sighting.body() for sighting in self.sightings],
@@ -67,9 +68,9 @@ class Whereabouts:
             self.sightings.append(Sighting(where, conversation, position, role, snippet))
 
 
-async def find_fact(context: Context, text: str, *, enough: bool = False) -> Whereabouts:
+async def find_fact(context: Context, text: str, *, enough: bool = False) -> FactSearch:
     """With `enough`, stop at a match in the context: the verdict is then known, the counts are not."""
-    found = Whereabouts(Matcher(text), context.deleted)
+    found = FactSearch(text, Matcher(text), context.deleted)
     thread = context.thread
     own, reader = thread.conversation, thread.source.reader
     if context.summarised and thread.checkpoint and (summary := thread.checkpoint.summary):
@@ -77,8 +78,9 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Whe
     for failure in thread.failures:
         found.look("failed-run", own, None, "failed run", failure_texts(failure))
     async with aclosing(thread.sift(range(len(thread)), text)) as records:
-        async for _, record in records:
-            found.look(_standing(context, record), own, record.position, record.role, _texts(record))
+        async for index, record in records:
+            where = _standing(context, index, record, found.matcher)
+            found.look(where, own, record.position, record.role, _texts(record))
             if enough and found.counts["context"]:
                 return found
     siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
@@ -96,10 +98,12 @@ def _texts(record: Record) -> Iterable[str]:
     return message_texts(record.message) if record.message else record_texts(record)
 
 
-def _standing(context: Context, record: Record) -> Where:
-    positions = context.thread.positions
-    if context.summarised and record.position <= positions[context.summarised - 1]:
-        return "summarised"
-    if context.start and record.position <= positions[context.start - 1]:
-        return "left-out"
-    return "context" if record.message else "invalid-row"
+def _standing(context: Context, index: int, record: Record, matcher: Matcher) -> Where:
+    if index >= context.stop:
+        return "later"
+    if index < context.start:
+        return "summarised" if index < context.summarised else "left-out"
+    if record.message is None:
+        return "invalid-row"
+    sent = as_sent(record, context.format)
+    return "context" if sent is record or (sent and matcher.first(_texts(sent)) is not None) else "not-sent"

@@ -1,84 +1,95 @@
-"""The history that the model gets next, and what compaction has taken out of it."""
+"""The history that the model gets next, or got for one response, and what compaction has taken out of it."""
 
 from bisect import bisect_right
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
-from stores.models.base import Json, present
+from stores.decoder import Decoder
 from stores.models.memory import Record
 from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
 from studio_tui.core.context.window_use import WindowUse, read_last_success, window_use
 from studio_tui.core.conversation.pairing import window_start
-from studio_tui.core.conversation.thread import PAGE, Thread
+from studio_tui.core.conversation.thread import PAGE, SCAN, Thread
+
+MAY_COMPACT = "Compaction may still run before the next request: its threshold is in the application's code."
 
 _NO_TOOLS = Message("user", [], {})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Context:
-    """The model gets `summary`, if there is one, and then the records of `thread` from index `start` on."""
+    """The model gets `summary`, if there is one, and then the thread's records from index `start` to `stop`."""
 
     thread: Thread
-    summary: Message | None
+    summary: Message | None = None
     """The checkpoint's. The summary of a compaction that deletes is a record like any other."""
-    start: int
-    summarised: int
+    start: int = 0
+    stop: int
+    summarised: int = 0
     """How many records the checkpoint's summary stands for. They are still stored."""
-    deleted: int
-    use: WindowUse | None
-    problem: str | None
+    deleted: int = 0
+    response: int | None = None
+    """The position of the latest response among the records."""
+    use: WindowUse | None = None
+    problem: str | None = None
     """Why the checkpoint is broken. The context is then what it will be once that is removed: every row."""
+    at: int | None = None
+    """The position of the response that this was sent for. None is the next one."""
+    notes: tuple[str, ...] = ()
+    """What the database cannot tell."""
     max_messages: int | None = None
     left_out: int = 0
     """How many messages `max_messages` cuts off."""
 
     def __len__(self) -> int:
-        return len(self.thread) - self.start + bool(self.summary)
+        return self.stop - self.start + bool(self.summary)
 
-    async def records(self, *, media: bool = True) -> list[Record]:
-        return await self.thread.read(self.start, len(self.thread), media=media)
+    @property
+    def format(self) -> Decoder:
+        return self.thread.source.reader.format
+
+    async def scan(self, *, media: bool = False) -> AsyncIterator[list[Record]]:
+        """Its records as they are stored, a few at a time."""
+        for first in range(self.start, self.stop, SCAN):
+            yield await self.thread.read(first, min(first + SCAN, self.stop), media=media)
 
     async def last(self, count: int) -> "Context":
         """At most `count` messages from the end, and fewer where a result would lose its call."""
         if count >= len(self):
             return replace(self, max_messages=count)
-        messages = [_tool_ids(record) async for some in self.thread.scan(self.start) for record in some]
+        messages = [_tool_ids(record) async for some in self.scan() for record in some]
         start = self.start + window_start(messages, count)
-        left_out = len(self) - (len(self.thread) - start)
+        left_out = len(self) - (self.stop - start)
         return replace(self, summary=None, start=start, max_messages=count, left_out=left_out)
-
-    def body(self, records: list[Record]) -> Json:
-        """`records` are this context's. In `positions`, null stands for a checkpoint's summary."""
-        valid = [(record.position, record.message) for record in records if record.message]
-        given = [(None, self.summary), *valid] if self.summary else valid
-        checkpoint = self.thread.checkpoint
-        return present(
-            messages=[message.stored for _, message in given],
-            positions=[position for position, _ in given],
-            invalid=[record.body() for record in records if not record.message] or None,
-            summarisedMessages=self.summarised,
-            deletedMessages=self.deleted,
-            checkpoint=checkpoint.stored if checkpoint else None,
-            problem=self.problem,
-            window=self.use.body() if self.use else None,
-            maxMessages=self.max_messages,
-            leftOut=self.left_out if self.max_messages else None,
-        )
 
 
 async def context_of(thread: Thread) -> Context:
-    """Reads only the two ends of the conversation."""
+    """What goes with the next prompt. Reads only the two ends of the conversation."""
     checkpoint = thread.checkpoint
     summary, start, problem = None, 0, None
     if checkpoint and not (problem := checkpoint.problem(thread.positions)):
         summary, start = checkpoint.summary, bisect_right(thread.positions, checkpoint.through)
     counts = (record.message.compacted_count for record in await thread.read(0, PAGE) if record.message)
-    deleted = max(filter(None, counts), default=0)
-    response = await read_last_success(
-        thread.source.reader, thread.conversation.ref, thread.positions[start:]
-    )
+    response = await read_last_success(thread.source.reader, thread.conversation.ref, thread.positions[start:])
     return Context(
-        thread, summary, start, start, deleted, window_use(response) if response else None, problem
+        thread=thread,
+        summary=summary,
+        start=start,
+        stop=len(thread),
+        summarised=start,
+        deleted=max(filter(None, counts), default=0),
+        response=response.position if response and response.role == "assistant" else None,
+        use=window_use(response) if response else None,
+        problem=problem,
+        notes=(MAY_COMPACT,),
     )
+
+
+def as_sent(record: Record, format: Decoder) -> Record | None:
+    """The record less what its framework keeps from the model. None if that leaves nothing."""
+    if record.message is None or (message := format.as_sent(record.message)) is record.message:
+        return record
+    return replace(record, message=message, stored_text=None) if message else None
 
 
 def _tool_ids(record: Record) -> Message:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from stores.models.memory import Conversation
 from stores.models.past import Past
 from studio_tui.core.checks import Finding, check_conversations
+from studio_tui.core.context.next_history import context_of
+from studio_tui.core.context.sizes import ContextSizes
 from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.usage.ledger import Totals
@@ -14,6 +16,7 @@ from studio_tui.core.workspace import Workspace
 
 @dataclass
 class Survey:
+    context_sizes: ContextSizes
     totals: Totals = field(default_factory=Totals)
     inputs: "array[float]" = field(default_factory=lambda: array("d"))
     """The input tokens of each response that has usage."""
@@ -23,9 +26,10 @@ class Survey:
 
 
 async def survey(workspace: Workspace, thread: Thread) -> Survey:
-    found = Survey()
+    found = Survey(ContextSizes(await context_of(thread)))
     async for records in thread.scan():
         for record in records:
+            found.context_sizes.add(record)
             if generation := found.totals.add(record):
                 found.inputs.append(generation.usage.get("inputTokens", 0))
     found.past = await thread.source.reader.past(thread.conversation.ref)

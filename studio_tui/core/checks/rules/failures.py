@@ -11,15 +11,13 @@ from studio_tui.core.checks.findings import Fault, Place, quoted
 from studio_tui.core.checks.named_rows import NamedRows
 from studio_tui.core.checks.row_batch import RowBatch
 from studio_tui.core.checks.rule import CheckedConversation, Rule
-from studio_tui.core.context.sizes import text_bytes
+from studio_tui.core.context.sizes import BYTES_A_TOKEN, text_bytes
 from studio_tui.core.context.window_use import PRESSURE_PERCENT, window_use
 from studio_tui.core.conversation.errors import error_message
 
 ERROR_CHARS = 160
 CLOCK_MARGIN = timedelta(minutes=1)
 """A failure updates its conversation too, and not always by the same clock."""
-BYTES_A_TOKEN = 2
-"""Fewer than text takes, so that rows are said to fit only when they surely do."""
 USUAL_TOKEN_LIMIT = 100_000
 SMALL_BYTES = 2000
 

@@ -9,8 +9,10 @@ from studio_tui import render
 from studio_tui.core.checks.rules.compaction import CompactionLoss
 from studio_tui.core.context.find import find_fact
 from studio_tui.core.context.next_history import Context, context_of
+from studio_tui.core.context.sizes import ContextSizes, measure
+from studio_tui.core.conversation.thread import SCAN
 from studio_tui.core.search.texts import message_texts
-from studio_tui.render.context import context_pieces, overview_lines, verdict
+from studio_tui.render.context import closing_pieces, context_pieces, overview_lines, verdict
 from studio_tui.render.pieces import Piece
 from studio_tui.ui.screens.memory.transcript_tab import TranscriptTab
 
@@ -20,13 +22,19 @@ class ContextTab(TranscriptTab):
 
     empty = "No messages are stored, so the model gets only the next prompt."
     context: Context
+    sizes: ContextSizes | None = None
+    """Those of a long conversation come with its survey."""
     _verdict: tuple[str, str] | None = None
 
     async def prepare(self) -> None:
         self.context = await context_of(self.thread)
+        if len(self.thread) <= SCAN:
+            self.sizes = await measure(self.context)
+        elif self.opened.survey:
+            self.sizes = self.opened.survey.context_sizes
 
     def header(self, width: int) -> Sequence[Text]:
-        return [*overview_lines(self.context, width), Text()]
+        return [*overview_lines(self.context, self.sizes, width), Text()]
 
     def pieces(self, index: int) -> Sequence[Piece] | None:
         return super().pieces(index) if self.thread else []
@@ -37,7 +45,7 @@ class ContextTab(TranscriptTab):
             if finding.rule == CompactionLoss.name:
                 below = 1 if index else 2  # the row, after the heading if it is the first
                 pieces[below:below] = render.checks.finding_pieces(finding, indent=2)
-        return pieces
+        return pieces + closing_pieces(self.context, self.sizes) if index == len(self.thread) - 1 else pieces
 
     @property
     def annotated(self) -> Container[int]:
