@@ -8,20 +8,19 @@ from functools import partial
 from rich.text import Text
 
 from stores.models.memory import Record
-from studio_tui.core.context.find import LISTED, Sighting, Where, FactSearch
+from stores.models.messages import Message
+from studio_tui.core.context.find import LISTED, FactSearch, Sighting, Where
 from studio_tui.core.context.next_history import Context, as_sent
 from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, Sizes
-from studio_tui.core.views.context import ContextAnswer
-from stores.models.messages import Message
-from studio_tui.render.table import Column, table
-from studio_tui.render.text import size
 from studio_tui.core.context.window_use import WindowUse
 from studio_tui.core.conversation.exchange import Lookup
+from studio_tui.core.views.context import ContextAnswer
 from studio_tui.render import parts
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece
 from studio_tui.render.progress import gauge
-from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number
+from studio_tui.render.table import Column, table
+from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number, size
 from studio_tui.render.transcript import lookup_in, record_pieces, record_text
 from studio_tui.render.wrapping import wrap
 
@@ -75,8 +74,13 @@ def _added(context: Context, added: Sizes) -> Text:
     largest, use = added.largest[0], context.use
     may_not_fit = use and use.used + added.bytes / BYTES_A_TOKEN >= use.limit
     return joined(
-        Text(f"Added since: {size(added.bytes)} in {count(added.messages, 'message')}", WARNING if may_not_fit else MUTED),
-        f"largest #{largest.position}, {size(largest.bytes)}" if added.messages > 1 else f"#{largest.position}",
+        Text(
+            f"Added since: {size(added.bytes)} in {count(added.messages, 'message')}",
+            WARNING if may_not_fit else MUTED,
+        ),
+        f"largest #{largest.position}, {size(largest.bytes)}"
+        if added.messages > 1
+        else f"#{largest.position}",
         largest.tool,
     )
 
@@ -93,11 +97,16 @@ def room_pieces(sizes: Sizes) -> list[Piece]:
     if others := len(sizes.by_tool) - len(tools):
         tools.append((f"{number(others)} more", sizes.by_tool.total() - sum(amount for _, amount in tools)))
     largest = [
-        (joined("summary" if one.position is None else f"#{one.position}", one.tool or one.role).plain, one.bytes)
+        (
+            joined("summary" if one.position is None else f"#{one.position}", one.tool or one.role).plain,
+            one.bytes,
+        )
         for one in sizes.largest
     ]
     tables = {"Role": sizes.by_role.most_common(), "Tool": tools, "Largest rows": largest}
-    return [piece for title, entries in tables.items() if entries for piece in (Line(), shares(title, entries))][1:]
+    return [
+        piece for title, entries in tables.items() if entries for piece in (Line(), shares(title, entries))
+    ][1:]
 
 
 def closing_pieces(context: Context, sizes: ContextSizes | None) -> list[Piece]:
@@ -105,7 +114,9 @@ def closing_pieces(context: Context, sizes: ContextSizes | None) -> list[Piece]:
     pieces: list[Piece] = [Line(), *_notes(context)]
     if sizes:
         roles = (f"{role} {size(amount)}" for role, amount in sizes.whole.by_role.most_common())
-        pieces.append(Fold(_room_title(sizes.whole), preview=joined(*roles), body=lambda: room_pieces(sizes.whole)))
+        pieces.append(
+            Fold(_room_title(sizes.whole), preview=joined(*roles), body=lambda: room_pieces(sizes.whole))
+        )
     return pieces
 
 
@@ -135,14 +146,20 @@ def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime |
             return [_left_out(record, "not sent")]
         return record_pieces(index, partial(_sent_record, lookup, context), now)
     heading = [_rule("Summarised: stored, but not sent")] if index == 0 else []
-    closing = [Line(), _rule("Sent next"), *_summary(context, context.summary)] if index == context.start - 1 else []
+    closing = (
+        [Line(), _rule("Sent next"), *_summary(context, context.summary)]
+        if index == context.start - 1
+        else []
+    )
     return [*heading, _left_out(record), *closing]
 
 
 def _sent_record(lookup: Lookup, context: Context, index: int) -> Record | None:
     """A result whose call was summarised has to stand alone, as it does for the model."""
     record = lookup(index) if index >= context.start else None
-    return record and (as_sent(record, context.format) or replace(record, message=Message(record.role, [], None)))
+    return record and (
+        as_sent(record, context.format) or replace(record, message=Message(record.role, [], None))
+    )
 
 
 def _left_out(record: Record, why: str | None = None) -> Piece:

@@ -7,12 +7,9 @@ from hypothesis import strategies as st
 from sample_data.conversation import Conversation, Failure, Row
 from sample_data.messages import approval, assistant, checkpoint, image, summary, tool, user
 from sample_data.writing import write_memory
-from studio_tui.core.context.find import find_fact
-from studio_tui.core.context.next_history import context_of
-from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.project.agents import Setup
-from studio_tui.core.workspace import Workspace
 from studio_tui.core.views.context import ContextQuery, read_context
+from studio_tui.core.workspace import Workspace
 from tests.core.checks.cases import HI, asks, base64, gives
 from tests.support import commands
 from tests.support.commands import answer, run

@@ -13,7 +13,9 @@ from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, record_texts
 
-Where = Literal["context", "left-out", "summarised", "not-sent", "later", "invalid-row", "failed-run", "sibling"]
+Where = Literal[
+    "context", "left-out", "summarised", "not-sent", "later", "invalid-row", "failed-run", "sibling"
+]
 """From the nearest to the model to the farthest."""
 
 LISTED = 10
@@ -31,7 +33,9 @@ class Sighting:
 
     def body(self) -> Json:
         ref = self.conversation.ref
-        return present(where=self.where, ref=ref, position=self.position, role=self.role, snippet=self.snippet)
+        return present(
+            where=self.where, ref=ref, position=self.position, role=self.role, snippet=self.snippet
+        )
 
 
 @dataclass

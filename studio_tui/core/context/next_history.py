@@ -18,7 +18,7 @@ _NO_TOOLS = Message("user", [], {})
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """The model gets `summary`, if there is one, and then the thread's records from index `start` to `stop`."""
+    """The model gets `summary`, if there is one, and then the records from index `start` to `stop`."""
 
     thread: Thread
     summary: Message | None = None
@@ -70,7 +70,9 @@ async def context_of(thread: Thread) -> Context:
     if checkpoint and not (problem := checkpoint.problem(thread.positions)):
         summary, start = checkpoint.summary, bisect_right(thread.positions, checkpoint.through)
     counts = (record.message.compacted_count for record in await thread.read(0, PAGE) if record.message)
-    response = await read_last_success(thread.source.reader, thread.conversation.ref, thread.positions[start:])
+    response = await read_last_success(
+        thread.source.reader, thread.conversation.ref, thread.positions[start:]
+    )
     return Context(
         thread=thread,
         summary=summary,

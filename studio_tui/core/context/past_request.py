@@ -17,7 +17,9 @@ async def context_at(thread: Thread, position: int) -> Context:
     if now.summary and thread.checkpoint:
         first_compacted = await _first_smaller_request(now)
         if index >= now.start and position >= (first_compacted or position):
-            doubt = "A checkpoint has no time. If this one came later, the model got the rows that it summarises."
+            doubt = (
+                "A checkpoint has no time. If this one came later, the model got the rows that it summarises."
+            )
             notes = () if first_compacted else (doubt,)
             return replace(past, summary=now.summary, start=now.start, summarised=now.start, notes=notes)
         if thread.checkpoint.generation > 1:
@@ -25,7 +27,9 @@ async def context_at(thread: Thread, position: int) -> Context:
             past = replace(past, notes=(note,))
     for summary_index, record in enumerate(await thread.read(0, min(PAGE, index))):
         if record.message and record.message.is_summary and _is_newer(record, response):
-            note = f"The summary at #{record.position} came later. The model also got rows that are now deleted."
+            note = (
+                f"The summary at #{record.position} came later. The model also got rows that are now deleted."
+            )
             return replace(past, start=summary_index + 1, notes=(*past.notes, note))
     return past
 

@@ -102,7 +102,9 @@ class ContextSizes:
             return
         sent = as_sent(record, self._format)
         if sent is not record and record.message:
-            self.not_sent += len(record.message.parts) - len(sent.message.parts if sent and sent.message else ())
+            self.not_sent += len(record.message.parts) - len(
+                sent.message.parts if sent and sent.message else ()
+            )
         if sent is None:
             return
         unread = 0 if sent.message else sent.unloaded_size or len(sent.stored_text or "")

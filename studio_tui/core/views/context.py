@@ -33,7 +33,7 @@ class ContextAnswer:
     context: Context
     offset: int
     history: History
-    """The records of the page as they are sent, with the conversation and its checkpoint. It may be masked."""
+    """The records of the page as they are sent, with their conversation and checkpoint. It may be masked."""
     has_summary: bool
     """The page starts with the checkpoint's summary."""
     sizes: ContextSizes
@@ -104,7 +104,9 @@ async def _redacted(answer: ContextAnswer) -> ContextAnswer:
         # A snippet may be cut in the middle of a secret, so none is given.
         fact.text = redactor.value(fact.text)
         fact.sightings = [
-            replace(one, snippet=None, conversation=redactor.history(History(one.conversation, [])).conversation)
+            replace(
+                one, snippet=None, conversation=redactor.history(History(one.conversation, [])).conversation
+            )
             for one in fact.sightings
         ]
     return replace(answer, history=redactor.history(answer.history))
