@@ -11,7 +11,7 @@ from stores.models.memory import Record
 from stores.models.messages import Message
 from studio_tui.core.context.find import LISTED, FactSearch, Sighting, Where
 from studio_tui.core.context.next_history import Context, as_sent
-from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, Sizes
+from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, RowSize, Sizes
 from studio_tui.core.context.window_use import WindowUse
 from studio_tui.core.conversation.exchange import Lookup
 from studio_tui.core.views.context import ContextAnswer
@@ -96,17 +96,15 @@ def room_pieces(sizes: Sizes) -> list[Piece]:
     tools = sizes.by_tool.most_common(LISTED_TOOLS)
     if others := len(sizes.by_tool) - len(tools):
         tools.append((f"{number(others)} more", sizes.by_tool.total() - sum(amount for _, amount in tools)))
-    largest = [
-        (
-            joined("summary" if one.position is None else f"#{one.position}", one.tool or one.role).plain,
-            one.bytes,
-        )
-        for one in sizes.largest
-    ]
+    largest = [(_row_name(row), row.bytes) for row in sizes.largest]
     tables = {"Role": sizes.by_role.most_common(), "Tool": tools, "Largest rows": largest}
     return [
         piece for title, entries in tables.items() if entries for piece in (Line(), shares(title, entries))
     ][1:]
+
+
+def _row_name(row: RowSize) -> str:
+    return "summary" if row.position is None else f"#{row.position} · {row.tool or row.role}"
 
 
 def closing_pieces(context: Context, sizes: ContextSizes | None) -> list[Piece]:

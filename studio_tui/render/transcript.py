@@ -155,6 +155,8 @@ def entry_pieces(
     pieces: list[Piece] = []
     for failure in failures_after.get(-1, ()) if index == 0 else ():
         pieces += failure_pieces(failure, None, now)
+    if any(after >= index for after in failures_after):
+        at_end = "no result"  # A run has failed since, so nothing is waiting for it.
     if record:
         pieces = [*pieces[1:], *([Line()] if pieces else []), *record_pieces(index, lookup, now, at_end)]
     for failure in failures_after.get(index, ()):

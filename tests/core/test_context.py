@@ -1,11 +1,16 @@
 """What the model gets next, and where a fact is."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sample_data.conversation import Conversation, Failure, Row
-from sample_data.messages import approval, assistant, checkpoint, image, summary, tool, user
+from sample_data.conversation import Conversation, Failure, Row, moment
+from sample_data.messages import approval, assistant, call, checkpoint, image, result, summary, tool, user
+from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.views.context import ContextQuery, read_context
@@ -113,9 +118,8 @@ EXCHANGES = [
 async def test_a_window_is_the_most_whole_exchanges_that_fit(tmp_path_factory, exchanges, count):
     talk = Conversation("talk", [message for exchange in exchanges for message in exchange])
     body = await ask(write_memory(tmp_path_factory.mktemp("window") / "m.sqlite", [talk]), talk, count)
-    tails = (
-        [message for exchange in exchanges[at:] for message in exchange] for at in range(len(exchanges) + 1)
-    )
+    sent = [[message for message in exchange if message != EXCHANGES[-1][1]] for exchange in exchanges]
+    tails = ([message for exchange in sent[at:] for message in exchange] for at in range(len(sent) + 1))
     assert body["messages"] == next(tail for tail in tails if len(tail) <= count)
 
 
@@ -170,3 +174,132 @@ def test_a_senseless_option_is_refused_by_name(option):
     done = run("context", "grinder-return", "--demo", *option)
     assert (done.returncode, done.stdout) == (2, "")
     assert option[0] in done.stderr
+
+
+APPROVED = [
+    user("Cancel it"),
+    asks("a"),
+    tool(approval("a", "lookup", reason="Fine by Ops")),
+    gives("a"),
+    assistant("Done."),
+]
+
+
+async def test_approval_responses_are_not_sent(write_each_database):
+    mixed = tool(approval("b", "lookup"), *gives("b")["content"])
+    talk = Conversation("talk", [*APPROVED, asks("b"), mixed])
+    target = write_each_database([talk])
+    body = await ask(target, talk)
+    assert body["positions"] == [0, 1, 3, 4, 5, 6]
+    assert body["messages"][-1] == gives("b")
+    assert (body["notSent"], body["total"]) == (2, 6)
+    assert "Compaction may still run" in body["notes"][0]
+    assert (await ask(target, talk, find="fine by ops"))["where"] == "not-sent"
+
+
+async def test_pages_add_up_to_the_whole(tmp_path):
+    talk = Conversation("talk", [*HI, *APPROVED], checkpoint=checkpoint("Greeted.", 1))
+    target = write_memory(tmp_path / "m.sqlite", [talk])
+    pages = [await ask(target, talk, offset=offset, limit=2) for offset in (0, 2, 4)]
+    assert [page["positions"] for page in pages] == [[None, 2], [3, 5], [6]]
+    assert [page.get("nextOffset") for page in pages] == [2, 4, None]
+
+
+async def test_a_checkpoint_of_studio_is_read(tmp_path):
+    path = write_studio(tmp_path / "studio.sqlite", [Conversation("talk", TALK)])
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("ALTER TABLE anvia_studio_sessions ADD COLUMN compaction_state_json TEXT")
+        db.execute(
+            "UPDATE anvia_studio_sessions SET compaction_state_json = ?", [json.dumps(checkpoint("S", 1))]
+        )
+    assert answer("context", "talk", "--db", path)["positions"] == [None, 2, 3, 4, 5]
+
+
+async def test_what_takes_the_room_and_what_was_added_since_the_last_response(tmp_path):
+    asked = assistant(call("a", "export", {}), tokens=(2000, 9), window=200_000)
+    rows = [user("é" * 10), asked, tool(result("a", "export", "x" * 900_000)), user("Well?")]
+    talk = Conversation("talk", rows)
+    target = write_memory(tmp_path / "m.sqlite", [talk])
+    body = await ask(target, talk)
+    assert body["size"]["byRole"] == {"tool": 900_000, "user": 25, "assistant": len("export{}")}
+    assert body["size"]["byTool"] == {"export": 900_008}
+    assert body["size"]["largest"][0] == {"position": 2, "role": "tool", "tool": "export", "bytes": 900_000}
+    assert (body["addedSince"]["messages"], body["addedSince"]["bytes"]) == (2, 900_005)
+    report = run("context", "talk", "--db", target).stdout
+    assert "Added since: 900 kB in 2 messages · largest #2, 900 kB · export" in report
+    assert "What takes the room" in report
+
+
+def exchanges(*input_tokens):
+    return [
+        one
+        for n, tokens in enumerate(input_tokens)
+        for one in (user(f"Q{n}"), assistant(f"A{n}", tokens=(tokens, 1)))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "at", "positions", "is_sure"),
+    [
+        ((100, 200, 300, 150), 1, [0], True),
+        ((100, 200, 300, 150), 5, [0, 1, 2, 3, 4], True),
+        ((100, 200, 300, 150), 7, [None, 2, 3, 4, 5, 6], True),
+        ((100, 200, 300, 400), 5, [None, 2, 3, 4], False),
+    ],
+)
+async def test_a_past_response_got_the_checkpoint_only_once_that_was_made(
+    tmp_path, tokens, at, positions, is_sure
+):
+    talk = Conversation("talk", exchanges(*tokens), checkpoint=checkpoint("S", 1))
+    body = await ask(write_memory(tmp_path / "m.sqlite", [talk]), talk, at=at)
+    assert (body["at"], body["positions"], not body["notes"]) == (at, positions, is_sure)
+
+
+async def test_a_past_response_did_not_get_a_summary_that_was_written_after_it(tmp_path):
+    rows = [
+        Row(summary("S", 4), position=3, at=moment(hours=1)),
+        Row(HI[0], at=moment()),
+        HI[1],
+        Row(HI[0], at=moment(hours=2)),
+        HI[1],
+    ]
+    talk = Conversation("talk", rows)
+    target = write_memory(tmp_path / "m.sqlite", [talk])
+    before, after = await ask(target, talk, at=5), await ask(target, talk, at=7)
+    assert (before["positions"], after["positions"]) == ([4], [3, 4, 5, 6])
+    assert "now deleted" in before["notes"][0]
+    assert (await ask(target, talk, at=5, find="Hello"))["where"] == "later"
+
+
+@pytest.mark.parametrize(
+    ("at", "cause"), [("2", "user message"), ("99", "no response"), ("-1", "no response")]
+)
+def test_at_must_name_a_response(tmp_path, at, cause):
+    done = run(
+        "context",
+        "talk",
+        "--at",
+        at,
+        "--db",
+        write_memory(tmp_path / "m.sqlite", [Conversation("talk", TALK)]),
+    )
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert "#3" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "options", [(), ("--json",), ("--find", "key"), ("--find", "key", "--json"), ("--at", "3")]
+)
+def test_redact_masks_messages_summary_user_and_siblings(tmp_path, options):
+    key, address = "sk-ant-api03-" + "Zx9Qw8Er7Ty6" * 4, "bo.lee@example.com"
+    rows = [*HI, user(f"My key is {key}", image(base64(3000))), assistant(f"Noted, {address}")]
+    talk = Conversation(
+        "talk", rows, ref="own", user_id=address, checkpoint=checkpoint(f"Has the key {key}", 1)
+    )
+    sibling = Conversation("talk", [user(f"The key: {key}")], user_id=address, tenant="t")
+    done = run(
+        "context", "own", "--redact", *options, "--db", write_memory(tmp_path / "m.sqlite", [talk, sibling])
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert not [secret for secret in (key[13:25], address, "AAAAAAAA") if secret in done.stdout]

@@ -55,12 +55,18 @@ class Context:
 
     async def last(self, count: int) -> "Context":
         """At most `count` messages from the end, and fewer where a result would lose its call."""
-        if count >= len(self):
+        indexes, messages, index = [], [], self.start
+        async for records in self.scan():
+            for record in records:
+                if sent := as_sent(record, self.format):
+                    indexes.append(index)
+                    messages.append(_tool_ids(sent))
+                index += 1
+        if count >= len(messages) + bool(self.summary):
             return replace(self, max_messages=count)
-        messages = [_tool_ids(record) async for some in self.scan() for record in some]
-        start = self.start + window_start(messages, count)
-        left_out = len(self) - (self.stop - start)
-        return replace(self, summary=None, start=start, max_messages=count, left_out=left_out)
+        cut = window_start(messages, count)
+        start = indexes[cut] if cut < len(indexes) else self.stop
+        return replace(self, summary=None, start=start, max_messages=count, left_out=cut + bool(self.summary))
 
 
 async def context_of(thread: Thread) -> Context:

@@ -9,13 +9,16 @@ from stores.models.memory import Failure
 MAX_NESTING = 5
 """A gateway wraps the provider's JSON in a message of its own."""
 
-_JSON_START = re.compile(r'\[?\s*\{\s*"')
+_JSON_START = re.compile(r'(?:\[\s*)?\{\s*"')
 _decoder = json.JSONDecoder()
 
 
 def error_message(failure: Failure) -> str:
     """The failure's reason, with any JSON body in it replaced by that body's message."""
-    text = failure.reason
+    return without_json(failure.reason)
+
+
+def without_json(text: str) -> str:
     for _ in range(MAX_NESTING):
         if not (start := _JSON_START.search(text)):
             break

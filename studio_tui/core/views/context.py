@@ -73,7 +73,7 @@ class ContextAnswer:
 async def read_context(source: Source, ref: str, query: ContextQuery) -> ContextAnswer:
     """Reads every message that is sent, and keeps only the page."""
     if query.find is not None and not query.find.strip():
-        raise StoreError("find", "the text is blank", "Give a word or a number to look for.")
+        raise StoreError("--find", "the text is blank", "Give a word or a number to look for.")
     thread = await Thread.open(source, ref)
     context = await (context_of(thread) if query.at is None else context_at(thread, query.at))
     if query.max_messages:
@@ -93,20 +93,20 @@ async def read_context(source: Source, ref: str, query: ContextQuery) -> Context
 
 
 async def _redacted(answer: ContextAnswer) -> ContextAnswer:
-    """A secret may be given away by a row that is not sent, so the whole conversation is read for them."""
     from studio_tui.core.export.redaction import Redactor
 
-    thread = answer.context.thread
-    redactor = Redactor(answer.context.format)
-    async for part in thread.source.reader.stream([thread.conversation.ref]):
-        redactor.learn(part)
+    redactor, format = Redactor(), answer.context.format
     if fact := answer.fact:
         # A snippet may be cut in the middle of a secret, so none is given.
         fact.text = redactor.value(fact.text)
         fact.sightings = [
             replace(
-                one, snippet=None, conversation=redactor.history(History(one.conversation, [])).conversation
+                one,
+                snippet=None,
+                conversation=redactor.head(History(one.conversation, []), format).conversation,
             )
             for one in fact.sightings
         ]
-    return replace(answer, history=redactor.history(answer.history))
+    history = redactor.head(answer.history, format)
+    history.records = [redactor.record(record, format) for record in answer.history.records]
+    return replace(answer, history=history)

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.studio import Stored, text_at
+from studio_tui.core.conversation.errors import without_json
 from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.pieces import Fold, Paragraph, Piece, json_value, prose
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, duration, line, safe, size
@@ -39,7 +40,7 @@ def error_text(error: Any) -> str:
     name, message = text_at(error, "name"), text_at(error, "message")
     if message is None:
         return error if isinstance(error, str) else jsontext.dumps(error)
-    return message if name in (None, "Error") else f"{name}: {message}"
+    return without_json(message if name in (None, "Error") else f"{name}: {message}")
 
 
 def error_pieces(row: Stored, indent: int = 0) -> list[Piece]:
@@ -47,6 +48,9 @@ def error_pieces(row: Stored, indent: int = 0) -> list[Piece]:
     if error is None:
         return []
     pieces: list[Piece] = [Paragraph(line(f"✗ {error_text(error)}", BAD), hang=2, indent=indent, mark=True)]
+    if (message := text_at(error, "message")) and without_json(message) != message:
+        raw = lambda: prose(message, MUTED, indent + 4)  # noqa: E731
+        pieces.append(Fold(Text("as it was thrown", MUTED), body=raw, says_all=True, indent=indent + 2))
     if stack := text_at(error, "stack"):
         body = lambda: prose(stack, MUTED, indent + 4)  # noqa: E731
         pieces.append(Fold(Text("stack", MUTED), body=body, says_all=True, indent=indent + 2))
