@@ -87,8 +87,7 @@ class UnansweredPrompt(Rule):
                 cause = "a run has failed since"
         else:
             return
-        words = f" {quoted(prompt.message.text)}" if prompt.message.text.strip() else ""
-        message = f"The last prompt{words} never got a reply, and {cause}."
+        message = f"The last prompt never got a reply, and {cause}."
         self.report(Fault.UNANSWERED_PROMPT, "warning", message, Place(prompt.position), fix=fix)
 
 
