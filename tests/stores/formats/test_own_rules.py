@@ -28,7 +28,7 @@ MASTRA_STORES = ["mastra on sqlite", "mastra on postgres"]
 
 
 def on(*stores):
-    return pytest.mark.parametrize("store", stores, indirect=True)
+    return pytest.mark.parametrize("store", stores, indirect=True, ids=lambda name: name.replace(" on ", "-"))
 
 
 def texts(records):
