@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stores.decoder import Decoder
+from stores.editing import CannotRepair, WriteBack
 from stores.models.base import Page
 from stores.models.generation import COUNTERS, UNKNOWN_MODEL
 from stores.models.memory import (
@@ -224,6 +225,10 @@ class MemoryReader(ABC):
     async def cancelled_runs(self, ref: str) -> list[Failure]:
         """Oldest first. Only Studio keeps them."""
         return []
+
+    def write_back(self) -> WriteBack:
+        """How a repair of its conversations is written as a script. Raises CannotRepair with the reason."""
+        raise CannotRepair("No script can be written for this kind of source. Repair the database behind it.")
 
     @property
     def schema(self) -> str:

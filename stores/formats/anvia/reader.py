@@ -9,6 +9,7 @@ from msgspec import json
 
 from stores import jsontext
 from stores.db.base import Query, Row, as_text
+from stores.editing import WriteBack
 from stores.formats.anvia.generation import StoredGeneration, decode_generation
 from stores.formats.anvia.messages import compacted_count
 from stores.models.generation import COUNTERS
@@ -40,6 +41,11 @@ class AnviaReader(SearchingSqlReader):
             if record.message and (dialect := self.format.dialect(record.message))
         }
         return " and ".join(sorted(seen)) or "0.x or 1.0"
+
+    def write_back(self) -> WriteBack:
+        from stores.formats.anvia.repair.write_back import AnviaWriteBack
+
+        return AnviaWriteBack(self)
 
     async def usage_parts(self, counted: UsageFilter) -> Sequence[ScanPart]:
         few = await self.few_conversations(counted.where)

@@ -2,6 +2,7 @@
 
 from stores.db.base import Database, Query
 from stores.decoder import Decoder
+from stores.editing import CannotRepair, WriteBack
 from stores.formats.anvia.reader import AnviaReader
 from stores.formats.studio.layouts import StudioTables, studio_layout
 from stores.models.memory import Failure, Filter
@@ -20,6 +21,12 @@ class StudioReader(AnviaReader):
         if not self.agents:
             return matches
         return f"{matches} AND {self.db.among('s.agent_id', 'text', self.agents, q)}"
+
+    def write_back(self) -> WriteBack:
+        raise CannotRepair(
+            "Studio also keeps this session in its runs and traces, which a script would leave at odds "
+            "with it. Start a new session in the Playground."
+        )
 
     async def stored_agents(self) -> list[str]:
         """Every agent that has a session, oldest first."""
