@@ -17,6 +17,8 @@ MODULES = {
     "studio": ("sessions", "session", "logs", "traces", "trace", "pipelines", "pipeline"),
     "search": ("search",),
     "check": ("check",),
+    "repair": ("repair",),
+    "diff": ("diff",),
     "usage": ("usage",),
     "context": ("context",),
     "export": ("export",),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from studio_tui.render import checks as checks
     from studio_tui.render import context as context
+    from studio_tui.render import diff as diff
     from studio_tui.render import forgetting as forgetting
     from studio_tui.render import ledger as ledger
     from studio_tui.render import lists as lists
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from studio_tui.render import pieces as pieces
     from studio_tui.render import printing as printing
     from studio_tui.render import recall as recall
+    from studio_tui.render import repair as repair
     from studio_tui.render import search as search
     from studio_tui.render import status as status
     from studio_tui.render import studio as studio

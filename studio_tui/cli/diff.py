@@ -1,0 +1,47 @@
+"""The command that compares two conversations."""
+
+from contextlib import AsyncExitStack, suppress
+from typing import Annotated
+
+import typer
+
+from studio_tui import render
+from studio_tui.cli.command import Invocation, command
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.text.paths import expanded
+from studio_tui.core.views.diff import DiffSide, locate_side, prefixes_of, read_diff, sources_named
+from studio_tui.core.workspace import Workspace
+
+app = typer.Typer()
+
+_HELP = "REF or SOURCE:REF. SOURCE is a source's ref or name, a SQLite file, or a JSON export."
+
+
+@command(app)
+async def diff(
+    invocation: Invocation,
+    a: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
+    b: Annotated[str, typer.Argument(metavar="B", help="Likewise.")],
+) -> int:
+    """Show where two conversations part, ignoring ids, times and usage. Exits with 1 if they differ."""
+    async with AsyncExitStack() as opened:
+        answer = await read_diff(await _side(invocation, a, opened), await _side(invocation, b, opened))
+    invocation.show(answer.body, lambda: render.diff.report(answer))
+    return int(answer.diff.first_difference is not None)
+
+
+async def _side(invocation: Invocation, name: str, opened: AsyncExitStack) -> DiffSide:
+    """A file that is not among the sources is opened for this side alone, so that REF stays unambiguous."""
+    for prefix, ref in prefixes_of(name):
+        if _is_file(prefix) and not sources_named(invocation.workspace, prefix):
+            workspace = await opened.enter_async_context(
+                Workspace(Setup(targets=[prefix], only_targets=True))
+            )
+            return DiffSide(*await workspace.locate(ref))
+    return await locate_side(invocation.workspace, name, invocation.source_ref)
+
+
+def _is_file(typed: str) -> bool:
+    with suppress(OSError):  # A session id can be too long for a path.
+        return expanded(typed).is_file()
+    return False

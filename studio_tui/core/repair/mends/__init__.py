@@ -1,0 +1,1 @@
+"""What is done about each fault, a file for each subject. `registry.py` lists them."""

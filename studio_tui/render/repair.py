@@ -1,0 +1,115 @@
+"""A repair for people: what is wrong, what changes, and how to apply it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+
+from rich.text import Text
+
+from studio_tui.core.checks import Finding
+from studio_tui.core.repair import Repair, RepairPlan, Unrepairable
+from studio_tui.core.repair.saving import full_path
+from studio_tui.render.checks import finding_heading
+from studio_tui.render.diff import section_pieces, side_names
+from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
+from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, count, joined, line, safe
+
+SHOWN_EDITS = 20
+
+Item = Callable[[], Sequence[Piece]]
+"""Some pieces that are made only when they are shown."""
+
+
+def plan_items(plan: RepairPlan) -> list[Item]:
+    items: list[Item] = []
+    for repair in plan.repairs:
+        items.append(partial(_summary, repair))
+        items += (partial(section_pieces, entries, True) for entries in repair.diff.sections())
+        items.append(lambda: [Line()])
+    for _, own in groupby(plan.unrepairable, lambda one: one.findings[0].ref):
+        items.append(partial(_unrepairable, list(own)))
+    return items
+
+
+def report(plan: RepairPlan) -> Iterator[Piece]:
+    for item in plan_items(plan):
+        yield from item()
+    yield Paragraph(outcome(plan))
+
+
+def outcome(plan: RepairPlan) -> Text:
+    stuck = len({one.findings[0].ref for one in plan.unrepairable})
+    repaired = f"{count(len(plan.repairs), 'repair')}, verified on a copy"
+    return joined(
+        Text(f"{count(plan.checked, 'conversation')} checked"),
+        Text(repaired, GOOD) if plan.repairs else None,
+        Text(f"{stuck:,} cannot be repaired", BAD) if stuck else None,
+        Text(f"{count(plan.other_errors, 'error')} of other rules left", WARNING)
+        if plan.other_errors
+        else None,
+        Text(f"{plan.deferred:,} more wait: apply this, and run it again", WARNING)
+        if plan.deferred
+        else None,
+        None if plan.repairs or stuck else Text("nothing to repair", GOOD),
+    )
+
+
+def next_step(plan: RepairPlan, file: str | None, undo_file: str | None) -> list[Piece]:
+    """How a command ends."""
+    if file:
+        return [Line(), *saved(plan, file, undo_file)]
+    return [
+        Paragraph(
+            Text("-o FILE writes the script, and --undo FILE the one that puts everything back.", MUTED)
+        )
+    ]
+
+
+def saved(plan: RepairPlan, file: str, undo_file: str | None) -> list[Piece]:
+    """What was written, and how to apply it."""
+    words = f"Wrote {file}" + (f", and {undo_file} to undo it." if undo_file else ".")
+    pieces: list[Piece] = [Paragraph(safe(f"{words} The database is unchanged."))]
+    for paragraph in plan.how_to_apply(full_path(file)):
+        is_code = paragraph.startswith(" ")
+        pieces.append(Paragraph(safe(paragraph, ACCENT if is_code else ""), hang=4 * is_code))
+    return pieces
+
+
+def _name(session_id: str, ref: str) -> Piece:
+    return Paragraph(joined(line(session_id, "bold"), ref if ref != session_id else None))
+
+
+def _found(findings: Sequence[Finding]) -> Iterator[Piece]:
+    for finding in findings[:SHOWN_EDITS]:
+        yield Line(finding_heading(finding), indent=2)
+        yield Paragraph(line(finding.message), indent=4)
+    yield from _more(len(findings), "more finding")
+
+
+def _more(total: int, noun: str) -> list[Piece]:
+    return (
+        [Line(Text(f"and {count(total - SHOWN_EDITS, noun)}", MUTED), indent=2)]
+        if total > SHOWN_EDITS
+        else []
+    )
+
+
+def _summary(repair: Repair) -> list[Piece]:
+    edits = (Text.assemble(("✓ ", GOOD), line(edit)) for edit in repair.edits[:SHOWN_EDITS])
+    return [
+        _name(repair.session_id, repair.ref),
+        *_found(repair.findings),
+        *(Paragraph(text, hang=2, indent=2) for text in edits),
+        *_more(len(repair.edits), "more edit"),
+        Line(),
+        Drawn(partial(side_names, Text("as stored", "bold"), Text("repaired", "bold"))),
+    ]
+
+
+def _unrepairable(left: Sequence[Unrepairable]) -> list[Piece]:
+    first = left[0].findings[0]
+    pieces = [_name(first.session_id, first.ref)]
+    for one in left:
+        reason = Text.assemble(("Not repaired: ", BAD), line(one.reason))
+        pieces += [*_found(one.findings), Paragraph(reason, indent=4)]
+    return [*pieces, Line()]
