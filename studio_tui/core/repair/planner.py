@@ -55,7 +55,7 @@ class Planner:
                 return draft
 
     def remaining(self, result: History) -> set[Fault]:
-        """The faults that are still there after the repair. Raises CannotRepair if it has brought a new one."""
+        """The faults that are left after the repair. Raises CannotRepair if it has brought a new one."""
         left = self._wanted(self._check(result))
         known = {one.fault for one in self.findings}
         if new := next((one for one in left if one.fault not in known), None):
