@@ -1,13 +1,10 @@
-"""What ranking knows of English. Other languages are matched word for word."""
+"""What ranking knows of English. The other languages are in `languages.toml`."""
 
 import re
 
+from studio_tui.recall.words import listed
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-STOP_WORDS = _words("""
+FUNCTION_WORDS = listed("""
     a about above after again against all also am an and any are as at be because been before being below
     between both but by can could d did didn do does doesn doing don down during each few for from further
     had has have having he her here hers herself him himself his how i if in into is isn it its itself just
@@ -15,22 +12,30 @@ STOP_WORDS = _words("""
     ourselves out over own please re s same shall she should so some such t than that the their theirs them
     themselves then there these they this those through to too under until up us ve very was wasn we were
     what when where which while who whom whose why will with would you your yours yourself
+""")
+"""The words that only serve the grammar. They show that a text is English."""
+
+STOP_WORDS = FUNCTION_WORDS | listed("""
     describe described discuss discussed kind kinds likely mention mentioned recall remember remind said say
     sort talk talked tell told type types hello hey hi ok okay thank thanks yes
 """)
+"""The words that are left out of a query."""
 
-VAGUE_WORDS = _words("""
+NEGATIONS = listed("cannot never no nor not t")
+"""The words that turn a statement round. `t` is what remains of `n't`."""
+
+VAGUE_WORDS = listed("""
     anything best better change day days earlier ever explain find get give go good got great help keep know
     last let like long look make need new next now one really right see something still take thing things
     think time times today try use used want way well work write
 """)
-"""They add to a score, but sharing one does not make a chunk relevant."""
+"""The words that add to a score, but do not make a chunk relevant by themselves."""
 
-REPLIES = _words("""
+REPLIES = listed("""
     alright always bye cannot cool correct done exactly fine goodbye maybe never none nope noted nothing
     perfect sorry sounds sure welcome wrong yeah yep
 """)
-"""They mean something only after a question."""
+"""The words that mean something only after a question."""
 
 _FAMILIES = """
     allergy allergic, begin began begun, break broke broken, bring brought, build built, buy bought,
@@ -54,7 +59,22 @@ TELLS_WHEN = re.compile(
 )
 FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
+PAST_TENSE = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
+PRESENT_TENSE = re.compile(r"\b(?:am|is|are|do|does|will)\b|['’]s my\b", re.IGNORECASE)
+ASKS_PAST = re.compile(
+    r"\b(?:used? to (?:be|live|work|have)|(?:I|we|he|she) used? to|previous(?:ly)?|former(?:ly)?|originally"
+    r"|(?:my|our|his|her|their) (?:old|original)|in the past|back then)\b",
+    re.IGNORECASE,
+)
+EARLIER = re.compile(r"\b(?:before|first|old|original|initial(?:ly)?|until|ago|last year)\b", re.IGNORECASE)
+"""With the past tense, these ask for an earlier state too."""
+PAST_WORDS = listed("former formerly old original originally past previous previously")
+
+FILLERS = listed("a again also am an are hello hey hi is just m ok okay please s thank thanks the")
+"""The words that a near-repeat may add or leave out."""
+
 
 def forms_of(word: str) -> tuple[str, ...]:
+    """The word's irregular forms, or else the word alone."""
     bases = word, word.removesuffix("s"), word.removesuffix("ing"), re.sub("ies$", "y", word)
     return next((FORMS[base] for base in bases if base in FORMS), (word,))

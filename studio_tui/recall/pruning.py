@@ -9,9 +9,10 @@ from stores.models.base import Json
 from studio_tui.recall.index import catalog, forgetting
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.file import Db
+from studio_tui.recall.searching.corpus import Corpus
 from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, search
 from studio_tui.recall.searching.query import parse_query
-from studio_tui.recall.searching.ranking import Corpus, WordRanking
+from studio_tui.recall.searching.ranking import WordRanking
 from studio_tui.recall.turns import quotes_in_turn, repeats_in_turn
 
 if TYPE_CHECKING:

@@ -18,10 +18,7 @@ _TAG = re.compile(rf"<(?=\s*/?\s*{QUOTE_TAG})", re.IGNORECASE)
 
 
 def quote_hits(hits: Sequence[Hit]) -> str:
-    quotes = [
-        _quote(hit.text, session=hit.chunk.session_id, date=hit.chunk.created_at, role=hit.chunk.role)
-        for hit in hits
-    ]
+    quotes = list(map(_hit, hits))
     return "\n\n".join([NOTE, *quotes]) if hits else NOTHING
 
 
@@ -38,6 +35,12 @@ def quote_briefing(briefing: Briefing) -> str:
     ]
     shown = ["\n".join([f"## {title}", *items]) for title, items in sections if items]
     return storable("\n\n".join([NOTE, *shown])) if shown else NOTHING_YET
+
+
+def _hit(hit: Hit) -> str:
+    chunk = hit.chunk
+    repeats = {"repeats": str(hit.repeats), "last-said": chunk.created_at} if hit.repeats > 1 else {}
+    return _quote(hit.text, session=chunk.session_id, date=chunk.created_at, role=chunk.role, **repeats)
 
 
 def _short_term(briefing: Briefing) -> Iterator[str]:

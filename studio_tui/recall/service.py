@@ -15,7 +15,7 @@ from studio_tui.recall.activity import Activity
 from studio_tui.recall.answering import Question, embed
 from studio_tui.recall.briefing.briefer import Briefer
 from studio_tui.recall.briefing.model import Briefing
-from studio_tui.recall.briefing.summaries import Summarizer
+from studio_tui.recall.briefing.summarizer import Summarizer
 from studio_tui.recall.customer import Customer, UserData
 from studio_tui.recall.identities import Identities
 from studio_tui.recall.index import catalog, sources

@@ -19,7 +19,7 @@ _WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
 
 
 def searchable(text: str) -> str:
-    """What FTS5 is given. Unspaced scripts become single characters and overlapping pairs."""
+    """The text as FTS5 is given it. Unspaced scripts become single characters and overlapping pairs."""
     return text if text.isascii() else _NOT_ASCII.sub(lambda run: _searchable_run(run[0]), text)
 
 
@@ -30,12 +30,30 @@ def split(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def spelled(text: str) -> list[str]:
+    """The words of `split` with their accents, which stemmers need."""
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: _without_punctuation(run[0]), text)
+        text = UNSPACED_RUN.sub(r" \g<0> ", unicodedata.normalize("NFC", text).replace("İ", "i"))
+    return _WORD.findall(text.lower())
+
+
+def listed(text: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(text.split())
+
+
+def fold(spelling: str) -> str:
+    """One word of `spelled` as `split` gives it."""
+    return spelling if spelling.isascii() else _fold(spelling)
+
+
 def pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
 def storable(text: str) -> str:
-    """SQLite holds UTF-8, which has no lone surrogates."""
+    """The text with its lone surrogates escaped, since SQLite holds only valid UTF-8."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
@@ -45,5 +63,11 @@ def _searchable_run(run: str) -> str:
 
 
 def _fold(run: str) -> str:
-    spaced = "".join([" " if unicodedata.category(one)[0] in "PSZC" else one for one in run])
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", spaced).casefold()))
+    decomposed = unicodedata.normalize("NFKD", _without_punctuation(run))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed.casefold()))
+
+
+def _without_punctuation(run: str) -> str:
+    if run.isalpha():
+        return run
+    return "".join([" " if unicodedata.category(one)[0] in "PSZC" else one for one in run])

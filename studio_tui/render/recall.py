@@ -121,7 +121,8 @@ def chunk_heading(chunk: Chunk) -> Text:
 
 
 def hit_reasons(hit: Hit) -> Text:
-    return joined(f"score {hit.score:.2f}", *hit.why)
+    repeats = f"said {count(hit.repeats, 'time')}, last on {hit.chunk.created_at[:10]}"
+    return joined(f"score {hit.score:.2f}", repeats if hit.repeats > 1 else None, *hit.why)
 
 
 def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:

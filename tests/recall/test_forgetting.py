@@ -56,7 +56,9 @@ async def test_its_text_comes_back_through_no_other_chunk(world):
     assert await world.texts("parcels") == ["Noted: [forgotten]*! Anything else about parcels?"]
     assert await world.texts("vault", "bo") == [SECRET]
     await world.recall.restore(chunk.id)
-    assert set(await world.texts("zqxwombat")) == {SECRET, SECRET.lower(), echo, f"As I said, {SECRET}"}
+    hits = await world.recall.search("zqxwombat", Scope("ana"))
+    repeats = {hit.text.lower(): hit.repeats for hit in hits}
+    assert repeats == {SECRET.lower(): 2, echo.lower(): 1, f"As I said, {SECRET}".lower(): 1}
 
 
 @pytest.mark.parametrize(

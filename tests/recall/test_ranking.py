@@ -110,6 +110,17 @@ async def test_the_answer_comes_with_its_question_and_says_why(world):
     }
 
 
+async def test_a_kind_of_thing_finds_its_members_and_says_so(world):
+    recall = await world.indexed(talk("a", "The kitten sleeps all day."), talk("b", "The boiler leaks."))
+    hits = await recall.search("Do I have pets?", Scope("ana"))
+    assert [(hit.text, hit.why) for hit in hits] == [("The kitten sleeps all day.", ["related to “pets”"])]
+
+
+async def test_a_named_speaker_goes_before_one_who_mentions_them(world):
+    await world.indexed(talk("a", "Ana: Chess is my game."), talk("b", "Bo: Chess, Ana!", at=moment(hours=1)))
+    assert (await world.texts("Does Ana like chess?"))[0] == "Ana: Chess is my game."
+
+
 async def test_a_date_in_the_query_prefers_that_time(world):
     await world.indexed(talk("may", "We ate sushi.", at=moment(days=-200)), talk("dec", "We ate tacos."))
     assert (await world.texts("What did we eat in May 2026?"))[0] == "We ate sushi."
@@ -122,6 +133,9 @@ async def test_a_date_in_the_query_prefers_that_time(world):
         ("on 3rd of May, 2023", "2023-05-03", "2023-05-03"),
         ("Feb 2024", "2024-02-01", "2024-02-29"),
         ("since 2026-08-03?", "2026-08-03", "2026-08-03"),
+        ("on 14.01.2026", "2026-01-14", "2026-01-14"),
+        ("on 3/4/2026", "2026-03-04", "2026-03-04"),
+        ("on 23/4/2026", "2026-04-23", "2026-04-23"),
         ("in December", "2025-12-01", "2025-12-31"),
         ("in 2022", "2022-01-01", "2022-12-31"),
     ],
@@ -136,7 +150,7 @@ def test_an_identifier_or_a_verb_is_no_date():
 
 
 async def test_texts_fit_the_room_best_first(world):
-    recall = await world.indexed(*(talk(f"s{n}", f"The kettle {'hums ' * n}again.") for n in range(30)))
+    recall = await world.indexed(*(talk(f"s{n}", f"The kettle {n} hums{'.' * n}") for n in range(30)))
     hits = await recall.search("kettle", Scope("ana"), 200)
     assert 150 < sum(len(hit.text) for hit in hits) <= 200
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
@@ -192,10 +206,11 @@ def test_every_term_of_a_text_is_one_of_its_indexed_words(text):
     assert {term.word for term in parse_query(text, date(2026, 9, 1)).terms} <= indexed
 
 
-async def test_evidence_recall_on_locomo(world):
-    folder = Path(__file__).parents[3] / "shared" / "recall"
+@pytest.mark.parametrize(("name", "floor"), [("recall", 0.845), ("recall-chats", 0.68)])
+async def test_evidence_recall_on_locomo_and_realtalk(world, name, floor):
+    folder = Path(__file__).parents[3] / "shared" / name
     if not folder.exists():
-        pytest.skip("the LoCoMo store is not beside the repository")
+        pytest.skip(f"the store {name} is not beside the repository")
     await world.indexed(setup=Setup(targets=[folder / "store.sqlite"]))
     shares = []
     for question in map(json.loads, (folder / "questions.jsonl").read_text().splitlines()):
@@ -203,4 +218,4 @@ async def test_evidence_recall_on_locomo(world):
         shares.append(
             sum(" ".join(one.split()) in shown for one in question["evidence"]) / len(question["evidence"])
         )
-    assert sum(shares) / len(shares) >= 0.835
+    assert sum(shares) / len(shares) >= floor

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from datetime import timedelta
+from typing import NamedTuple
 
 from stores import StoreError
 from stores.models.memory import Conversation, Filter, History, Record
@@ -11,12 +12,12 @@ from studio_tui.core.conversation.pairing import window_start
 from studio_tui.core.project.sources import Source
 from studio_tui.core.text.secrets import mask_secrets
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall.briefing import summaries
+from studio_tui.recall.briefing.extracts import Draft, Said, final_texts
 from studio_tui.recall.briefing.features import features_of
 from studio_tui.recall.briefing.filtering import FilteredHistory, Hidden, read_hidden
 from studio_tui.recall.briefing.headlines import headlines_of, note_cancelled
 from studio_tui.recall.briefing.model import Briefing, Headline, Summary
-from studio_tui.recall.briefing.summaries import Summarizer
+from studio_tui.recall.briefing.summarizer import Summarizer
 from studio_tui.recall.identities import Identities
 from studio_tui.recall.index.file import Index
 from studio_tui.recall.index.fingerprints import MARK, Mask
@@ -32,6 +33,14 @@ MAX_LOOKED_AT = 2000
 ENDS = 1000
 """Messages that are read from each end of a very long conversation."""
 _BATCH = 100
+
+
+class _Pending(NamedTuple):
+    """A summary that waits for the others, since a newer conversation may repeat or correct it."""
+
+    conversation: Conversation
+    kind: str
+    draft: Draft
 
 
 class Briefer:
@@ -116,23 +125,30 @@ class Briefer:
             promising = one.message_count > self._features.window or seen <= _BATCH
             if promising and self._is_agents(one) and not (current and current.ref == one.ref):
                 found += await self._summarise(one)
-        return found
+        read = filter(None, self._histories.values())
+        by_user = (said for history in read for said in _said(history, history.records, role="user"))
+        texts = final_texts([one.draft for one in found], by_user)
+        return [
+            Summary(one.conversation, one.kind, text) for one, text in zip(found, texts, strict=True) if text
+        ]
 
-    async def _summarise(self, conversation: Conversation) -> list[Summary]:
+    async def _summarise(self, conversation: Conversation) -> list[_Pending]:
         history = await self._history(self._source, conversation)
         if not history:
             return []
         found, overflow = [], self._split(history)[0]
         if stored := history.summary():
-            found.append(Summary(history.conversation, "anvia", stored.text))
+            covered = [one.created_at for one in history.records if one.position <= stored.through]
+            time = max(filter(None, covered), default=conversation.created_at)
+            last = Said("summary", stored.text, time, stored.through)
+            found.append(_Pending(history.conversation, "anvia", Draft([last], stored.text)))
             overflow = [one for one in overflow if one.position > stored.through]
-        texts = [(one.role, history.text_of(one)) for one in overflow if one.role != "system"]
-        said = [(role, text) for role, text in texts if text not in ("", MARK)]
+        said = _said(history, overflow)
         if said and self._summarizer:
             written = history.clean(await self._summarizer(said))
-            found.append(Summary(history.conversation, "summarizer", written))
-        elif text := summaries.extract(said):
-            found.append(Summary(history.conversation, "extractive", text))
+            found.append(_Pending(history.conversation, "summarizer", Draft(said, written)))
+        elif said:
+            found.append(_Pending(history.conversation, "extractive", Draft(said)))
         return found
 
     def _teammates(self, source: Source) -> list[str]:
@@ -215,6 +231,17 @@ async def _read_ends(reader: MemoryReader, conversation: Conversation, size: int
         records += await reader.records(ref, range(checkpoint.through, checkpoint.through + 1), media=False)
     records += await reader.records(ref, range(positions[-size], positions[-1] + 1))
     return [History(outline.conversation, records, outline.failures, outline.checkpoint)]
+
+
+def _said(history: FilteredHistory, records: list[Record], role: str | None = None) -> list[Said]:
+    """What may be told of these messages, or of those of one role."""
+    started = history.conversation.created_at
+    said = (
+        Said(one.role, history.text_of(one), one.created_at or started, one.position)
+        for one in records
+        if one.message and one.role != "system" and role in (None, one.role)
+    )
+    return [one for one in said if one.text not in ("", MARK)]
 
 
 def _newest(runs: list[Headline], limit: int) -> list[Headline]:

@@ -9,14 +9,18 @@ from stores.models.base import Json
 from studio_tui.recall.index import catalog
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.file import Db
+from studio_tui.recall.searching.corpus import Candidate, Corpus
 from studio_tui.recall.searching.query import Query
-from studio_tui.recall.searching.ranking import Candidate, Corpus, WordRanking
+from studio_tui.recall.searching.ranking import WordRanking
+from studio_tui.recall.searching.recency import TimeOrder
+from studio_tui.recall.searching.repeats import without_repeats
 
 if TYPE_CHECKING:
     from studio_tui.recall.searching.encoder import Encoder
 
 DEFAULT_MAX_CHARS = 4000
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+CORRECTS = "corrects an earlier message"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,8 @@ class Hit:
     text: str
     """The chunk's text, cut only if it alone is more than the room."""
     why: list[str]
+    repeats: int = 1
+    """How many near-repeats it stands for, itself included. Its own date is the last of theirs."""
 
     def body(self) -> Json:
         chunk = self.chunk
@@ -38,6 +44,8 @@ class Hit:
             "text": self.text,
             "role": chunk.role,
             "why": self.why,
+            "repeats": self.repeats,
+            "lastSaidAt": chunk.created_at,
         }
 
 
@@ -67,26 +75,33 @@ def search(
 
         by_meaning = MeaningRanking(ranking, encoder)
         relevant, why = by_meaning.relevant, by_meaning.why
-    chosen = _fitting(relevant(), max_chars)
+    order = TimeOrder(without_repeats(relevant, ranking), ranking)
+    chosen = order.by_time(_fitting(order.by_priority(), max_chars))
     chunks = catalog.load(db, [one.key for one in chosen])
     return [
-        Hit(chunk, one.score, one.text[:max_chars], why(one.key))
+        Hit(
+            chunk,
+            one.score,
+            one.text[:max_chars],
+            [*why(one.key), *([CORRECTS] if one.corrects else [])],
+            one.repeats,
+        )
         for one, chunk in zip(chosen, chunks, strict=True)
     ]
 
 
 def _understands(encoder: "Encoder", query: Query) -> bool:
-    """To an English model, all texts in another script look alike."""
-    return encoder.name != DEFAULT_MODEL or 2 * sum(one.word.isascii() for one in query.terms) > len(
-        query.terms
-    )
+    """Whether the model can read the query. To an English one, all texts in another script look alike."""
+    ascii_terms = sum(one.word.isascii() for one in query.terms)
+    return encoder.name != DEFAULT_MODEL or ascii_terms > len(query.terms) / 2
 
 
 def _fitting(ranked: list[Candidate], room: int) -> list[Candidate]:
-    """The best, and then whichever still fit. The same text is given once."""
+    """The best chunk, however long, and then whichever still fit. The same text is given once."""
     chosen: dict[str, Candidate] = {}
     for one in ranked:
-        if one.text not in chosen and (len(one.text) <= room or (room > 0 and not chosen)):
+        is_first = room > 0 and not chosen
+        if one.text not in chosen and (is_first or len(one.text) <= room):
             chosen[one.text] = one
             room -= len(one.text)
     return list(chosen.values())

@@ -1,31 +1,16 @@
 """What a query asks for: its terms, and the period that it names. No query is ever FTS5 syntax."""
 
 import re
-from calendar import monthrange
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
-from studio_tui.recall import english, words
+from studio_tui.recall import english, languages, words
+from studio_tui.recall.languages import ENGLISH, SURE, Guess, Language
+from studio_tui.recall.searching.periods import Period, find_period
+from studio_tui.recall.searching.topics import related_words
 
 MAX_TERMS = 64
 
-_MONTHS = [name[:3] for name in english.MONTHS.split()]
-_MONTH = rf"(?P<month>{'|'.join([*english.MONTHS.split(), *_MONTHS])})\b\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-_DATES = [
-    re.compile(rf"(?<![\w-]){pattern}", re.IGNORECASE)
-    for pattern in (
-        rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?\b",
-        rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
-        rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
-        rf"{_MONTH},? (?:of )?{_YEAR}",
-        rf"(?:in|of|during|last|early|late) {_MONTH}",
-        rf"(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
-    )
-]
-_DAYS_AGO = {"yesterday": (1, 1), "last week": (14, 1), "last month": (62, 1)}
 _PARTICLES = re.compile("[\u3041-\u3096私何的了是我你您他她们吗呢吧在和有对什么哪这那个请]+")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _IDENTIFIER = re.compile(r"(?=.*\d)(?!(?:19|20)\d\d$).{4}")
@@ -34,23 +19,21 @@ _IDENTIFIER = re.compile(r"(?=.*\d)(?!(?:19|20)\d\d$).{4}")
 @dataclass(frozen=True, slots=True)
 class Term:
     word: str
+    """The word as the index has it, without accents."""
+    spelling: str
     forms: tuple[str, ...]
+    """The words that count as this one in English."""
     vague: bool
-
-    @property
-    def expression(self) -> str:
-        return " OR ".join(f'"{form}"' for form in self.forms)
+    """Whether it adds to a score without making a chunk relevant."""
+    related: tuple[str, ...] = ()
+    languages: tuple[Language, ...] = ()
+    """The languages other than English in which its inflections are looked for."""
+    may_be_stop_word: bool = False
+    """Whether it is a stop word of a language that the query is too short to confirm, as `hat` is."""
 
     @property
     def is_identifier(self) -> bool:
         return bool(_IDENTIFIER.match(self.word))
-
-
-@dataclass(frozen=True, slots=True)
-class Period:
-    label: str
-    first: date
-    last: date
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,60 +42,89 @@ class Query:
     terms: list[Term]
     period: Period | None
     asks_when: bool
+    asks_past: bool
+    """Whether it asks for an earlier state, as "my previous address" does."""
+
+    @property
+    def asks_present(self) -> bool:
+        """Whether the newest fact is wanted. That is so unless the query asks about another time."""
+        is_dated = self.period is not None and not english.PRESENT_TENSE.search(self.text)
+        return not (self.asks_past or is_dated)
 
 
 def parse_query(text: str, today: date) -> Query:
-    period = _period(text, today)
-    dating = set(words.split(period.label)) if period else set()
+    period = find_period(text, today)
+    spellings = list(dict.fromkeys(words.spelled(text)))
+    past_words = {
+        word for one in languages.possible_in(spellings) for word in one.past.intersection(spellings)
+    }
+    asks_past = bool(past_words) or _asks_past_in_english(text)
+    time_words = set(words.split(period.label)) if period else set()
+    if asks_past:
+        time_words.update(map(words.fold, past_words), english.PAST_WORDS)
+    guesses = {script: languages.guess(spellings, script) for script in map(languages.script_of, spellings)}
     terms: dict[tuple[str, ...], Term] = {}
-    said = dict.fromkeys(words.split(text))
-    is_english = any(len(word) > 2 for word in english.STOP_WORDS.intersection(said))
-    for word in said:
-        if words.UNSPACED_RUN.match(word):
-            found = _unspaced_terms(word)
-        elif word in english.STOP_WORDS:
-            continue
-        else:
-            is_slight = not (is_english and word.isascii()) and _is_slight(word, text)
-            vague = is_slight or word in english.VAGUE_WORDS or word in dating
-            found = [Term(word, english.forms_of(word), vague)]
-        for term in found:
+    for spelling in spellings:
+        for term in _terms_of(spelling, guesses[languages.script_of(spelling)], text, time_words):
             if term.forms not in terms or not term.vague:
                 terms[term.forms] = term
     kept = sorted(terms.values(), key=lambda term: (not term.is_identifier, term.vague))[:MAX_TERMS]
-    return Query(text, kept, period, bool(english.ASKS_WHEN.search(text)))
+    return Query(text, kept, period, bool(english.ASKS_WHEN.search(text)), asks_past)
 
 
-def _is_slight(word: str, text: str) -> bool:
-    """In any language, a word of a letter or two mostly serves the grammar. Not so `TV` or `A4`."""
+def _asks_past_in_english(text: str) -> bool:
+    return bool(
+        english.ASKS_PAST.search(text) or (english.EARLIER.search(text) and english.PAST_TENSE.search(text))
+    )
+
+
+def _terms_of(spelling: str, guess: Guess, text: str, time_words: set[str]) -> list[Term]:
+    """The terms for one word of the query: none for a stop word, and several for an unspaced script."""
+    may_be_english = ENGLISH in guess.best or not guess.best
+    if may_be_english and spelling in english.STOP_WORDS:
+        return []
+    is_listed = any(spelling in language.stop_words for language in guess.best)
+    is_sure = guess.most >= SURE and not may_be_english
+    if is_listed and (is_sure or not spelling.isascii()):
+        return []
+    terms = []
+    for word in words.split(spelling):
+        if words.UNSPACED_RUN.match(word):
+            terms += _unspaced_terms(word)
+            continue
+        is_short = guess.best != [ENGLISH] and _is_short(word, text)
+        is_inflected = not (is_short or is_listed or any(map(str.isdigit, word)))
+        terms.append(
+            Term(
+                word,
+                spelling,
+                forms=english.forms_of(word),
+                vague=is_short or is_listed or word in english.VAGUE_WORDS or word in time_words,
+                related=related_words(word) if may_be_english else (),
+                languages=_other_languages(spelling, guess) if is_inflected else (),
+                may_be_stop_word=is_listed and not is_short,
+            )
+        )
+    return terms
+
+
+def _other_languages(spelling: str, guess: Guess) -> tuple[Language, ...]:
+    """The languages to stem a word in. One with accents is foreign even in an English query."""
+    is_foreign = guess.possible == [ENGLISH] and not spelling.isascii()
+    possible = guess.counts if is_foreign else guess.possible
+    return tuple(language for language in possible if language is not ENGLISH)
+
+
+def _is_short(word: str, text: str) -> bool:
+    """Whether a word has a letter or two, and so mostly serves the grammar. `TV` and `A4` do not."""
     is_acronym = len(word) == 2 and word != word.upper() and word.upper() in text
-    is_short = len(word) <= 2 or sum(map(str.isalpha, word)) == 1  # vowel signs are no letters
+    is_short = len(word) <= 2 or sum(map(str.isalpha, word)) == 1  # Vowel signs are no letters.
     return is_short and not is_acronym and not any(map(str.isdigit, word))
 
 
 def _unspaced_terms(run: str) -> list[Term]:
-    """Pairs that reach into a particle are rarely words, so they are vague, like single characters."""
+    """A run's pairs and single characters. The latter are vague, as are pairs that reach into a particle."""
     stems = [run[:2]] if _HANGUL.match(run) else _PARTICLES.split(run)
     telling = {gram for stem in stems if stem for gram in words.pairs(stem) or [stem]}
     grams = dict.fromkeys([*words.pairs(run), *"".join(stems)] or [run])
-    return [Term(gram, (gram,), gram not in telling) for gram in grams]
-
-
-def _period(text: str, today: date) -> Period | None:
-    for pattern in _DATES:
-        if found := pattern.search(text):
-            with suppress(ValueError):  # no such day
-                return _dated(found, today)
-    for label, (first, last) in _DAYS_AGO.items():
-        if label in text.lower():
-            return Period(label, today - timedelta(first), today - timedelta(last))
-    return None
-
-
-def _dated(found: re.Match[str], today: date) -> Period:
-    year, month, day = map(found.groupdict().get, ("year", "month", "day"))
-    if not month:
-        return Period(found[0], date(int(found["year"]), 1, 1), date(int(found["year"]), 12, 31))
-    number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
-    first = date(int(year) if year else today.year - (number > today.month), number, int(day or 1))
-    return Period(found[0], first, first if day else first.replace(day=monthrange(first.year, number)[1]))
+    return [Term(gram, gram, (gram,), vague=gram not in telling) for gram in grams]

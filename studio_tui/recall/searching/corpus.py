@@ -1,0 +1,124 @@
+"""The chunks that one search may see.
+
+FTS5's own `bm25()` counts every user's chunks. Here only the key ranges of the scopes in question are read,
+so other users do not change the scores.
+"""
+
+import heapq
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from studio_tui.recall import statements
+from studio_tui.recall.index import keys
+from studio_tui.recall.index.file import Db
+from studio_tui.recall.searching.periods import Period
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A chunk while it is being ranked."""
+
+    key: int
+    role: str
+    created_at: str
+    text: str
+    score: float = 0
+    word_score: float = 0
+    """The score by words alone, which ranking by meaning leaves as it is."""
+    is_answer: bool = False
+    """Whether the chunk before it has a question."""
+    repeats: int = 1
+    """How many near-repeats it stands for, itself included. It is the newest of them."""
+    corrects: bool = False
+    """Whether it names something that it replaces in another hit."""
+
+    @cached_property
+    def speaker(self) -> frozenset[str]:
+        """The words of the speaker's name, if the text starts with one."""
+        return statements.speaker_words(self.text) if self.role in ("user", "assistant") else frozenset()
+
+    @property
+    def when(self) -> tuple[str, int]:
+        """A sort key for the order in which chunks were said."""
+        return self.created_at, self.key
+
+
+class Corpus:
+    """What one user may recall through one agent."""
+
+    def __init__(
+        self, db: Db, scopes: Sequence[int], agent: str | None, left_out: Iterable[int] = ()
+    ) -> None:
+        """`left_out` are the slots of conversations that may not be recalled."""
+        self.db = db
+        self.spans = [keys.of_scope(scope) for scope in scopes]
+        self.documents = self.size = 0
+        self._scopes = scopes
+        self._hidden: set[int] = set()
+        self._barred = set(left_out)
+        for scope in scopes:
+            documents, size, barred = db.execute(
+                "SELECT count(*), total(active), json_group_array(slot) FILTER (WHERE agent != ?)"
+                " FROM documents WHERE slot BETWEEN ? AND ?",
+                (agent, *keys.slots_of(scope)),
+            ).fetchone()
+            self.documents += documents
+            self.size += int(size)
+            self._barred.update(json.loads(barred))
+
+    def with_words(self, wanted: Iterable[str]) -> set[int]:
+        """The keys of the chunks that have any of these words or their regular English forms."""
+        return self._matching([f'"{word}"' for word in wanted])
+
+    def with_prefixes(self, prefixes: Iterable[str]) -> set[int]:
+        """The keys of the chunks in which a word starts with any of these."""
+        return self._matching([f'"{prefix}"*' for prefix in prefixes])
+
+    def during(self, period: Period, slack: timedelta) -> set[int]:
+        days = str(period.first), str(period.last + slack + timedelta(days=1))
+        return self._select("key", "chunks WHERE created_at BETWEEN ? AND ? AND role != 'knowledge'", *days)
+
+    def hide(self, unwanted: Iterable[int]) -> None:
+        """Leave these chunks out from now on."""
+        self._hidden.update(unwanted)
+
+    def allowed(self, found: set[int]) -> set[int]:
+        """These keys, less the hidden ones and those of barred conversations."""
+        found = found - self._hidden
+        return {key for key in found if keys.slot_of(key) not in self._barred} if self._barred else found
+
+    def newest(self, found: Collection[int], count: int) -> Collection[int]:
+        """At most so many of these keys: the last ones of the conversations that were updated last."""
+        if len(found) <= count:
+            return found
+        updated_at = self._updated_at
+        return heapq.nlargest(
+            count, sorted(found, reverse=True), key=lambda key: updated_at[keys.slot_of(key)]
+        )
+
+    def load(self, wanted: Iterable[int]) -> dict[int, Candidate]:
+        rows = self.db.execute(
+            "SELECT key, role, created_at, text FROM chunks"
+            " WHERE key IN (SELECT value FROM json_each(?)) AND text != ''",
+            (json.dumps(list(wanted)),),
+        )
+        return {row[0]: Candidate(*row) for row in rows}
+
+    @cached_property
+    def _updated_at(self) -> dict[int, str]:
+        """Each conversation's time, by slot. Slots are given in the order of indexing, not of time."""
+        sql = "SELECT slot, updated_at FROM documents WHERE slot BETWEEN ? AND ?"
+        return dict(row for scope in self._scopes for row in self.db.execute(sql, keys.slots_of(scope)))
+
+    def _matching(self, phrases: list[str]) -> set[int]:
+        return self._select("rowid", "terms WHERE terms MATCH ?", " OR ".join(phrases)) if phrases else set()
+
+    def _select(self, key: str, rows: str, *values: str) -> set[int]:
+        found: set[int] = set()
+        for span in self.spans:
+            sql = f"SELECT json_group_array({key}) FROM {rows} AND {key} BETWEEN ? AND ?"
+            found.update(json.loads(self.db.execute(sql, (*values, *span)).fetchone()[0]))
+        return self.allowed(found)

@@ -1,0 +1,91 @@
+"""Later messages that replace what a hit says. They come ahead of it, even with no word of the query."""
+
+from collections.abc import Sequence
+
+from studio_tui.recall import changes, languages, statements, words
+from studio_tui.recall.changes import Names
+from studio_tui.recall.languages import ENGLISH, stem
+from studio_tui.recall.searching.corpus import Candidate, Corpus
+from studio_tui.recall.searching.ranking import WordRanking
+
+FACT_WORDS = 3
+"""So many content words on each side of a word of the query are taken for the fact that a hit gives."""
+MAX_READ = 50
+"""The most messages that are read for the corrections of one step."""
+MAX_STEPS = 4
+"""A correction can be corrected in its turn. So many such steps are followed."""
+MAX_CORRECTIONS = 3
+
+Corrections = dict[Candidate, list[Candidate]]
+"""Each correction with the chunks that it corrects, the oldest correction first."""
+
+
+def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: WordRanking) -> Corrections:
+    """The corrections of the best hits. One that is a hit itself is given as that hit."""
+    facts = {one: _fact(one, ranking) for one in best}
+    listed = {one.key: one for one in hits}
+    corrected: Corrections = {}
+    unchecked = dict(facts)
+    for _ in range(MAX_STEPS):
+        found = {}
+        for loaded in _possible_corrections(unchecked, ranking.corpus):
+            later = listed.setdefault(loaded.key, loaded)
+            earlier = [one for one in facts if _may_correct(later, one)]
+            if not earlier:
+                continue
+            replaced = changes.replaced_by(later.text)
+            if earlier := [one for one in earlier if replaced.overlap(facts[one])]:
+                if later not in corrected:
+                    found[later] = replaced
+                corrected[later] = earlier
+        facts |= found
+        unchecked = found
+    newest = sorted(corrected, key=lambda one: one.when)[-MAX_CORRECTIONS:]
+    return {one: corrected[one] for one in newest}
+
+
+def put_ahead(hits: list[Candidate], corrections: Corrections) -> list[Candidate]:
+    """The hits, with each correction ahead of all that it corrects, and of the questions just before."""
+    hits = list(hits)
+    for correction, corrected in corrections.items():
+        places = [place for place, one in enumerate(hits) if one is correction or one in corrected]
+        first = min(places, default=0)
+        while first and statements.only_asks(hits[first - 1].text):
+            first -= 1
+        correction.corrects = True
+        hits[first:] = [correction, *(one for one in hits[first:] if one is not correction)]
+    return hits
+
+
+def _fact(hit: Candidate, ranking: WordRanking) -> Names:
+    """The words that a correction would name: those beside the query's words, or else the hit's first."""
+    asked = ranking.stems_in(hit)
+    beside: set[str] = set()
+    for sentence in statements.assertions(hit.text):
+        said = [word for word in statements.content_words(words.spelled(sentence)) if word not in hit.speaker]
+        matched = [place for place, word in enumerate(said) if stem(word, ENGLISH) in asked]
+        for place in matched if asked or beside else [0]:
+            beside.update(said[max(0, place - FACT_WORDS) : place + FACT_WORDS + 1])
+    return changes.names_among(beside, hit.text)
+
+
+def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list[Candidate]:
+    """The newest messages that have both a word of one of these facts and a word of change."""
+    if not facts:
+        return []
+    spellings = {words.fold(word) for fact in facts.values() for word in fact.spellings}
+    naming = corpus.with_words(spellings)
+    changing = corpus.with_words(changes.REPLACING_WORDS)
+    possible = languages.possible_in(words.spelled(" ".join(one.text for one in facts)))
+    if foreign := corpus.with_prefixes(start for language in possible for start in language.changes):
+        naming |= corpus.with_prefixes(
+            stem for fact in facts.values() for stem in fact.stems if len(stem) > 2
+        )
+    return list(corpus.load(corpus.newest(naming & (changing | foreign), MAX_READ)).values())
+
+
+def _may_correct(later: Candidate, hit: Candidate) -> bool:
+    """Whether it came after the hit, from the same speaker or from the user."""
+    is_same_speaker = later.role == hit.role and later.speaker == hit.speaker
+    is_user = later.role == "user" and not (later.speaker and hit.speaker)
+    return later.when > hit.when and (is_same_speaker or is_user)

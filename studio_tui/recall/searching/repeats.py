@@ -1,0 +1,128 @@
+"""Near-repeats count as one hit: the newest of them, with their number.
+
+Chunks are near-repeats if their wording is the same. So are several that state the same about the query's
+words, such as seventy different orders "to my usual address, 4 Alder Row" when the address is asked for.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from studio_tui.recall import changes, languages, statements
+from studio_tui.recall.languages import ENGLISH, stem
+from studio_tui.recall.searching.corpus import Candidate
+from studio_tui.recall.searching.ranking import NEAR, WordRanking
+from studio_tui.recall.statements import ROUTINE
+
+CLAIM_WORDS = 3
+"""So many content words beside a word of the query are what a sentence claims about it."""
+MAX_COUNTED = 2000
+"""The most chunks that are read in order to count repeats."""
+
+Claim = tuple[str, ...]
+
+
+def without_repeats(relevant: Callable[[], list[Candidate]], ranking: WordRanking) -> list[Candidate]:
+    """The relevant chunks, best first, with one for each group of near-repeats."""
+    groups = _groups(relevant(), ranking)
+    counts: dict[int, int] = {}
+    if any(_is_routine(group, ranking) for group in groups):
+        # Repeats may have crowded out all else, so they are counted and the rest is ranked again.
+        counts = _hide_routines(ranking)
+        groups = _groups(relevant(), ranking)
+    kept = []
+    for group in groups:
+        newest = max(group, key=lambda one: one.when)
+        newest.score, newest.word_score = group[0].score, group[0].word_score
+        newest.repeats = sum(counts.get(one.key, 1) for one in group)
+        kept.append(newest)
+    return kept
+
+
+def _is_routine(group: list[Candidate], ranking: WordRanking) -> bool:
+    return len(group) >= ROUTINE and bool(ranking.terms_in(group[0]))
+
+
+def _hide_routines(ranking: WordRanking) -> dict[int, int]:
+    """Hide all but the newest of each large group, and give the groups' sizes by the key that stays.
+
+    The chunks around a hidden repeat go with it, unless they match the query as well as it does or are the
+    user's own words on it. Those around the first stay, as it may have been answered there.
+    """
+    candidates = ranking.scored(MAX_COUNTED)
+    sizes: dict[int, int] = {}
+    repeats: set[int] = set()
+    anchors: set[int] = set()
+    terms_around: dict[int, frozenset[str]] = {}
+    for group in _groups(candidates, ranking):
+        if _is_routine(group, ranking):
+            *older, newest = sorted(group, key=lambda one: one.when)
+            sizes[newest.key] = len(group)
+            keys = {one.key for one in older}
+            repeats |= keys
+            anchors |= {older[0].key, newest.key}
+            terms_around |= dict.fromkeys(_around(keys), ranking.terms_in(newest))
+    for one in candidates:
+        terms = ranking.terms_in(one)
+        is_lesser_reply = one.role != "user" and terms < terms_around.get(one.key, frozenset())
+        if terms and one.key not in repeats and not is_lesser_reply:
+            anchors.add(one.key)
+    ranking.corpus.hide(repeats | (terms_around.keys() - _around(anchors)))
+    return sizes
+
+
+def _around(found: set[int]) -> set[int]:
+    return {key + offset for key in found for offset in NEAR}
+
+
+def _groups(ranked: Sequence[Candidate], ranking: WordRanking) -> list[list[Candidate]]:
+    """The chunks in groups of near-repeats, in the order of each group's best."""
+    alike: dict[Hashable, list[Candidate]] = defaultdict(list)
+    for one in ranked:
+        if one.role != "knowledge" and (terms := ranking.terms_in(one)):
+            alike[one.role, terms, one.speaker].append(one)
+    routines: dict[int, Hashable] = {}
+    for kind, chunks in alike.items():
+        if len(chunks) >= ROUTINE:
+            for key, claims in _shared_claims(chunks, ranking).items():
+                routines[key] = kind, claims
+    sizes = Counter(routines.values())
+    groups: dict[Hashable, list[Candidate]] = defaultdict(list)
+    for one in ranked:
+        routine = routines.get(one.key)
+        groups[routine if sizes[routine] >= ROUTINE else statements.wording(one.text)].append(one)
+    return list(groups.values())
+
+
+def _shared_claims(chunks: list[Candidate], ranking: WordRanking) -> dict[int, Hashable]:
+    """For each chunk, the commonest claim of each sentence that has a word of the query."""
+    by_chunk = {one.key: _claims_by_sentence(one.text, ranking.stems_in(one)) for one in chunks}
+    counts = Counter(claim for found in by_chunk.values() for claims in found for claim in claims)
+    return {
+        key: tuple(max(claims, key=counts.__getitem__) for claims in found)
+        for key, found in by_chunk.items()
+        if found and all(found)
+    }
+
+
+def _claims_by_sentence(text: str, asked: set[str]) -> list[list[Claim]]:
+    """The claims of each sentence that has one of the asked stems. A short sentence has none."""
+    found = []
+    stop_words = languages.all_stop_words()
+    for sentence in statements.sentences(text):
+        said = statements.plain_words(sentence)
+        matched = [place for place, word in enumerate(said) if stem(word, ENGLISH) in asked]
+        if not matched:
+            continue
+        content = [
+            place for place, word in enumerate(said) if word not in stop_words and place not in matched
+        ]
+        qualifiers = [*statements.negations(said), *changes.english_markers(said)]
+        claims = []
+        for place in matched:
+            # The words after it come first. Those before it make up the number.
+            after = [other for other in content if other > place]
+            before = [other for other in reversed(content) if other < place]
+            if len(chosen := (after + before)[:CLAIM_WORDS]) == CLAIM_WORDS:
+                claims.append((*said[min(place, *chosen) : max(place, *chosen) + 1], *qualifiers))
+        found.append(claims)
+    return found
