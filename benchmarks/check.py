@@ -21,11 +21,13 @@ def run(bench: Bench) -> Iterator[Result]:
     large, long = bench.store("large"), bench.store("long100k")
     check = command("check", "--json", "--db", large)
     ours, baseline = process_ms(check, partial(_parse_every_row, large), repeat=3, ok=FINE)
-    yield Result("`check`, 1M messages", ours, baseline=baseline, baseline_name=BASELINE, target=3)
+    yield Result("`check`, 1M messages", ours, baseline=baseline, baseline_name=BASELINE, target=2)
     yield Result("`check`, 1M messages: memory", peak_mb(check, FINE), unit="MB", target=200)
     # Mistral takes none of the generated call ids, so every call is a finding.
     flooded = peak_mb([*check, "--provider", "mistral"], FINE)
     yield Result("`check`, 1M messages, a finding for every call: memory", flooded, unit="MB", target=200)
+
+    yield _changed_since(large)
 
     check = command("check", "--json", "--db", long)
     listed = subprocess.check_output(command("conversations", "--json", "--limit", "1", "--db", long))
@@ -40,8 +42,17 @@ def run(bench: Bench) -> Iterator[Result]:
     yield from _on_screen("a conversation of 100,000 messages", long, 200)
 
 
+def _changed_since(store: Path) -> Result:
+    listing = command("conversations", "--json", "--db", store)
+    newest = json.loads(subprocess.check_output([*listing, "--limit", "100"]))["conversations"]
+    check = command("check", "--json", "--since", newest[-1]["updatedAt"], "--db", store)
+    ours, baseline = process_ms(check, listing, ok=FINE)
+    name = "`check --since`, 100 conversations of 1M messages"
+    return Result(name, ours, baseline=baseline, baseline_name="`conversations`", target=2)
+
+
 def _on_screen(name: str, store: Path, conversations: int) -> Iterator[Result]:
-    """The store is healthy, so there is no list to move in: the keys that are timed type a filter."""
+    """The store may have no findings to move among, so the keys that are timed type a filter."""
     with Terminal(command("tui", "--db", store)) as terminal:
         terminal.until("Transcript", "assistant")
         terminal.send("c/")

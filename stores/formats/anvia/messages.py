@@ -74,18 +74,20 @@ def dialect_of(message: Message) -> str | None:
     content = message.stored["content"]
     if type(content) is str:
         return None if message.role == "system" else "1.0"
-    if marks := set(filter(None, map(_dialect_of_part, content))):
-        return min(marks)
-    if isinstance(message.generation, AnviaGeneration):
+    found = None
+    for part in content:
+        if (kind := part["type"]) != "text" and (found := _dialect_of_part(kind, part) or found) == "0.x":
+            break
+    if found is None and isinstance(message.generation, AnviaGeneration):
         return "1.0" if "modelId" in message.generation.stored else "0.x"
-    return None
+    return found
 
 
-def _dialect_of_part(part: Json) -> str | None:
-    if keys := _DIALECT_KEYS.get(part["type"]):
+def _dialect_of_part(kind: str, part: Json) -> str | None:
+    if keys := _DIALECT_KEYS.get(kind):
         old_key, new_key = keys
         return "0.x" if old_key in part else "1.0" if new_key in part else None
-    return _DIALECT_MARKS.get(part["type"])
+    return _DIALECT_MARKS.get(kind)
 
 
 def _decode(part: object, decoders: dict[str, Callable[[Json], T]]) -> T:

@@ -34,17 +34,20 @@ async def check_conversations(
 
 
 async def check_each(
-    reader: MemoryReader, refs: Sequence[str], criteria: Criteria
+    reader: MemoryReader, refs: Sequence[str], criteria: Criteria, writers: StoreWriters | None = None
 ) -> AsyncIterator[ConversationFindings]:
-    """Each conversation with its findings, by position, less those that need other conversations."""
+    """Each conversation with its findings, by position, less those that need other conversations.
+
+    `writers` is read when it is first needed, unless it is given.
+    """
     check: HistoryCheck | None = None
-    writers: StoreWriters | None = None
     rows_without_pause = 0
     async for part, is_last in _marking_last_parts(reader.stream(refs, media=False)):
         if check is None:
             check = (
                 HistoryCheck.of_whole(part, criteria) if is_last else await _of_long(reader, part, criteria)
             )
+            check.checked.store_writers = writers
         for records in in_batches(part.records):
             check.read(records)
             rows_without_pause += len(records)
@@ -53,10 +56,10 @@ async def check_each(
                 await give_way()
         if is_last:
             if check.checked.needs_store_writers and writers is None:
-                writers = await store_writers(reader)
+                writers = check.checked.store_writers = await store_writers(reader)
             if check.checked.last_row and check.checked.last_row.role == "user":
                 check.checked.cancelled_runs = await reader.cancelled_runs(part.conversation.ref)
-            yield ConversationFindings(part.conversation, check.finish(writers or StoreWriters.UNKNOWN))
+            yield ConversationFindings(part.conversation, check.finish())
             check = None
 
 

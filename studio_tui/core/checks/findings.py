@@ -102,7 +102,7 @@ class Place(NamedTuple):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     id: str
     """It stays the same as the conversation grows."""

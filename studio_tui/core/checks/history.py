@@ -16,7 +16,7 @@ from studio_tui.core.checks.releases import StoreWriters
 from studio_tui.core.checks.row_batch import RowBatch
 from studio_tui.core.checks.rule import CheckedConversation, Rule
 from studio_tui.core.checks.rules.failures import confirm_doubts
-from studio_tui.core.checks.rules.registry import FAILURE_RULES, LAST_RULES, ROW_RULES, RULES
+from studio_tui.core.checks.rules.registry import FAILURE_RULES, LAST_RULES, RULE_GROUPS, RULES, RuleGroup
 from studio_tui.core.context.window_use import last_success_in
 
 BATCH_ROWS = 200
@@ -36,9 +36,11 @@ class Criteria:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @cached_property
-    def rule_groups(self) -> list[list[type[Rule]]]:
-        groups = ROW_RULES, FAILURE_RULES, LAST_RULES
-        return [[rule for rule in rules if rule.applies_to(self.format)] for rules in groups]
+    def groups(self) -> list[RuleGroup]:
+        return [group._replace(rules=self.applying(group.rules)) for group in RULE_GROUPS]
+
+    def applying(self, rules: list[type[Rule]]) -> list[type[Rule]]:
+        return [rule for rule in rules if rule.applies_to(self.format)]
 
 
 def check_history(
@@ -49,13 +51,15 @@ def check_history(
     Without `writers`, 0.x rows are a fault only if this conversation shows that 1.x runs it.
     """
     check = HistoryCheck.of_whole(history, criteria)
+    check.checked.store_writers = writers
     for records in in_batches(history.records):
         check.read(records)
-    return check.finish(writers)
+    return check.finish()
 
 
 def in_batches(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
-    return (records[start : start + BATCH_ROWS] for start in range(0, len(records), BATCH_ROWS))
+    """At least one, as a first run can fail before anything is saved."""
+    return (records[start : start + BATCH_ROWS] for start in range(0, len(records) or 1, BATCH_ROWS))
 
 
 class HistoryCheck:
@@ -86,10 +90,10 @@ class HistoryCheck:
             pairing=CallPairing(profile),
             now=criteria.now,
         )
-        row_rules, failure_rules, last_rules = criteria.rule_groups
-        self._row_rules = [rule(self.checked) for rule in row_rules]
-        later = failure_rules + last_rules if history.failures else last_rules
-        self._later_rules = [rule(self.checked) for rule in later]
+        self._waiting_groups = criteria.groups
+        self._row_rules: list[Rule] = []
+        later = FAILURE_RULES + LAST_RULES if history.failures else LAST_RULES
+        self._later_rules = [rule(self.checked) for rule in criteria.applying(later)]
 
     @classmethod
     def of_whole(cls, history: History, criteria: Criteria) -> "HistoryCheck":
@@ -107,13 +111,20 @@ class HistoryCheck:
             if record.role != "system":
                 self.checked.last_row = record
                 break
+        self._start_rules_for(batch)
         for rule in self._row_rules + self._later_rules:
             rule.read(batch)
 
-    def finish(self, writers: StoreWriters = StoreWriters.UNKNOWN) -> list[Finding]:
+    def _start_rules_for(self, batch: RowBatch) -> None:
+        groups, self._waiting_groups = self._waiting_groups, []
+        for group in groups:
+            if group.is_needed(batch, self.checked):
+                self._row_rules += [rule(self.checked) for rule in group.rules]
+            else:
+                self._waiting_groups.append(group)
+
+    def finish(self) -> list[Finding]:
         checked = self.checked
-        if checked.needs_store_writers:
-            checked.store_writers = writers
         for rule in self._row_rules:
             rule.finish()
         if checked.failures:

@@ -19,6 +19,8 @@ class StoreWriters(Enum):
 
 
 async def store_writers(reader: MemoryReader) -> StoreWriters:
+    if reader.format.name != "anvia":
+        return StoreWriters.UNKNOWN
     newest = await reader.page(limit=SAMPLED_CONVERSATIONS)
     refs = [one.ref for one in newest.items if one.message_count <= LONGEST_SAMPLED]
     times: dict[str | None, list[str]] = {OLD_DIALECT: [], NEW_DIALECT: [], None: []}

@@ -37,9 +37,9 @@ class CheckedConversation:
     """The latest that the model gets, system messages aside."""
     cancelled_runs: Sequence[Failure] = ()
     """They are read, before the rules finish, only if the last row is a prompt."""
+    store_writers: StoreWriters | None = None
+    """None until it is read. That happens before the rules finish, if one sets `needs_store_writers`."""
     needs_store_writers: bool = False
-    """A rule asks for `store_writers`, which is then read before the rules finish."""
-    store_writers: StoreWriters = StoreWriters.UNKNOWN
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -69,7 +69,7 @@ class Rule:
         """Look at the next rows."""
 
     def finish(self) -> None:
-        """Report what can be told only at the end. Rules finish in the order of the registry."""
+        """Report what can be told only at the end."""
 
     def report(
         self,

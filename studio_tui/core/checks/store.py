@@ -16,6 +16,7 @@ from studio_tui.core.checks.findings import Finding
 from studio_tui.core.checks.history import Criteria
 from studio_tui.core.checks.packed_refs import PackedRefs, pack_refs
 from studio_tui.core.checks.query import CheckQuery
+from studio_tui.core.checks.releases import StoreWriters, store_writers
 from studio_tui.core.checks.scopes import (
     GONE,
     DigestedBatch,
@@ -30,6 +31,16 @@ from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace
 
 BATCH = 500
+
+
+class BatchJob(NamedTuple):
+    """What a worker process is told once."""
+
+    source: str
+    provider: str | None
+    tenant_key: str
+    writers: StoreWriters | None
+    with_scopes: bool
 
 
 class CheckedBatch(NamedTuple):
@@ -104,7 +115,10 @@ class StoreCheck(Scan):
 
     async def _check_source(self, source: Source, batches: list[PackedRefs]) -> AsyncGenerator[list[Finding]]:
         tenant_key = self._workspace.setup.tenant_key
-        job = partial(_check_batch, source.ref, self.query.provider, tenant_key, self._is_filtered)
+        writers = await store_writers(source.reader) if len(batches) > 1 else None
+        job = partial(
+            _check_batch, BatchJob(source.ref, self.query.provider, tenant_key, writers, self._is_filtered)
+        )
         digested: list[DigestedBatch] = []
         async with aclosing(map_reader(source, job, batches)) as results:
             async for findings, digests, scopes in results:
@@ -122,18 +136,12 @@ def _is_since(updated_at: str, since: datetime | None) -> bool:
     return since is None or (parse_time(updated_at) or since) >= since
 
 
-async def _check_batch(
-    source: str,
-    provider: str | None,
-    tenant_key: str,
-    with_scopes: bool,
-    reader: MemoryReader,
-    batch: PackedRefs,
-) -> CheckedBatch:
+async def _check_batch(job: BatchJob, reader: MemoryReader, batch: PackedRefs) -> CheckedBatch:
     found: list[Finding] = []
     refs, scopes = batch.unpack(), {}
-    async for conversation, findings in check_each(reader, refs, Criteria(reader.format, provider, source)):
+    criteria = Criteria(reader.format, job.provider, job.source)
+    async for conversation, findings in check_each(reader, refs, criteria, job.writers):
         found += findings
-        scopes[conversation.ref] = SessionScope.of(conversation, tenant_key)
+        scopes[conversation.ref] = SessionScope.of(conversation, job.tenant_key)
     digests = array("q", [scopes[ref].digest if ref in scopes else GONE for ref in refs])
-    return CheckedBatch(found, digests, list(scopes.values()) if with_scopes else [])
+    return CheckedBatch(found, digests, list(scopes.values()) if job.with_scopes else [])

@@ -3,13 +3,11 @@
 from itertools import chain
 
 from stores.models.memory import Record
-from stores.models.messages import Message, Unknown
+from stores.models.messages import Message
 from studio_tui.core.checks.findings import Fault, Place, Severity
 from studio_tui.core.checks.releases import NEW_DIALECT, OLD_DIALECT, StoreWriters
 from studio_tui.core.checks.row_batch import RowBatch
 from studio_tui.core.checks.rule import CheckedConversation, Rule
-
-_ROLES = ("system", "user", "assistant", "tool")
 
 
 class InvalidRow(Rule):
@@ -34,6 +32,8 @@ class InvalidRow(Rule):
         if not self._is_strict:
             records = chain(batch.records, batch.summarised)
             self._look_for_new_dialect([record.message for record in records if record.message])
+        if batch.is_whole and not self._is_strict and self.checked.store_writers is StoreWriters.UNKNOWN:
+            return  # Nothing says that 1.x will ever load these rows.
         rejection = self.checked.format.rejection
         for record, message in batch.messages:
             if cause := rejection(message):
@@ -47,6 +47,8 @@ class InvalidRow(Rule):
             self.report(Fault.UNPLACED_ROWS, "error", message, fix=fix)
         if self._is_strict:
             self._report_rejections("error", "so every run fails")
+        elif not checked.needs_store_writers:
+            return
         elif checked.store_writers is StoreWriters.UPGRADED:
             self._report_rejections("error", "and it now writes this store, so every run will fail")
         elif checked.store_writers is StoreWriters.BOTH:
@@ -58,9 +60,6 @@ class InvalidRow(Rule):
 
     def _note(self, record: Record, message: Message, cause: str) -> None:
         checked = self.checked
-        if message.role not in _ROLES or any(type(part) is Unknown for part in message.parts):
-            self._report_unreadable(record, cause)
-            return
         if checked.format.dialect(message) == OLD_DIALECT:
             self._old_rows.append(record.position)
         else:

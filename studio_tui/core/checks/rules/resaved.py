@@ -49,14 +49,13 @@ class ResavedHistory(Rule):
         self._next_start = self._prompts = 0
 
     def read(self, batch: RowBatch) -> None:
-        said = [_said(message) for _, message in batch.messages]
-        if batch.is_whole and len(set(zip(said, said[1:], said[2:], strict=False))) >= len(said) - 2:
+        if batch.is_whole and not _may_repeat(batch):
             return
         if len(self._digests) > REMEMBERED:
             self.finish()
             self._digests, self._first_at, self._next_start = [], {}, 0
-        for (record, message), words in zip(batch.messages, said, strict=True):
-            self._add(self._digest(record, message, words))
+        for record, message in batch.messages:
+            self._add(self._digest(record, message))
 
     def finish(self) -> None:
         """End the current repeat."""
@@ -75,7 +74,7 @@ class ResavedHistory(Rule):
         ends = (Place(copies[end].position, related=Place(originals[end].position)) for end in (0, -1))
         self.report(Fault.RESAVED_HISTORY, "warning", message, *ends)
 
-    def _digest(self, record: Record, message: Message, said: int) -> Digest:
+    def _digest(self, record: Record, message: Message) -> Digest:
         self._prompts += record.role == "user"  # Studio stores no run ids, but a prompt starts a run.
         uses = [
             (part.id, jsontext.dumps(part.input) if type(part) is ToolCall else None)
@@ -84,7 +83,7 @@ class ResavedHistory(Rule):
         ]
         tokens = record.generation.usage.get("inputTokens") if record.generation else None
         run = hash(record.run_id or self._prompts)
-        return Digest(record.position, run, said, hash(tuple(uses)) if uses else None, tokens)
+        return Digest(record.position, run, _said(message), hash(tuple(uses)) if uses else None, tokens)
 
     def _add(self, digest: Digest) -> None:
         digests, repeat = self._digests, self._repeat
@@ -110,6 +109,13 @@ class ResavedHistory(Rule):
         latest = self._digests[-SHORTEST:]
         kinds, runs = len({one.said for one in latest}), len({one.run for one in latest})
         return self._digests[original].run != latest[0].run and kinds >= (2 if runs == 1 else 3)
+
+
+def _may_repeat(batch: RowBatch) -> bool:
+    """A quick test that spares most conversations the rest: a copy keeps its lengths and ids."""
+    lasts = [message.parts[-1] if message.parts else None for _, message in batch.messages]
+    marks = [len(last.text) if type(last) is Text else getattr(last, "id", None) for last in lasts]
+    return len(set(zip(marks, marks[1:], marks[2:], strict=False))) < len(marks) - 2
 
 
 def _said(message: Message) -> int:
