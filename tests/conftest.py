@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.postgres", "tests.support.screens"]
+pytest_plugins = ["tests.support.children", "tests.support.postgres", "tests.support.screens"]

@@ -27,9 +27,11 @@ def try_out(command, folder):
     with Terminal([command, "--demo"]) as terminal:
         terminal.until("Conversations 16", "the gift wrap")
         for screen in reversed(SCREENS.values()):
-            terminal.send(screen.key + "\t" * 2 * (screen.title == "Search"))
-            terminal.burst(0.5, patience=10)
-            assert "internal error" not in terminal.text, terminal.text
+            terminal.send(screen.key + "\t" * 2 * (screen.title == "Search") + "?")
+            terminal.until("Esc closes")
+            terminal.send("?")
+            terminal.until_screen(lambda text: "Esc closes" not in text and "Reading…" not in text)
+        assert b"internal error" not in terminal.output
         terminal.send("\x03")
         assert terminal.exit_status() == 0
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.harness import Bench, Result, peak_mb, process_ms
+from benchmarks.harness import Bench, Result, measure, peak_mb, process_ms
 
 
 def rows(path, query):
@@ -35,8 +35,19 @@ def test_a_command_that_fails_is_not_timed():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
-def test_peak_memory_includes_child_processes():
-    child = "import time; held = b'x' * 80_000_000; time.sleep(0.3)"
+def test_peak_memory_includes_child_processes(tmp_path, monkeypatch):
+    held, seen = tmp_path / "held", tmp_path / "seen"
+    child = f"""import os, time; held = b'x' * 80_000_000; open({str(held)!r}, 'w').close()
+while not os.path.exists({str(seen)!r}): time.sleep(0.01)"""
     parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
+    tree_mb = measure.tree_mb
 
+    def sample(pid):
+        """The child lives until a whole sample has been taken while it held its memory."""
+        was_held, found = held.exists(), tree_mb(pid)
+        if was_held:
+            seen.touch()
+        return found
+
+    monkeypatch.setattr(measure, "tree_mb", sample)
     assert peak_mb([sys.executable, "-c", parent]) > 80

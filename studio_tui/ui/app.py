@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from rich.console import RenderableType
 from textual import events
 from textual.binding import Binding
 
@@ -55,6 +56,7 @@ class StudioApp(BaseApp, inherit_bindings=False):
         super().__init__(workspace, follow, place and {**place, "focus": False})
         self.bugs: list[Exception] = []
         """The unexpected errors that jobs raised. Each was shown as a notice; tests raise them again."""
+        self._is_starting = False
         self.animation_level = "none"
         for one in themes.THEMES:
             self.register_theme(one)
@@ -91,8 +93,10 @@ class StudioApp(BaseApp, inherit_bindings=False):
         self.stylesheet.apply(self)  # before the first screen, which takes its colours from these
         if not self.workspace.sources:
             await self.workspace.refresh()
+        self._is_starting = True
 
     def on_mount(self) -> None:
+        self._is_starting = False
         self.app_resume_signal.subscribe(self, lambda _: self.refresh())  # the shell had the screen
         if self.following:
             start_job(self, "follow", self._follow, background=True)
@@ -111,6 +115,13 @@ class StudioApp(BaseApp, inherit_bindings=False):
         is_on_it = isinstance(event, events.MouseDown) and event.y in key_bar.region.line_range
         if not (self.screen.is_modal or is_on_it):
             key_bar.set_notice(None)
+
+    def exit(self, result: None = None, return_code: int = 0, message: RenderableType | None = None) -> None:
+        """Textual fails if a signal ends it while it mounts the first screen, so that is finished first."""
+        if self._is_starting:
+            self.call_later(self.exit, result, return_code, message)
+        else:
+            super().exit(result, return_code, message)
 
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for 50 ms, which is half of what we allow it."""

@@ -178,6 +178,12 @@ class BaseScreen(Screen[None]):
         self.body = Columns(*self.columns())
         yield from (self.nav_bar, self.body.hidden_bar, self.body, self.key_bar)
 
+    async def on_event(self, event: events.Event) -> None:
+        """Once the app is quitting, Textual mounts no more widgets, so a new screen has none to show."""
+        shows_widgets = isinstance(event, events.Mount | events.ScreenResume | events.Resize)
+        if self.app.return_code is None or not shows_widgets:
+            await super().on_event(event)
+
     def on_mount(self) -> None:
         self.activate(self.first_focus())
 

@@ -12,6 +12,7 @@ import traceback
 from codecs import getincrementaldecoder
 from contextlib import suppress
 from select import select
+from time import monotonic
 from typing import Any
 
 from textual._xterm_parser import XTermParser
@@ -58,7 +59,9 @@ class TerminalDriver(LinuxDriver):
                 typed, is_early = decode(data.replace(b"\n", b"\r") if is_early else data), False
                 if "ESCDELAY" not in os.environ:
                     typed = self._with_esc_keys(typed)
+                came_at = monotonic()
                 for event in parser.feed(typed) if typed else ():
+                    event.time = came_at  # what came together is a burst, however slowly it is parsed
                     self.process_message(event)
             for event in parser.tick():
                 self.process_message(event)

@@ -136,13 +136,14 @@ class TypeaheadApp(App[None], inherit_bindings=False):
     def _is_loading(self) -> bool:
         return bool(running_jobs(self, IMMEDIATE, DELAYED))
 
-    async def _wait_until(self, is_ready: Callable[[], bool], seconds: float = LONGEST_WAIT_SECONDS) -> None:
+    async def _wait_until(self, is_ready: Callable[[], bool], seconds: float | None = None) -> None:
         """Textual signals neither an empty queue nor a finished job, so this polls.
 
         Work takes a few turns of the loop to pass from one widget to the next, so the condition must hold
         for several turns in a row. Most waits are over within tens of turns; a longer one spares the CPU.
         """
-        give_up_at, turns, ready_turns = monotonic() + seconds, 0, 0
+        give_up_at = monotonic() + (LONGEST_WAIT_SECONDS if seconds is None else seconds)
+        turns = ready_turns = 0
         while ready_turns < READY_TURNS and monotonic() < give_up_at:
             await asyncio.sleep(0 if ready_turns or turns < QUICK_TURNS else 0.001)
             turns, ready_turns = turns + 1, ready_turns + 1 if is_ready() else 0

@@ -160,7 +160,7 @@ def slow_store(tmp_path_factory):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_half_file(slow_store, tmp_path, number):
     command = [COMMAND, "export", "--db", slow_store, "--redact", "-o", tmp_path / "out.json"]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with subprocess.Popen(command) as process:
         while not any(tmp_path.iterdir()) and process.poll() is None:
             time.sleep(0.002)
         process.send_signal(number)

@@ -1,11 +1,13 @@
 """Signals, full disks, closed pipes and stores that hang, with the installed command."""
 
+import fcntl
+import io
 import os
 import resource
 import signal
 import subprocess
 import sys
-import time
+import termios
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,16 +18,9 @@ from sample_data.messages import user
 from tests.support.commands import COMMAND, answer, run
 from tests.support.proxy import delayed
 from tests.support.terminal import Terminal
+from tests.support.waiting import wait_until
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return found
 
 
 def workers_of(pid):
@@ -33,17 +28,21 @@ def workers_of(pid):
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         with suppress(OSError):  # its thread has ended
             children = listing.read_text().split()
-            found += [
-                int(one) for one in children if b"parallel" in Path(f"/proc/{one}/cmdline").read_bytes()
-            ]
+            found += [int(one) for one in children if b"workers" in Path(f"/proc/{one}/cmdline").read_bytes()]
     return found
 
 
 def freeze_a_worker(pid):
     """The job cannot end now, however fast the machine is."""
-    worker = wait_for(lambda: workers_of(pid))[0]
+    worker = wait_until(lambda: workers_of(pid))[0]
     os.kill(worker, signal.SIGSTOP)
     return worker
+
+
+def is_full(pipe):
+    """Whether less than one write's room is left. Elsewhere than on Linux, a pipe holds at least 16 kB."""
+    waiting = int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+    return waiting > (65536 if sys.platform == "linux" else 16384) - 2 * io.DEFAULT_BUFFER_SIZE
 
 
 def started(*arguments):
@@ -76,10 +75,8 @@ def test_a_killed_worker_is_an_error_and_not_a_clean_bill(many):
 def test_a_signal_ends_the_screen_in_the_middle_of_a_job(many, keys, stop, status):
     with Terminal([COMMAND, "--db", str(many)]) as terminal:
         terminal.until("In Leeds.")
-        for key in keys:
-            terminal.burst(0.2)
-            terminal.send(key)
-        worker = wait_for(lambda: terminal.burst(0.002) and workers_of(terminal.pid))[0]
+        terminal.send(keys)
+        worker = wait_until(lambda: terminal.burst(0.002) and workers_of(terminal.pid))[0]
         os.kill(worker, signal.SIGSTOP)
         terminal.child.kill(stop)
         assert terminal.exit_status() == status
@@ -92,9 +89,9 @@ def test_a_signal_ends_the_screen_in_the_middle_of_a_job(many, keys, stop, statu
 def test_a_signal_ends_a_command_whose_reader_has_stopped_reading(many, number):
     with started("export", "--db", many) as process:
         process.stdout.read(1)
-        time.sleep(0.3)  # the pipe fills
+        wait_until(lambda: is_full(process.stdout))
         process.send_signal(number)
-        assert process.wait(timeout=20) == 128 + number
+        assert process.wait(timeout=60) == 128 + number
         assert process.stderr.read() == ""
 
 
@@ -133,21 +130,22 @@ def test_indexing_without_room_goes_on_later(many, tmp_path):
 
 
 HANGING = """
-import threading
+import sys, threading
 from studio_tui import Agent, Studio
 class Hanging:
     def list_conversations(self, limit, user_id=None):
         return [{"ref": "stuck-one", "updatedAt": "2026-01-01T00:00:00Z", "messageCount": 1}]
     def get_conversation(self, ref):
+        open(sys.argv[1], "w").close()
         threading.Event().wait()
 raise SystemExit(Studio([Agent(id="a", memory=Hanging())]).run())
 """
 
 
-def test_a_custom_store_that_hangs_does_not_hold_up_exit():
-    with Terminal([sys.executable, "-c", HANGING]) as terminal:
+def test_a_custom_store_that_hangs_does_not_hold_up_exit(tmp_path):
+    with Terminal([sys.executable, "-c", HANGING, str(tmp_path / "hangs")]) as terminal:
         terminal.until("Hanging")
-        terminal.burst(0.3)
+        wait_until((tmp_path / "hangs").exists)
         terminal.send("q")
         assert terminal.exit_status() == 0
         assert terminal.is_restored
@@ -159,7 +157,8 @@ def test_the_screen_quits_while_postgres_hangs_in_a_scan(store_writer):
         terminal.until("Where is it?")
         proxy.is_silent = True
         terminal.send("u")
-        terminal.burst(0.3, patience=20)
+        terminal.until("By model")
+        wait_until(lambda: proxy.lost_requests)
         terminal.send("q")
         assert terminal.exit_status() == 0
         assert terminal.is_restored

@@ -74,7 +74,7 @@ def test_an_ordinary_reader_does_lose_the_writers_messages(path):
     with live_writer(path) as tally, closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
         db.execute("BEGIN")
         db.execute("SELECT count(*) FROM anvia_memory_messages").fetchall()
-        time.sleep(0.3)
+        tally.wait_for_failure()
         db.rollback()
     assert tally.failed > 0
 

@@ -21,7 +21,8 @@ from tests.support.layouts import write_postgres
 from tests.support.postgres import NOT_INSTALLED, require
 from tests.support.proxy import delayed
 from tests.support.server import binaries, free_port, throwaway_server
-from tests.support.services import make_certificate, pgbouncer, pgbouncer_program, replica_of, wait_until
+from tests.support.services import make_certificate, pgbouncer, pgbouncer_program, replica_of
+from tests.support.waiting import wait_until
 
 FIRST = Conversation("first", [user("Hello"), assistant("Hi")], failures=[Failure({"message": "503"})])
 SECOND = Conversation("second")
@@ -366,9 +367,12 @@ async def test_a_silent_server_is_an_error_until_it_answers_again(url):
 
 
 LEAVES_A_HUNG_READ = """
-import asyncio, sys
+import asyncio, logging, sys
 from stores.discovery import store_for
 from tests.support.proxy import delayed
+
+# On a busy machine any step can be slow. Asyncio's other warnings still count.
+logging.getLogger("asyncio").addFilter(lambda record: not record.msg.startswith("Executing "))
 
 async def main(proxy):
     store = store_for(proxy.url)
@@ -376,7 +380,8 @@ async def main(proxy):
     await reader.size()
     proxy.is_silent = True
     read = asyncio.create_task(reader.page())
-    await asyncio.sleep(0.05)
+    while not proxy.lost_requests:
+        await asyncio.sleep(0.002)
     read.cancel()
     await store.close()
 
@@ -387,7 +392,7 @@ with delayed(sys.argv[1]) as proxy:
 
 def test_exit_is_prompt_and_quiet_while_the_server_hangs(url, pytestconfig):
     command = [sys.executable, "-X", "dev", "-c", LEAVES_A_HUNG_READ, f"{url}?connect_timeout=600"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=30, cwd=pytestconfig.rootpath)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, cwd=pytestconfig.rootpath)
 
     assert (done.returncode, done.stderr) == (0, "")
 

@@ -14,6 +14,7 @@ class Proxy:
         self.is_silent = False  # set it, and bytes vanish while connections stay open
         self.closing_delay = 0.001  # seconds from one side's last words to the other's end of file
         self.round_trips = 0  # times that a client spoke after the server had
+        self.lost_requests = 0  # times that a client spoke while it was silent
         self._port, self._one_way = port, delay_ms / 2000
 
     async def connect(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -26,6 +27,7 @@ class Proxy:
                 while data := await source.read(1 << 20):
                     self.round_trips += is_request and not awaits_answer
                     awaits_answer = is_request
+                    self.lost_requests += is_request and self.is_silent
                     if not self.is_silent:
                         loop.call_later(self._one_way, sink.write, data)
             await asyncio.sleep(self._one_way + self.closing_delay)

@@ -11,6 +11,7 @@ from studio_tui.core.project.agents import Setup
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.ui.app import StudioApp
+from tests.support.waiting import PATIENCE_SECONDS
 
 NOW = datetime(2026, 12, 18, 16, 45, tzinfo=UTC)
 WIDE, SMALL = (140, 36), (80, 24)
@@ -32,7 +33,7 @@ class Driver:
 
     async def settle(self):
         """Until nothing is loading any more."""
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(PATIENCE_SECONDS):
             await self.app.settled()
             await self.pilot.pause(0)
         if self.app.bugs:
@@ -47,12 +48,16 @@ class Driver:
         await self.pilot.press(*text)
         await self.settle()
 
-    async def until(self, text, timeout=20):
+    async def until(self, text):
         """For what follow mode brings."""
-        async with asyncio.timeout(timeout):
-            while text not in self.text:
-                await self.pilot.pause(0.02)
+        await self.sees(text)
         await self.settle()
+
+    async def sees(self, text):
+        """Until the text is on the screen, whatever is still loading."""
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while text not in self.text:
+                await asyncio.sleep(0.01)
 
     @property
     def text(self):

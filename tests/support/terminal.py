@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 import pexpect
 import pyte
 
+from tests.support.waiting import PATIENCE_SECONDS
+
 RESTORED = (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?1000l")
 """The normal screen, the cursor, and no mouse reports."""
 
@@ -62,11 +64,11 @@ class Terminal:
         self._screen.resize(height, width)
         self.child.setwinsize(height, width)
 
-    def until(self, *texts: str, timeout: float = 20) -> float:
+    def until(self, *texts: str, timeout: float = PATIENCE_SECONDS) -> float:
         """Milliseconds from the last key, or from the start, until the screen held all these texts."""
         return self.until_screen(lambda screen: all(text in screen for text in texts), timeout)
 
-    def until_screen(self, is_ready: Callable[[str], bool], timeout: float = 20) -> float:
+    def until_screen(self, is_ready: Callable[[str], bool], timeout: float = PATIENCE_SECONDS) -> float:
         deadline, arrivals = time.monotonic() + timeout, [(time.perf_counter(), len(self.output))]
         while time.monotonic() < deadline:
             # Emulating is slow, so it waits for a pause, and goes by when each chunk came.
@@ -88,7 +90,14 @@ class Terminal:
             last = time.perf_counter()
         return Burst((last - self._since) * 1000, len(self.output) - start)
 
-    def exit_status(self, timeout: float = 20) -> int | None:
+    def until_silent(self, seconds: float) -> None:
+        """Until nothing has come for so long. It fails if the screen keeps being painted."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._read(seconds):
+            if time.monotonic() > deadline:
+                raise TimeoutError("it never fell silent")
+
+    def exit_status(self, timeout: float = PATIENCE_SECONDS) -> int | None:
         deadline = time.monotonic() + timeout
         while self._read(0.05) or self.child.isalive():
             if time.monotonic() > deadline:

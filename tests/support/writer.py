@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,6 +21,8 @@ class Tally:
 
     appended: int = 0
     failed: int = 0
+    wait_for_failure: Callable[[], object] | None = None
+    """Blocks until an append has failed."""
 
 
 @contextmanager
@@ -28,11 +31,11 @@ def live_writer(path, pause=0.0, synchronous="FULL"):
     command = [sys.executable, __file__, str(path), str(pause), synchronous]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as writer:
         assert writer.stdout.readline() == "writing\n"
-        tally = Tally()
+        tally = Tally(wait_for_failure=writer.stdout.readline)
         try:
             yield tally
         finally:
-            tally.appended, tally.failed = map(int, writer.communicate("stop\n", timeout=30)[0].split())
+            tally.appended, tally.failed = map(int, writer.communicate("stop\n", timeout=60)[0].split()[-2:])
 
 
 def append(db, ref=SESSION_ID, texts=None):
@@ -72,6 +75,8 @@ def _write(path, pause, synchronous):
             append(db)
             appended += 1
         except sqlite3.OperationalError:
+            if not failed:
+                print("failed", flush=True)
             failed += 1
             db.rollback()
         time.sleep(float(pause))

@@ -44,12 +44,6 @@ def gate(monkeypatch):
     return permits
 
 
-async def wait_for(screen, text):
-    async with asyncio.timeout(20):
-        while text not in screen.text:
-            await screen.pilot.pause(0.01)
-
-
 async def test_enter_opens_the_row_that_gets_the_400s_and_esc_comes_back():
     async with running() as screen:
         await screen.press("c")
@@ -64,7 +58,7 @@ async def test_enter_opens_the_row_that_gets_the_400s_and_esc_comes_back():
 async def test_findings_stream_in_errors_first_and_the_cursor_stays_on_its_own(faulty, gate):
     async with running(faulty) as screen:
         await screen.pilot.press("c")
-        await wait_for(screen, "2 of 6 conversations")
+        await screen.sees("2 of 6 conversations")
         await screen.pilot.press("j")
         gate.release()
         gate.release()
@@ -77,7 +71,7 @@ async def test_findings_stream_in_errors_first_and_the_cursor_stays_on_its_own(f
 async def test_esc_cancels_and_keeps_what_was_found(faulty, gate):
     async with running(faulty) as screen:
         await screen.pilot.press("c")
-        await wait_for(screen, "2 of 6 conversations")
+        await screen.sees("2 of 6 conversations")
         await screen.press("escape")
         assert "Cancelled after 2 of 6 conversations · 1 error · 1 warning" in screen.text
         for _ in range(3):

@@ -73,5 +73,6 @@ async def test_the_name_stays_while_an_export_runs(tmp_path, monkeypatch):
         await screen.press("x")
         name = screen.app.focused.value
         await screen.pilot.press("enter", "z")
+        await screen.sees("Exporting")
         await screen.pilot.pause()
         assert "Exporting" in screen.text and screen.app.focused.value == name

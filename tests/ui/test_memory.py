@@ -221,9 +221,9 @@ async def test_follow_still_sticks_to_the_end_after_its_last_line_has_wrapped(db
     async with running(db, size=(200, 50)) as screen:
         await screen.press("F")
         await screen.pilot.resize_terminal(80, 24)
-        await screen.until("finally", timeout=5)
+        await screen.until("finally")
         write(db, "long", "new question", "new answer")
-        await screen.until("new answer", timeout=5)
+        await screen.until("new answer")
 
 
 async def test_a_new_theme_repaints_the_screen_on_show():

@@ -78,9 +78,7 @@ async def test_hits_stream_in_and_escape_cancels():
         await screen.press("f")
         await screen.type("needle")
         screen.app.simulate_key("enter")
-        async with asyncio.timeout(10):
-            while "a needle" not in screen.text:
-                await screen.pilot.pause(0.01)
+        await screen.sees("a needle")
         assert "50% · 1 hit in 1 conversation · Esc cancels" in screen.text
         await screen.press("escape")
         assert "Cancelled at 50%" in screen.text and "a needle" in screen.text

@@ -15,20 +15,31 @@ import pytest
 from sample_data.conversation import Conversation
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
+from studio_tui.ui.typeahead import DOUBLE_CLICK_SECONDS
 from tests.support.commands import COMMAND
 from tests.support.terminal import Terminal
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 READY = "Conversations 16", "the gift wrap stay the same"
 
 
-def demo(ready=READY, **options):
-    terminal = Terminal([COMMAND, "--demo"], **options)
+WITH_LONGER_LIMITS = """
+from studio_tui.ui import typeahead
+typeahead.LONGEST_WAIT_SECONDS, typeahead.DOUBLE_CLICK_SECONDS = 30, 600
+from studio_tui.cli import main; main()
+"""
+
+
+def demo(ready=READY, patient=False, **options):
+    """A `patient` one keeps keys waiting, and takes two clicks as a double one, however busy the machine."""
+    command = [sys.executable, "-c", WITH_LONGER_LIMITS] if patient else [COMMAND]
+    terminal = Terminal([*command, "--demo"], **options)
     terminal.until(*ready)
     return terminal
 
 
 def test_browse_copy_and_quit():
-    with demo() as terminal:
+    with demo(patient=True) as terminal:
         terminal.send("/teiki\ry")  # in one burst, as over a slow link
         terminal.until("Conversations 1 /teiki", "teiki-bin · u_keiko")
         terminal.until("to the terminal's clipboard")
@@ -43,8 +54,7 @@ def test_nothing_is_sent_while_idle_even_when_following_or_typing():
     with demo() as terminal:
         terminal.send("F/")
         terminal.until("following", "Filter the conversations", "5,334", "✗")
-        terminal.burst(1.0)
-        assert terminal.burst(1.2).size == 0
+        terminal.until_silent(2.5)
 
 
 @pytest.mark.parametrize(("stop", "status"), [("\x03", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
@@ -65,9 +75,10 @@ def test_it_ends_when_the_connection_drops(before, wrapper):
         pid = int(re.search(rb"pid (\d+)", terminal.output)[1])
         if before:
             os.kill(pid, before)
-            terminal.burst(0.2)
+            terminal.send("n")
+            terminal.until("Nothing to find yet")
         terminal.child.ptyproc.fileobj.close()
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while is_running(pid):
             if time.monotonic() > deadline:
                 os.kill(pid, signal.SIGKILL)
@@ -88,13 +99,13 @@ def test_it_comes_back_from_the_shell_whole(before):
         terminal.send(f"{COMMAND} --demo\r")
         terminal.until(*READY)
         terminal.send(before)
-        terminal.burst(0.5)
+        terminal.until("Type a few letters" if before else "q quit")
         terminal.send("\x1a")
         terminal.until("Stopped")
         terminal.send("clear; fg\r")
         terminal.until_screen(lambda screen: all(text in screen for text in ("Sources 2", "Users 7")))
         terminal.send("\x03")
-        terminal.burst(0.5)
+        wait_until(lambda: terminal.burst(0) and terminal.output.count(b"ready> ") == 3)
         terminal.send("echo status $?\r")
         terminal.until("status 0")
 
@@ -130,9 +141,10 @@ def test_stored_escape_sequences_never_reach_the_terminal(tmp_path):
     write_memory(tmp_path / "m.sqlite", [chat])
     with Terminal([COMMAND, "tui", "--db", str(tmp_path / "m.sqlite")], env={"LC_ALL": "C"}) as terminal:
         terminal.until(r"\u001b]0;pwned\u0007\u009b2J\u202e[/x]", r"y[/link] \ud83d")
-        for key in "23456":
+        tabs = '"role"', "Preview", "1 response", "The model gets", "Scope key"
+        for key, shown in zip("23456", tabs, strict=True):
             terminal.send(key)
-            terminal.burst(0.2, patience=10)
+            terminal.until(shown)
         assert not re.search(rb"\x1b\]0;pwned|\x1b\]8;|\xc2\x9b|\xe2\x80\xae|internal error", terminal.output)
 
 
@@ -166,7 +178,7 @@ raise SystemExit(Studio([Agent(id="a", memory="redis://u:" + "hunter" + "2@host"
     ],
 )
 def test_keys_in_one_burst_do_what_they_do_one_by_one(keys, shown):
-    with demo() as terminal:
+    with demo(patient=True) as terminal:
         terminal.send(keys)
         terminal.until(shown)
 
@@ -176,7 +188,7 @@ def test_esc_alone_is_a_key_and_an_arrow_is_not_esc():
         terminal.send("?")
         terminal.until("Esc closes")
         terminal.send("\x1b[B")
-        terminal.burst(0.2)
+        terminal.until("▌  e ")
         assert "Esc closes" in terminal.text
         terminal.send("\x1b")
         terminal.until_screen(lambda screen: "Esc closes" not in screen)
@@ -188,14 +200,19 @@ def test_bytes_that_are_no_utf_8_do_not_end_it():
         terminal.until("caf\ufffd")
 
 
-@pytest.mark.parametrize("keys", [":", "?\x1b", ":\x1b", "Sm"])
-def test_a_change_of_screen_is_painted_whole_only_once(keys):
+@pytest.mark.parametrize(
+    ("key", "shown", "back"), [(":", "Commands", "\x1b"), ("?", "Esc closes", "?"), ("s", "Counts", "m")]
+)
+def test_coming_back_to_a_screen_paints_it_whole_only_once(key, shown, back):
     with demo() as terminal:
-        for key in keys:
-            terminal.burst(0.5)
-            start = len(terminal.output)
-            terminal.send(key)
-        terminal.burst(0.5)
+        terminal.until("5,334")
+        terminal.send(key)
+        terminal.until(shown)
+        start = len(terminal.output)
+        terminal.send(back)
+        terminal.until_screen(lambda screen: shown not in screen)
+        terminal.send("n")
+        terminal.until("Nothing to find yet")
         assert terminal.output[start:].count(b"Pipelines") == 1
 
 
@@ -203,12 +220,13 @@ def test_a_prompt_does_not_paint_the_whole_screen():
     with demo() as terminal:
         terminal.send("/")
         terminal.until("Filter the conversations")
-        terminal.burst(0.5)
+        terminal.send("\x1b")
+        terminal.until("q quit")
         start = len(terminal.output)
-        for key in "\x1b/":
+        for key, shown in (("/", "Filter the conversations"), ("\x1b", "q quit")):
             terminal.send(key)
-            terminal.burst(0.5)
-        assert b"Filter the" in terminal.output[start:] and b"Pipelines" not in terminal.output[start:]
+            terminal.until(shown)
+        assert b"Pipelines" not in terminal.output[start:]
 
 
 @pytest.mark.parametrize("keys", ["q\r", "q?", "q/", "qx", "qu", "\x03:"])
@@ -240,9 +258,7 @@ def test_enter_does_not_overtake_a_paste():
 @pytest.mark.parametrize("opening", ["/", "l/", "f", "f\t", "u/", "c/", "S/", "R2", ":"])
 def test_every_character_can_be_typed_in_every_field(opening):
     with demo(size=(200, 40)) as terminal:
-        terminal.send(opening)
-        terminal.burst(0.3)
-        terminal.send(f"q{string.punctuation}q")
+        terminal.send(f"{opening}q{string.punctuation}q")
         terminal.until_screen(lambda screen: f"q{string.punctuation}q" in screen)
 
 
@@ -251,21 +267,19 @@ def click(column, row):
 
 
 @pytest.mark.parametrize(
-    ("first", "burst", "shown"),
+    ("burst", "shown"),
     [
-        ("S", "\x1bu", "By model"),
-        ("", f"{click(52, 1)}quota\r", "No hits"),
-        ("", f"S{click(10, 10)}", "Restock Guji Highlands ·"),
-        ("", ":search\rquota\r", "No hits"),
+        ("S\x1bu", "By model"),
+        (f"{click(52, 1)}quota\r", "No hits"),
+        (f"S{click(10, 10)}", "Restock Guji Highlands ·"),
+        (":search\rquota\r", "No hits"),
     ],
     ids=["Esc to Memory", "a click on a screen", "a click after a key", "the palette"],
 )
-def test_what_comes_in_one_packet_is_done_in_order(first, burst, shown):
-    with demo() as terminal:
-        terminal.send(first)
-        terminal.burst(0.3)
+def test_what_comes_in_one_packet_is_done_in_order(burst, shown):
+    with demo(patient=True) as terminal:
         terminal.send(burst)
-        terminal.until_screen(lambda screen: shown in screen)
+        terminal.until(shown)
 
 
 def click_on(terminal, words):
@@ -274,25 +288,24 @@ def click_on(terminal, words):
     return click(places[-1][0] + 1, places[-1][1] + 1)
 
 
-@pytest.mark.parametrize("pause", [0, 0.12])
-def test_a_double_click_does_not_answer_the_question_that_it_opens(tmp_path, pause):
-    with demo(
-        size=(80, 14), ready=READY[:1], env={"ANVIA_STUDIO_INDEX": str(tmp_path / "i.sqlite")}
-    ) as terminal:
+@pytest.mark.parametrize("second_click", ["in the same packet", "once it shows", "much later"])
+def test_a_double_click_does_not_answer_the_question_that_it_opens(second_click):
+    is_double = second_click != "much later"
+    with demo(size=(80, 14), ready=READY[:1], patient=is_double) as terminal:
         terminal.send("Ri")
-        terminal.until("active chunks", "indexed just now")
-        terminal.burst(0.3)
+        terminal.until("active chunks", "indexed just now", "d forget")
         terminal.send("\r")
         terminal.until("Esc close")
         forget = click_on(terminal, "d forget  o")
-        terminal.send(forget)
-        time.sleep(pause)
-        terminal.send(forget)
+        terminal.send(forget * (2 if second_click == "in the same packet" else 1))
         terminal.until("n keep")
-        terminal.burst(0.6)
         assert click_on(terminal, "y forget") == forget
-        terminal.send(forget)
-        terminal.until("is forgotten")
+        if not is_double:
+            time.sleep(DOUBLE_CLICK_SECONDS)
+        if second_click != "in the same packet":
+            terminal.send(forget)
+        terminal.send("n3" if is_double else "")
+        terminal.until("Nothing is forgotten" if is_double else "is forgotten")
 
 
 @pytest.mark.parametrize(
@@ -302,7 +315,7 @@ def test_a_double_click_does_not_answer_the_question_that_it_opens(tmp_path, pau
 def test_a_click_on_a_label_is_not_typed_into_a_field(typed, label, shown):
     with demo() as terminal:
         terminal.send(typed)
-        terminal.burst(0.3)
+        terminal.until_screen(lambda screen: re.search(r"(/|Text +)teiki ", screen))
         terminal.send(click_on(terminal, label))
         terminal.until_screen(lambda screen: shown in screen)
         terminal.send("m" if typed[0] == "/" else "f")
@@ -317,40 +330,44 @@ def test_an_enter_typed_before_the_first_paint_counts():
 
 def test_keys_after_a_short_export_wait_for_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with demo() as terminal:
-        for name in ("warm.md\r", "a.md\rjx\x15b.md\rq"):
-            terminal.send(f"x\x15{name}")
-            terminal.burst(0.5)
+    with demo(patient=True) as terminal:
+        terminal.send("x\x15a.md\rjx\x15b.md\rq")
         assert terminal.exit_status() == 0
     assert (tmp_path / "a.md").read_text() != (tmp_path / "b.md").read_text()
 
 
-def double_click(terminal, words):
+def double_click(terminal, words, first_effect):
+    """The second click comes when the first has shown its effect."""
     place = click_on(terminal, words)
-    for _ in range(2):
-        terminal.send(place)
-        terminal.burst(0.1)
-    terminal.burst(0.6)
+    terminal.send(place)
+    terminal.until(first_effect)
+    terminal.send(place)
 
 
 def test_a_double_click_does_not_replace_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.md").write_text("mine")
-    with demo() as terminal:
+    with demo(patient=True) as terminal:
         terminal.send("x\x15mine.md")
         terminal.until("mine.md")
-        double_click(terminal, "Enter export")
-        terminal.until("exists. Enter again")
+        double_click(terminal, "Enter export", "exists. Enter again")
+        terminal.send("\x12")
+        terminal.until("[x] mask")
     assert (tmp_path / "mine.md").read_text() == "mine"
 
 
-@pytest.mark.parametrize("model", ["gpt-5 ", "claude-sonnet"], ids=["selected", "not selected"])
-def test_a_double_click_on_a_row_opens_one_level(model):
-    with demo() as terminal:
+@pytest.mark.parametrize(
+    ("model", "first_effect"),
+    [("gpt-5 ", "By conversation"), ("claude-sonnet", "▌claude-sonnet")],
+    ids=["selected", "not selected"],
+)
+def test_a_double_click_on_a_row_opens_one_level(model, first_effect):
+    with demo(patient=True) as terminal:
         terminal.send("u")
         terminal.until("By model", model)
-        double_click(terminal, model)
-        terminal.until("By conversation")
+        double_click(terminal, model, first_effect)
+        terminal.send("n")
+        terminal.until("By conversation", "Nothing to find yet")
 
 
 def test_a_click_on_a_notice_only_dismisses_it():

@@ -25,6 +25,7 @@ class Columns(Horizontal):
         self.hidden_bar = Bar()
         """The line that names the columns that are out of sight, and what is selected in them."""
         self._columns = columns
+        self._shown: Sequence[ScreenColumn] = columns
 
     @cached_property
     def focusable_widgets(self) -> list[Widget]:
@@ -43,7 +44,7 @@ class Columns(Horizontal):
         if self.active is None:
             return
         (width, height), around_active = self.app.size, self.active.ancestors
-        shown = self._fitting(next(one for one in self._columns if one in around_active), width)
+        self._shown = shown = self._fitting(next(one for one in self._columns if one in around_active), width)
         spare = width - sum(column.least_width for column in shown)
         for column in self._columns:
             column.display = column in shown
@@ -69,8 +70,9 @@ class Columns(Horizontal):
         return sorted(shown, key=columns.index)
 
     def _name_hidden_columns(self) -> None:
-        shown = [index for index, column in enumerate(self._columns) if column.display]
-        left, right = _summary(self._columns[: shown[0]]), _summary(self._columns[shown[-1] + 1 :])
+        columns = self._columns
+        left = _summary(columns[: columns.index(self._shown[0])])
+        right = _summary(columns[columns.index(self._shown[-1]) + 1 :])
         self.hidden_bar.display = bool(left or right) and not self.zoomed
         self.hidden_bar.set_items(
             [BarItem(Text.assemble(("◂ h ", ACCENT), left), "shift+tab")] if left else [],
