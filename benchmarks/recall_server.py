@@ -24,7 +24,7 @@ from studio_tui.recall.scope import Scope
 
 USERS = 1000
 AT_ONCE = 8
-APPENDS = 15
+APPENDS = 50
 
 
 @dataclass
@@ -88,10 +88,10 @@ async def _long_conversation(store: Path, index: Path) -> list[Result]:
         while not first.done():
             beside.append(await server.call_ms(other, QUERIES[0]))
         after, warm = [], []
-        for number in range(APPENDS):
+        for number, query in zip(range(APPENDS), cycle(QUERIES)):
             _append(store, f"Message number {number} is about my refund.")
-            after.append(await server.call_ms(owner, QUERIES[0]))
-            warm.append(await server.call_ms(owner, QUERIES[0]))
+            after.append(await server.call_ms(owner, query))
+            warm.append(await server.call_ms(owner, query))
     return [
         Result(
             "a call while another user's 100,000 messages are first indexed, p95",
@@ -101,8 +101,8 @@ async def _long_conversation(store: Path, index: Path) -> list[Result]:
         ),
         Result(
             "a call after one new message in 100,000",
-            statistics.median(after),
-            baseline=statistics.median(warm),
+            statistics.mean(after),
+            baseline=statistics.mean(warm),
             baseline_name="a warm call",
             target=2,
         ),

@@ -150,6 +150,14 @@ class MemoryReader(ABC):
         histories = await self._open_history(ref)
         return [record for history in histories for record in history.records if record.position in positions]
 
+    async def tail(self, ref: str, start: int, limit: int) -> History | None:
+        """The first record and those from `start` on, at a cost that does not grow with the conversation.
+
+        Its messages are not counted, and its failures not read. None if the store cannot do that, or if
+        there may be more than `limit` such records.
+        """
+        return None
+
     async def positions_with(self, ref: str, positions: range, text: str) -> Collection[int]:
         """Those whose record may hold the text, where that is quicker to tell than to read them."""
         return positions

@@ -209,7 +209,7 @@ class SqlLists(MemoryReader):
         )
 
     async def _newest_first(self, where: Filter, *columns: str) -> list[Row]:
-        s, q = self.sessions, Query(may_spill=True)
+        s, q = self.sessions, Query(may_spill=where.user is None)  # Spilling takes a large cache too.
         return await self._ask_sessions(
             q.of(f"""
                 SELECT {", ".join([as_text(s.ref), *columns])} FROM {s.table.sql} AS s

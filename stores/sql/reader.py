@@ -117,6 +117,15 @@ class SqlReader(SqlLists):
         rows = (await self._rows([(ref, positions)]))[ref]
         return [record async for some in self._decode(ref, rows, media) for record in some]
 
+    async def tail(self, ref: str, start: int, limit: int) -> History | None:
+        for row in await self._session_rows([ref], *self._head_sql[-3:]):
+            checkpoint, first, last = row[-3:]
+            if first is not None and first < start <= last < start + limit:
+                windows = range(first, first + 1), range(start, last + 1)
+                records = [one for span in windows for one in await self.records(ref, span, media=False)]
+                return History(self._conversation(row, 0, None), records, [], self.checkpoint(checkpoint))
+        return None
+
     def may_hold(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
         """SQL that is true wherever one of these cells holds the text, and seldom elsewhere."""
         from stores.db.prefilter import sieve_for

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -14,6 +14,8 @@ from studio_tui.recall.passages import Secrets, digest_of, memorable_text, origi
 from studio_tui.recall.scope import Ownership
 from studio_tui.recall.words import searchable, storable
 
+LONG = 200
+"""Messages. During a call, only the new end of such a conversation is read."""
 MAX_APPENDED = 1000
 """More new messages than this are read with the rest of their conversation, in bounded parts."""
 
@@ -46,7 +48,7 @@ class Document:
     compacted_below: int = 0
     """Rows that are missing before this position were deleted by compaction, and stay recallable."""
     ending: str = ""
-    """A hash of its last row and its checkpoint, by which a later read knows that it was only added to."""
+    """What tells a later read that a long conversation was only added to."""
     follows: str | None = None
     """Set if these are only further chunks: the ending that the indexed document must have."""
     is_appended: bool = False
@@ -69,31 +71,40 @@ class _Statement(NamedTuple):
 
 async def read_documents(ownership: Ownership, reader: MemoryReader, refs: Sequence[str]) -> list[Document]:
     documents: dict[str, Document] = {}
+    first: list[Record] = []
     async for history in reader.stream(refs, media=False):
         part = _document(history, ownership)
-        if (whole := documents.setdefault(part.ref, part)) is not part:
+        if (whole := documents.setdefault(part.ref, part)) is part:
+            first = history.records[:1]
+        else:
             whole.chunks += part.chunks
             whole.compacted_below = max(whole.compacted_below, part.compacted_below)
-            whole.ending = part.ending
-            await asyncio.sleep(0)  # A long conversation must not hold up a server's other calls.
+        if history.conversation.message_count >= LONG:
+            whole.ending = _ending(first + history.records[-1:], history.checkpoint)
+        await asyncio.sleep(0)  # Reading must not hold up a server's other calls.
     return list(documents.values())
 
 
 async def read_appended(
     ownership: Ownership, reader: MemoryReader, ref: str, indexed: Indexed
 ) -> Document | None:
-    """Only a conversation's new messages, or None if more than that has changed."""
-    outline = await reader.outline(ref)
-    if not (outline and 0 < len(outline.positions) - indexed.messages <= MAX_APPENDED):
+    """Only a long conversation's new messages, or None if more than that may have changed."""
+    history = await reader.tail(ref, int(indexed.ending.split()[0]), MAX_APPENDED)
+    if not history:
         return None
-    window = range(outline.positions[indexed.messages - 1], outline.positions[-1] + 1)
-    records = await reader.records(ref, window, media=False)
-    if _ending(records[:1], outline.checkpoint) != indexed.ending:
+    ends, new = history.records[:2], history.records[2:]
+    if not new or _ending(ends, history.checkpoint) != indexed.ending:
         return None
-    document = _document(History(outline.conversation, records, [], outline.checkpoint), ownership)
-    document.chunks = [chunk for chunk in document.chunks if chunk.position != window.start]
-    document.follows, document.is_appended = indexed.ending, True
-    return None if document.compacted_below else document
+    # The last row that is indexed is read for its secrets, which the new ones may repeat.
+    document = _document(replace(history, records=history.records[1:]), ownership)
+    return replace(
+        document,
+        chunks=[chunk for chunk in document.chunks if chunk.position >= new[0].position],
+        messages=indexed.messages + len(new),
+        ending=_ending([ends[0], new[-1]], history.checkpoint),
+        follows=indexed.ending,
+        is_appended=True,
+    )
 
 
 def chunks_of(
@@ -143,14 +154,13 @@ def _document(history: History, ownership: Ownership) -> Document:
         agent=ownership.agent(conversation),
         messages=conversation.message_count,
         compacted_below=compacted_below,
-        ending=_ending(history.records, checkpoint),
     )
 
 
-def _ending(records: Sequence[Record], checkpoint: Checkpoint | None) -> str:
-    if not records:
-        return ""
-    last = records[-1]
-    said = last.message and memorable_text(last.message)
+def _ending(ends: Sequence[Record], checkpoint: Checkpoint | None) -> str:
+    """The last position, and a hash of the first and last rows and of the checkpoint."""
+    rows = [
+        (one.position, one.role, one.created_at, one.message and memorable_text(one.message)) for one in ends
+    ]
     summary = checkpoint and (checkpoint.through, checkpoint.summary and checkpoint.summary.text)
-    return f"{digest_of(ascii((last.position, last.role, last.created_at, said, summary))):x}"
+    return f"{ends[-1].position} {digest_of(ascii((rows, summary))):x}" if ends else ""

@@ -31,8 +31,6 @@ READ_AT_ONCE = 100
 WRITE_AT_ONCE = 15_000
 """Chunks: others wait for one such transaction at most."""
 WRITE_AT_ONCE_IN_CALL = 1000
-LONG = 200
-"""Messages. During a call, only the new end of such a conversation is read."""
 NOTED_EVERY = timedelta(minutes=1)
 
 
@@ -108,7 +106,7 @@ class Indexer:
     async def _append(self, source: Source, source_id: int, refs: list[str]) -> list[str]:
         """Index the new ends of the long conversations, and give the refs that must be read whole."""
         ownership, done = Ownership.of(self.workspace, source), set()
-        long_ones = await self.index.read(documents.long_ones, source_id, refs, LONG, ownership.stamp(""))
+        long_ones = await self.index.read(documents.long_ones, source_id, refs, ownership.stamp(""))
         for ref, indexed in long_ones.items():
             end = await read_appended(ownership, source.reader, ref, indexed)
             if end and not await self._write(source_id, [end], set(), sys.maxsize):

@@ -13,7 +13,7 @@ import pytest
 from sample_data.conversation import moment
 from stores import StoreError
 from studio_tui.core.project.agents import Agent, Setup
-from studio_tui.recall import indexing
+from studio_tui.recall import chunking, indexing
 from studio_tui.recall.index import file as index
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import filler, talk
@@ -157,7 +157,7 @@ async def test_a_full_disk_still_answers_and_gives_nothing_that_was_cleared(worl
 
 
 async def test_a_call_reads_only_the_new_end_of_a_long_conversation(world, monkeypatch):
-    said = filler(indexing.LONG)
+    said = filler(chunking.LONG)
     recall = await world.indexed(talk("a", *said))
     world.rewrite(talk("a", *said, "The code is amber."))
     with monkeypatch.context() as patched:
@@ -176,7 +176,7 @@ async def test_a_call_reads_only_the_new_end_of_a_long_conversation(world, monke
     ],
 )
 async def test_a_long_conversation_that_changed_in_another_way_is_read_whole(world, changed):
-    said = filler(indexing.LONG)
+    said = filler(chunking.LONG)
     recall = await world.indexed(talk("a", *said))
     world.rewrite(talk("a", *changed(said)))
     await recall.keep_current(Scope("ana"))
@@ -184,7 +184,7 @@ async def test_a_long_conversation_that_changed_in_another_way_is_read_whole(wor
 
 
 async def test_a_row_rewritten_beside_an_append_is_seen_by_the_next_run(world):
-    said = filler(indexing.LONG)
+    said = filler(chunking.LONG)
     recall = await world.indexed(talk("a", *said))
     world.rewrite(talk("a", "The code is amber.", *said[1:], "More."))
     await recall.keep_current(Scope("ana"))

@@ -55,12 +55,12 @@ def stamps(db: Db, source: int, user: str | None = None, agents: Sequence[str] =
     return dict(rows)
 
 
-def long_ones(db: Db, source: int, refs: Sequence[str], messages: int, rules: str) -> dict[str, Indexed]:
-    """Those with at least so many messages whose stamp ends in `rules`, and so need no second reading."""
+def long_ones(db: Db, source: int, refs: Sequence[str], rules: str) -> dict[str, Indexed]:
+    """Those that have an ending, and a stamp that ends in `rules`: they need not be read whole again."""
     rows = db.execute(
         """SELECT ref, messages, ending, stamp FROM json_each(?) CROSS JOIN documents
-           ON source = ? AND ref = value WHERE messages >= ?""",
-        (json.dumps(list(refs)), source, messages),
+           ON source = ? AND ref = value WHERE ending != ''""",
+        (json.dumps(list(refs)), source),
     )
     return {ref: Indexed(count, ending) for ref, count, ending, stamp in rows if stamp.endswith(rules)}
 

@@ -24,8 +24,6 @@ PATIENCE = 120.0
 BRIEFLY = 0.01
 ANOTHER_PATH = "Give --index a new path."
 READERS = 3
-READER_CACHE_KB = 2000
-WRITER_CACHE_KB = 16000
 
 _NO_SPACE = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 
@@ -66,7 +64,7 @@ class Index:
 
         def run() -> T:
             with suppress(IndexFull), self._explained():
-                return read(self._connection(READER_CACHE_KB))
+                return read(self._connection())
             with self._explained(), self._opening, closing(_connect(self.path, alone=True)) as db:
                 return read(db)
 
@@ -84,7 +82,7 @@ class Index:
     ) -> T:
         def run() -> T:
             with self._explained():
-                return work(self._connection(WRITER_CACHE_KB), *args, **kwargs)
+                return work(self._connection(), *args, **kwargs)
 
         return await asyncio.wrap_future(self._writer.submit(run))
 
@@ -98,13 +96,12 @@ class Index:
             db.execute("SELECT 1")  # This uses up the interrupt, which would stop the last checkpoint.
             db.close()
 
-    def _connection(self, cache_kb: int) -> Db:
+    def _connection(self) -> Db:
         """This thread's own."""
         thread = threading.get_ident()
         if thread not in self._connections:
             with self._opening:
-                self._connections[thread] = db = _connect(self.path)
-            db.execute(f"PRAGMA cache_size = -{cache_kb}")
+                self._connections[thread] = _connect(self.path)
         return self._connections[thread]
 
     @contextmanager
