@@ -1,8 +1,11 @@
 """Stored Markdown to lines. Links show their address, and nothing becomes a clickable target."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
@@ -10,15 +13,53 @@ from studio_tui.render.table import fit
 from studio_tui.render.text import ACCENT, MUTED, safe, visible
 from studio_tui.render.wrapping import wrap, wrap_code
 
-# HTML and link definitions stay as they are written: rendered, they would hide stored text.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+
+class _Parser(MarkdownIt):
+    """Leaves addresses as they are written."""
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+# HTML, entities and link definitions stay as they are written: rendered, they would hide stored text.
+_PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.disable(["reference", "entity"])
+_SYNTAX = re.compile(r"""[\s*_~`#>|+=:.!<()\[\]\\"'-]+""")
 _INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 _MIN_WIDTH = 4
 
 
 def draw_markdown(text: str, width: int) -> list[Text]:
-    # Sanitised before parsing, which would swallow NUL, and again after, as entities can spell controls.
-    return _blocks(Node(_PARSER.parse(visible(text))).children, width) or [Text()]
+    """Plain text where Markdown would lose some of it, as in a table's extra cells or in deep nesting."""
+    source = visible(text)  # The parser would swallow NUL.
+    with suppress(RecursionError):
+        tokens = _PARSER.parse(source)
+        if _SYNTAX.sub("", "".join(_kept(tokens))) == _SYNTAX.sub("", source):
+            lines = _blocks(Node(tokens).children, width)
+            if lines and all(line.cell_len <= width for line in lines):
+                return lines
+    return wrap(safe(text), width)
+
+
+def _kept(tokens: Sequence[Token]) -> Iterator[str]:
+    """All that the parser has kept of the source, in the source's order."""
+    link = ""
+    for token in tokens:
+        if token.type in ("fence", "list_item_open"):
+            yield token.info  # The language, or the item's number.
+        yield from _kept(token.children) if token.children else [token.content]
+        if token.type in ("link_open", "image") and token.markup != "autolink":
+            target = "".join(str(token.attrs.get(name, "")) for name in ("href", "src", "title"))
+            if token.type == "image":
+                yield target
+            else:
+                link = target
+        elif token.type == "link_close":
+            yield link
+            link = ""
 
 
 def _blocks(nodes: Sequence[Node], width: int, tight: bool = False) -> list[Text]:
@@ -42,7 +83,8 @@ def _block(node: Node, width: int) -> list[Text]:
             from studio_tui.render.syntax import highlight
 
             code = highlight(safe(node.content.removesuffix("\n")).plain, node.info)
-            return [Text.assemble(("▏ ", MUTED), one) for one in wrap_code(code, width - 2)]
+            label = wrap(safe(node.info.strip(), MUTED), width - 2) if node.info.strip() else []
+            return [Text.assemble(("▏ ", MUTED), one) for one in (*label, *wrap_code(code, width - 2))]
         case "table":
             return list(_table(node, width))
         case "hr":
@@ -51,8 +93,8 @@ def _block(node: Node, width: int) -> list[Text]:
 
 
 def _list(node: Node, width: int) -> Iterator[Text]:
-    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-        bullet = "• " if node.type == "bullet_list" else f"{number}. "
+    for item in node.children:
+        bullet = "• " if node.type == "bullet_list" else f"{item.info}. "
         for index, one in enumerate(_blocks(item.children, width - len(bullet), tight=True) or [Text()]):
             yield Text.assemble((" " * len(bullet) if index else bullet, MUTED), one)
 
@@ -84,7 +126,7 @@ def _inline(node: Node, style: str = "") -> Text:
     text = Text()
     for child in node.children:
         match child.type:
-            case "text":
+            case "text" | "text_special":
                 text.append_text(safe(child.content))
             case "code_inline":
                 text.append_text(safe(child.content, ACCENT))

@@ -93,7 +93,7 @@ def test_any_markdown_is_inert(text, width):
         ("see [/etc/hosts] and <b>this</b>", ["see [/etc/hosts] and <b>this</b>"]),
         ("- one\n  - two\n3. three", ["• one", "  • two", "", "3. three"]),
         ("|a|n|\n|-|-:|\n|x|100|", ["a     n", "──  ───", "x   100"]),
-        ("```py\nif x:\n    y\n```", ["▏ if x:", "▏     y"]),
+        ("```py\nif x:\n    y\n```", ["▏ py", "▏ if x:", "▏     y"]),
         (
             "Sent.\n\n[note]: https://example.test/secret",
             ["Sent.", "", "[note]: https://example.test/secret"],
