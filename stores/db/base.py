@@ -17,11 +17,13 @@ Row = Sequence[Any]
 class Query:
     """SQL with its values: `q = Query(); q.of(f"... WHERE id = {q.bind(ref)}")`."""
 
-    __slots__ = ("may_spill", "params", "sql")
+    __slots__ = ("functions", "may_spill", "params", "sql")
 
     def __init__(self, sql: str = "", may_spill: bool = False) -> None:
         self.sql = sql
         self.params: list[Any] = []
+        self.functions: dict[str, Callable[[Any], bool]] = {}
+        """Tests of one value that the SQL calls by name. Only SQLite can."""
         self.may_spill = may_spill
         """It sorts only ids and times, so a very large sort may use a temporary file."""
 

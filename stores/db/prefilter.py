@@ -1,98 +1,98 @@
-"""Every way in which a text can be stored, for a prefilter that never drops a true match.
+"""Every way in which a text can be stored, for a test in SQL that never drops a true match.
 
-A match is a substring after case folding, inside a JSON string. So `s` may be stored as `S` or `ſ`,
-`ss` as one `ß`, a quote behind a backslash, and anything at all as a `\\u` escape.
+A match is a substring after `fold`, inside a JSON string. So `s` may be stored as `S` or `ſ`, `ss` as
+one `ß`, `ü` as two characters, and a quote behind a backslash. A soft hyphen may stand between any two
+letters. Anything at all may be a `\\u` escape, so callers let each cell that has one pass.
 """
 
-from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
-from itertools import chain, groupby, starmap
+from itertools import groupby, pairwise
+from typing import NamedTuple
+from unicodedata import combining, normalize
 
 from stores.db.base import like_literal
+from stores.folding import fold
 
-CASED = ((0, 0x2E00), (0xA640, 0xAC00), (0xFB00, 0x11900), (0x16E00, 0x16F00), (0x1DF00, 0x1EA00))
-"""The ranges of code points that case folding may change."""
-_MOST_CHARACTERS = 60  # whatever holds a text holds its start
-_ANCHOR = 4
+FOLDED_RANGES = (
+    *(range(0x3100), range(0xA640, 0xAC00), range(0xF900, 0x11900), range(0x16E00, 0x16F00)),
+    *(range(0x1D100, 0x1D200), range(0x1DF00, 0x1EA00), range(0x2F800, 0x2FB00)),
+)
+"""The code points that `fold` may change."""
+_BLOCK = 64
+_MOST_CHARACTERS = 40  # Whatever holds a text holds its start.
+_LEAST_CHARACTERS = 4
 _COMMON_FIRST = " eatonirslucdmhp,:.gfywb0123456789-vk_xjqz"
+_ESCAPE_LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", '"': '"', "/": "/", "\\": "\\"}
+_NOT_ASCII = r"[^\x01-\x7f]*"
 
 
-@dataclass(frozen=True)
-class Sieve:
-    """The patterns are for `LIKE ... ESCAPE '^'`, in lower case, where only ASCII is folded."""
+class Prefilter:
+    """The tests for one text: quick ones for cells that are all ASCII, and a pattern for any cell."""
 
-    loose: str
-    """Quick to test, and fits every cell that holds the text without a `\\u` escape."""
-    plain: str
-    """Tighter, and fits those of them that are all ASCII."""
-    places: tuple[str, ...]
-    """As tight, for any of them: the characters that may stand in each place. Empty means any run."""
+    def __init__(self, text: str) -> None:
+        self._folded = fold(text)[:_MOST_CHARACTERS]
 
+    def likes(self) -> list[str] | None:
+        """Patterns for LIKE, escaped by `^`, that all fit an ASCII cell with the text, if one can have it."""
+        known = ["" if one in _ESCAPE_LETTERS or _is_unstorable(one) else one for one in self._folded]
+        if not all(map(str.isascii, known)):
+            return None
+        # LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker.
+        starts = [index for index, one in enumerate(known[: 1 - _LEAST_CHARACTERS]) if one]
+        rarest = max(starts, key=lambda index: (_COMMON_FIRST + known[index]).index(known[index]), default=0)
+        return [_like(known[start:]) for start in dict.fromkeys((rarest, 0))]
 
-@cache
-def sieve_for(text: str) -> Sieve:
-    folded = text.casefold()[:_MOST_CHARACTERS]
-    merged = _mergeable(folded)
-    forms = ["" if _is_escaped(one) else one + _unfoldings().get(one, "") for one in folded]
-    places = ["" if index in merged else some for index, some in enumerate(forms)]
-    fixed = [some[:1] if some.isascii() or len(some) == 1 else "" for some in places]
-    return Sieve(
-        loose=_like(_from_rarest(fixed)),
-        plain=_like([some[:1] for some in forms]),
-        places=tuple(places),
-    )
-
-
-def anchors(places: Sequence[str]) -> list[int]:
-    """Where a pattern may start: late, at a character that is quick to find, as long as enough remain."""
-    known = [index for index, forms in enumerate(places) if forms]
-    return known[: 1 - _ANCHOR] or known[:1]
-
-
-def _is_escaped(character: str) -> bool:
-    """By JSON, or by us: U+FFFD stands for bytes that are not UTF-8."""
-    return character in '"\\/\ufffd\ufffe\uffff' or character < " " or "\ud800" <= character <= "\udfff"
+    def pattern(self, any_of: Callable[[str], str]) -> str:
+        """A regular expression. `any_of` writes one that fits any one of the given characters."""
+        pieces = []
+        for before, character in pairwise(["", *self._folded]):
+            if combining(character) or _is_unstorable(character):
+                continue  # A mark may move or join its letter. What stands between the pieces allows for it.
+            forms = any_of(_forms(character) + _ESCAPE_LETTERS.get(character, ""))
+            if character in _ESCAPE_LETTERS:
+                forms = rf"\\*{forms}"
+            if marks := normalize("NFD", character)[1:]:
+                forms += f"|.?{_NOT_ASCII}{any_of(''.join(map(_forms, marks)))}"
+            # A Greek iota may be stored as a part of any vowel before it.
+            may_be_merged = before + character in _unfoldings().pairs or character == "ι"
+            pieces.append(f"(?:{forms})?" if may_be_merged else f"(?:{forms})")
+        return _NOT_ASCII.join(pieces)
 
 
-def _mergeable(folded: str) -> set[int]:
-    """The places that one stored character may cover along with others, inside the text or at its ends."""
-    places: set[int] = set()
-    for longer in filter(lambda form: len(form) > 1, _unfoldings()):
-        if not set(longer).isdisjoint(folded):
-            for start in range(1 - len(longer), len(folded)):
-                covered = range(max(start, 0), min(start + len(longer), len(folded)))
-                if all(folded[index] == longer[index - start] for index in covered):
-                    places.update(covered)
-    return places
-
-
-def _from_rarest(fixed: list[str]) -> list[str]:
-    """LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker."""
-    start = max(anchors(fixed), key=lambda index: _rarity(fixed[index]), default=0)
-    return fixed[start:]
-
-
-def _rarity(character: str) -> int:
-    return (_COMMON_FIRST + character).index(character)
+def _is_unstorable(character: str) -> bool:
+    """Whether it is always a `\\u` escape, or is U+FFFD, which we read for bytes that are not UTF-8."""
+    is_control = character < " " and character not in _ESCAPE_LETTERS
+    return is_control or character in "\ufffd\ufffe\uffff" or "\ud800" <= character <= "\udfff"
 
 
 def _like(characters: list[str]) -> str:
+    """An empty string among the characters stands for any run."""
     runs = ("".join(run) for is_known, run in groupby(characters, bool) if is_known)
     return "%".join(["", *map(like_literal, runs), ""])
 
 
+def _forms(character: str) -> str:
+    return character + _unfoldings().sources.get(character, "")
+
+
+class _Unfoldings(NamedTuple):
+    sources: dict[str, str]
+    """For each character, the others that have it in their folded form."""
+    pairs: set[str]
+    """Two folded characters that one stored character may stand for, as `ß` does for `ss`."""
+
+
 @cache
-def _unfoldings() -> dict[str, str]:
-    """For each folded form, the other characters that fold to it."""
-    everything = array("I", chain(*starmap(range, CASED))).tobytes().decode("utf-32")
-    found: dict[str, str] = defaultdict(str)
-    for start in range(0, len(everything), 128):
-        block = everything[start : start + 128]
-        if block.casefold() != block:
-            for character in block:
-                if (folded := character.casefold()) != character:
-                    found[folded] += character
-    return dict(found)
+def _unfoldings() -> _Unfoldings:
+    found = _Unfoldings(defaultdict(str), set())
+    for codes in FOLDED_RANGES:
+        for start in codes[::_BLOCK]:
+            block = "".join(map(chr, range(start, start + _BLOCK)))
+            for character in block if fold(block) != block else ():
+                if (folded := fold(character)) != character:
+                    found.pairs.update(map("".join, pairwise(folded)))
+                    for part in set(folded):
+                        found.sources[part] += character
+    return found

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Query, Table
-from stores.db.prefilter import Sieve
+from stores.db.prefilter import Prefilter
 
 
 class Scanning(ABC):
@@ -23,8 +23,8 @@ class Scanning(ABC):
         """Changes whenever rows that nobody wrote may have got new addresses."""
 
     @abstractmethod
-    def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
-        """True for every cell that holds the sieve's text, and for few others."""
+    def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:
+        """True for every cell that holds the prefilter's text, and for few others."""
 
     @abstractmethod
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:

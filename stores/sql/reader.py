@@ -128,12 +128,12 @@ class SqlReader(SqlLists):
 
     def may_hold(self, text: str, json_cells: list[str], text_cells: list[str], q: Query) -> str:
         """SQL that is true wherever one of these cells holds the text, and seldom elsewhere."""
-        from stores.db.prefilter import sieve_for
+        from stores.db.prefilter import Prefilter
 
         if not text:
             return "TRUE"
         tests = [
-            self.db.scanning.may_hold(cell, sieve_for(text), q, is_json=cell in json_cells)
+            self.db.scanning.may_hold(cell, Prefilter(text), q, is_json=cell in json_cells)
             for cell in (*json_cells, *text_cells)
             if cell != NULL
         ]

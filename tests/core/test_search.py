@@ -3,7 +3,9 @@ import json
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 from random import Random
+from unicodedata import normalize
 
 import pytest
 import regex
@@ -31,7 +33,8 @@ from sample_data.messages import (
 from sample_data.writing import write_memory
 from stores import StoreError
 from stores.db.base import Query
-from stores.db.prefilter import CASED, sieve_for
+from stores.db.prefilter import FOLDED_RANGES, Prefilter
+from stores.folding import fold
 from stores.sql import lists, row_ranges, searching
 from studio_tui.core.search import pattern as search_pattern
 from studio_tui.core.search import searching as search_module
@@ -45,12 +48,13 @@ from tests.support.scans import as_custom_store, opened, searched
 SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 AWKWARD = [
     *"aSsſßẞkK\u212afiIﬁﬃİı\u0307nŉσΣςзЗоᲂéÉ注😀𐐀𐐨u1 \"\\/\n\t\x01%_^*?[]<'.",
+    *"ü\u0308\u0323\u0301ệᾳ’“–-…\u00a0\u00ad\u200b\ufe0fＳｶﾞガ한\u1112\u1161\u11abﻻल\u093c\u0958",
     "type",
     "text",
     "\\u0061",
 ]
 TEXTS = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=8).map("".join)
-CASES = st.sampled_from([str, str.upper, str.lower, str.casefold, str.swapcase])
+CASES = st.sampled_from([str, str.upper, str.lower, str.casefold, str.swapcase, partial(normalize, "NFD")])
 
 
 def escape_everything(value):
@@ -105,11 +109,11 @@ def test_search_equals_a_naive_scan_of_the_decoded_text(write_each_database):
     @example("tokens", str)
     def check(needle, change_case):
         needle = change_case(needle)
-        if needle.strip("0"):  # which every id is
+        if fold(needle).strip("0"):  # which every id is
             hits = runner.run(searched(workspace, needle)).hits
-            naive = [n for n, text in enumerate(texts) if needle.casefold() in text.casefold()]
+            naive = [n for n, text in enumerate(texts) if fold(needle) in fold(text)]
             assert [hit.position for hit in hits] == naive[::-1]
-            assert all(needle.casefold() in hit.snippet[hit.start : hit.end].casefold() for hit in hits)
+            assert all(fold(needle) in fold(hit.snippet[hit.start : hit.end]) for hit in hits)
 
     with asyncio.Runner() as runner:
         runner.run(workspace.refresh())
@@ -120,12 +124,12 @@ def test_search_equals_a_naive_scan_of_the_decoded_text(write_each_database):
 def test_the_prefilter_never_drops_a_match(write_each_database):
     workspace = opened(write_each_database())
 
-    @settings(SEEDED, max_examples=400, suppress_health_check=[HealthCheck.too_slow])
-    @given(TEXTS, st.integers(0, 9), st.integers(1, 9), st.sampled_from(WRITERS))
+    @settings(SEEDED, max_examples=800, suppress_health_check=[HealthCheck.too_slow])
+    @given(TEXTS, st.integers(0, 9), st.integers(1, 9), st.sampled_from([compact] * 4 + WRITERS))
     def check(text, start, length, write):
-        db, q, folded = workspace.source().reader.db, Query(), text.casefold()
+        db, q, folded = workspace.source().reader.db, Query(), fold(text) or text
         cell = q.bind(write([text])) + ("::text::jsonb" if db.kind == "postgres" else "")
-        passes = db.scanning.may_hold(cell, sieve_for(folded[start % len(folded) :][:length]), q)
+        passes = db.scanning.may_hold(cell, Prefilter(folded[start % len(folded) :][:length]), q)
         assert runner.run(db.fetch(q.of(f"SELECT {passes}")))[0][0]
 
     with asyncio.Runner() as runner:
@@ -134,20 +138,43 @@ def test_the_prefilter_never_drops_a_match(write_each_database):
         runner.run(workspace.close())
 
 
-def test_no_character_has_case_beyond_those_that_the_prefilter_knows():
-    rest = "".join(map(chr, set(range(sys.maxunicode + 1)).difference(*(range(*ends) for ends in CASED))))
-    assert rest.casefold() == rest
+def test_no_character_folds_beyond_those_that_the_prefilter_knows():
+    rest = " ".join(map(chr, set(range(sys.maxunicode + 1)).difference(*FOLDED_RANGES)))
+    assert fold(rest) == rest
+
+
+LOOK_ALIKES = [
+    *(("Menü", "Menu\u0308"), ("don't", "don’t"), ("10 km", "10\u00a0km"), ("istanbul", "İSTANBUL")),
+    *(("ISPARTA", "ısparta"), ('"a" - b...', "“a” – b…"), ("INV-22", "ＩＮＶ\u201122"), ("ガス", "ｶﾞｽ")),
+    *(("office", "o\ufb03\u00adce"), ("한글", normalize("NFD", "한글")), ("❤ you", "❤\ufe0f you")),
+]
+
+
+async def test_text_that_looks_the_same_is_found_either_way(write_each_database):
+    pairs = [Conversation(str(n), [user(f"<{one}>") for one in pair]) for n, pair in enumerate(LOOK_ALIKES)]
+    workspace = opened(write_each_database(pairs))
+    await workspace.refresh()
+    for number, pair in enumerate(LOOK_ALIKES):
+        for needle in pair:
+            hits = (await searched(workspace, needle)).hits
+            assert {(hit.session_id, hit.snippet[hit.start : hit.end]) for hit in hits} == {
+                (str(number), one) for one in pair
+            }
+    assert places(await searched(workspace, "menu")) == []
+    assert places(await searched(workspace, "\u00ad")) == [("8", 1)]
+    await workspace.close()
 
 
 @SEEDED
-@given(TEXTS, TEXTS, st.sampled_from([0, 4090]))
-def test_a_span_is_the_least_text_that_holds_the_match(before, needle, padding):
-    text = "ŉ-" * bool(padding) + "-" * padding + before + needle.upper() + needle
+@given(TEXTS, TEXTS, st.sampled_from([0, 125, 8190]))
+def test_a_span_holds_the_match_and_little_more(before, needle, padding):
+    text = "ŉ-" * bool(padding) + "-" * padding + before + needle.upper() + "0" + needle
+    assert Matcher(needle).matches(text)
     spans = list(Matcher(needle).spans(text))[-3:]
     assert spans
     for start, end in spans:
-        assert needle.casefold() in text[start:end].casefold()
-        assert len(text[start + 1 : end - 1].casefold()) < len(needle.casefold())
+        assert fold(needle) in fold(text[start:end])
+        assert end - start <= 3 * len(fold(needle)) + len(before) + 2 * len(needle)
 
 
 SHOP = [

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Database, Query, Table, as_text
-from stores.db.prefilter import Sieve
+from stores.db.prefilter import Prefilter
 from stores.db.scanning import Scanning
 
 _FILES = """
@@ -28,15 +28,10 @@ class PostgresScanning(Scanning):
         query.bind(table.sql)
         return str((await self._db.fetch(query))[0][0])
 
-    def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
-        text = f'{as_text(cell)} COLLATE "C"'  # other collations fold by their locale, and slowly
-        loose, spelled = [sieve.loose], "".join(map(_pattern, sieve.places))
-        if is_json:
-            loose.append("%^\\u%")
-            spelled += r"|\\u"
-        patterns = ", ".join(f"like_escape({query.bind(one)}::text, '^')" for one in loose)
-        # CASE keeps the planner from running the slow test first.
-        return f"CASE WHEN lower({text}) LIKE ANY(ARRAY[{patterns}]) THEN {text} ~ {query.bind(spelled)} END"
+    def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:
+        pattern = prefilter.pattern(_any_of) + r"|\\u" * is_json
+        # A collation that is not deterministic would refuse a pattern.
+        return f'{as_text(cell)} COLLATE "C" ~ {query.bind(pattern)}'
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         return f"CASE WHEN isfinite({cell}) THEN {cell} {operator} {query.bind(moment)} END"
@@ -54,8 +49,8 @@ class PostgresScanning(Scanning):
         return f"({select} OFFSET 0)"
 
 
-def _pattern(characters: str) -> str:
+def _any_of(characters: str) -> str:
     """By code point, and by UTF-8 bytes too, which is what a SQL_ASCII database sees."""
     spellings = {codes for one in characters for codes in ((ord(one),), tuple(one.encode()))}
     options = ("".join(f"\\U{code:08x}" for code in codes) for codes in sorted(spellings))
-    return f"(?:{'|'.join(options)})" if characters else ".*"
+    return f"(?:{'|'.join(options)})"

@@ -190,6 +190,8 @@ class LockFreeRead:
             if state.needs_wal:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             connection.executescript(prepare(query))
+            for name, function in query.functions.items():
+                connection.create_function(name, 1, function)
             return connection.execute(query.sql, bindings(query)).fetchall()
 
     def _await_turn(self) -> None:

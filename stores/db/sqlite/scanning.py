@@ -5,11 +5,13 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Database, Query, Table
-from stores.db.prefilter import Sieve, anchors
+from stores.db.prefilter import Prefilter
 from stores.db.scanning import Scanning
 from stores.db.sqlite.file import SqliteFile
+from stores.patterns import searcher
 
 _EPOCH_DAY = 2440587.5
+_IS_UTF_16 = "length(CAST('a' AS BLOB)) > 1"
 
 
 class SqliteScanning(Scanning):
@@ -27,15 +29,18 @@ class SqliteScanning(Scanning):
             return state.inode, (await self._db.fetch(Query("PRAGMA schema_version")))[0][0]
         return state.inode, int.from_bytes(state.numbering[1], signed=True)
 
-    def may_hold(self, cell: str, sieve: Sieve, query: Query, *, is_json: bool = True) -> str:
-        # GLOB folds any script, but is slower than LIKE. Neither looks into a blob.
-        spelled = " OR ".join(f"{cell} GLOB {query.bind(pattern)}" for pattern in _globs(sieve.places))
-        if sieve.loose != "%":
-            spelled = f"""
-                {_like(cell, sieve.loose, query)} AND CASE WHEN length({cell}) = length(CAST({cell} AS BLOB))
-                THEN {_like(cell, sieve.plain, query)} ELSE {spelled} END"""
-        is_blob = f"{cell} >= x''"  # quicker than typeof
-        return f"({spelled} OR {cell} GLOB '*\\u*' OR {is_blob})" if is_json else f"({spelled})"
+    def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:
+        # LIKE is the quickest, but it folds only ASCII and does not look into a blob.
+        likes = prefilter.likes()
+        in_ascii = " AND ".join(_like(cell, one, query) for one in likes) if likes else "0"
+        pattern = prefilter.pattern(_any_of)
+        if is_json:
+            in_ascii, pattern = f"{in_ascii} OR {cell} GLOB '*\\u*'", rf"{pattern}|\\u"
+        search, function = searcher(pattern), f"may_hold_{len(query.functions)}"
+        query.functions[function] = lambda data: data is not None and search(data.decode(errors="replace"))
+        return f"""
+            CASE WHEN length({cell}) = length(CAST({cell} AS BLOB)) AND {cell} < x'' THEN {in_ascii}
+            ELSE {_IS_UTF_16} OR {function}(CAST({cell} AS BLOB)) END"""
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         stored = f"""
@@ -61,16 +66,6 @@ def _like(cell: str, pattern: str, query: Query) -> str:
     return f"{cell} LIKE {query.bind(pattern)}" + " ESCAPE '^'" * ("^" in pattern)
 
 
-def _globs(places: Sequence[str]) -> list[str]:
-    """One for each form of the first character: a pattern that starts with a set is six times slower."""
-    start = min(anchors(places), key=lambda index: len(places[index]), default=None)
-    if start is None:
-        return ["*"]
-    rest = "".join(map(_glob, places[start + 1 :]))
-    return [f"*{_glob(first)}{rest}*" for first in places[start]]
-
-
-def _glob(characters: str) -> str:
-    if not characters:
-        return "*"
-    return f"[{characters}]" if len(characters) > 1 or characters in "*?[" else characters
+def _any_of(characters: str) -> str:
+    escapes = "".join(f"\\U{ord(one):08x}" for one in characters)
+    return f"[{escapes}]"

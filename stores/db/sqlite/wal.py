@@ -33,6 +33,8 @@ async def read_wal(file: SqliteFile, query: Query) -> list[Row]:
             try:
                 connection.text_factory = decode_text
                 await connection.executescript(prepare(query))
+                for name, function in query.functions.items():
+                    await connection.create_function(name, 1, function)
                 return list(await connection.execute_fetchall(query.sql, bindings(query)))
             finally:
                 await connection.interrupt()  # Cancelling the task does not stop the query.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from stores import jsontext
+from stores.folding import fold
 from stores.models.memory import Failure, Record
 from stores.models.messages import (
     Answers,
@@ -19,36 +20,35 @@ from stores.models.messages import (
     ToolResult,
     Unknown,
 )
-from studio_tui.core.text.folding import BLOCK, Folded, Span
+from studio_tui.core.text.folding import Folded, TextRange, fold_long
 
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]*")
 _OPAQUE_KEYS = frozenset({"role", "type", "data", "signature", "metadata"})
 
 
 class Matcher:
-    """A literal substring, in any case and any script: `straße` finds `STRASSE`."""
+    """A literal substring, in any spelling that looks the same: `straße` finds `STRASSE`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.folded = text.casefold()
+        self._folded = fold(text)
 
     def matches(self, text: str) -> bool:
-        if len(text) <= BLOCK:
-            return self.folded in text.casefold()
-        starts = range(0, len(text), BLOCK)  # they overlap, and no copy of the whole text is made
-        return any(self.folded in text[at : at + BLOCK + len(self.folded)].casefold() for at in starts)
+        # Whoever looks for nothing but invisible characters wants just those.
+        return self._folded in fold_long(text) if self._folded else self.text in text
 
     def first(self, texts: Iterable[str]) -> str | None:
         """The first of the texts that holds a match."""
         return next(filter(self.matches, texts), None)
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str) -> Iterator[TextRange]:
         """Where each match starts and ends in `text`."""
-        folded, length = Folded(text), len(self.folded)
-        at = folded.text.find(self.folded) if length else -1
-        while at >= 0:
-            yield folded.unfold(at, at + length)
-            at = folded.text.find(self.folded, at + length)
+        if self._folded:
+            folded = Folded(text)
+            matches = re.finditer(re.escape(self._folded), folded.text)
+            yield from (folded.unfold(*match.span()) for match in matches)
+        elif self.text:
+            yield from (TextRange(*match.span()) for match in re.finditer(re.escape(self.text), text))
 
 
 def message_texts(message: Message) -> Iterator[str]:

@@ -7,6 +7,7 @@ from itertools import chain
 from rich.text import Text
 from textual.binding import Binding
 
+from stores.folding import fold
 from stores.models.base import Page
 from stores.models.memory import Conversation
 from studio_tui.core.checks import CheckQuery, Finding, Provider, StoreCheck
@@ -129,7 +130,7 @@ class ChecksScreen(BaseScreen):
 
     def _matches(self, finding: Finding) -> bool:
         texts = finding.rule, finding.severity, finding.session_id, finding.ref, finding.message
-        return not self._filter or self._filter.casefold() in "\n".join(texts).casefold()
+        return not self._filter or fold(self._filter) in fold("\n".join(texts))
 
     def _status(self) -> list[Text]:
         check, found = self._check, tally(len(self._errors), len(self._warnings))

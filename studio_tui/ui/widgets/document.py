@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from rich.text import Text
 
+from stores.folding import fold as fold_text
 from studio_tui.render.pieces import Fold, Piece
 
 ITEMS_A_FRAME = 20
@@ -36,11 +37,11 @@ class Document(ABC):
 
     async def find(self, text: str, after: int, step: int) -> int | None:
         """The next item, going by `step` (1 or -1) and around the end, that holds `text`."""
-        folded = text.casefold()
+        folded = fold_text(text)
         for distance in range(1, len(self) + 1):
             index = (after + step * distance) % len(self)
             await self.load(index)
-            if any(folded in piece.plain.casefold() for piece in with_folded(self.pieces(index) or ())):
+            if any(folded in fold_text(piece.plain) for piece in with_folded(self.pieces(index) or ())):
                 return index
         return None
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from stores.folding import fold as fold_text
 from studio_tui.core.text.folding import Folded
 from studio_tui.render.pieces import Fold, Line, Piece, unfolded
 from studio_tui.render.text import MUTED, visible
@@ -104,17 +105,17 @@ class WrappedDocument:
 
     def matches(self, start: LineAddress, step: int) -> Iterator[LineAddress]:
         """The highlighted lines of an item from `start`'s piece on. Folds that hide a match are opened."""
-        folded, item = self._text.casefold(), start.item
+        folded, item = fold_text(self._text), start.item
         if self.pieces(item) is _PENDING:
             return
         folds = _folds(list(with_folded(self._items[item][0])))
         hiding = [
-            one for one in folds if any(folded in piece.plain.casefold() for piece in with_folded(one.inside))
+            one for one in folds if any(folded in fold_text(piece.plain) for piece in with_folded(one.inside))
         ]
         self._set_open(item, hiding, True)
         pieces = self.pieces(item)
         for index in _onward(None if start.piece < 0 else start.piece, len(pieces), step):
-            if folded in pieces[index].plain.casefold():
+            if folded in fold_text(pieces[index].plain):
                 lines = self.lines(item, index)
                 for line in _onward(None, len(lines), step):
                     if any(span.style == MATCH for span in lines[line].spans):
@@ -142,7 +143,7 @@ def _onward(start: int | None, length: int, step: int) -> range:
 
 def _highlight(lines: list[Text], text: str) -> list[Text]:
     """Mark each match, also where a line breaks in the middle of it."""
-    wanted = " ".join(visible(text).casefold().split())
+    wanted = " ".join(fold_text(visible(text)).split())
     letters = (r"\s+" if letter.isspace() else re.escape(letter) for letter in wanted)
     pattern = re.compile(r"(?:\n[ ▏│]*)?".join(letters))
     folded = Folded("\n".join(line.plain for line in lines))
