@@ -66,6 +66,8 @@ class MemoryReader(ABC):
     """Stable across runs and spellings: the resolved path, or server and database, and the table."""
     tables_name = ""
     """Names its set of tables among the others of a database: `acme.anvia_memory_sessions`."""
+    is_redacted = False
+    """It reads an export in which secrets were masked."""
     agents: Sequence[str] = ()
     """Whose memory this is. Empty when nobody has said."""
     _open: tuple[Hashable, list[History]] | None = None

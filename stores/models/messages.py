@@ -12,7 +12,17 @@ from stores.models.generation import Generation
 Outcome = Literal["ok", "error", "denied"]
 
 LARGE_MEDIA = 2000
+REDACTED_MEDIA = "[redacted media]"
+IMAGE_SIGNATURES = {
+    "image/png": re.compile(rb"\x89PNG"),
+    "image/jpeg": re.compile(rb"\xff\xd8\xff"),
+    "image/gif": re.compile(rb"GIF8"),
+    "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
+}
 
+_REDACTED = re.compile(
+    r"\[redacted media\]\[(?P<length>\d{1,15}) (?P<form>base64|characters)(?: (?P<start>(?:[\da-f]{2})+))?\]"
+)
 _BASE64 = re.compile(r"([A-Za-z0-9+/]*+)={0,2}")
 
 
@@ -65,7 +75,11 @@ class Media:
     _base64: Base64Facts | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.data:
+        if self.data and (note := _REDACTED.match(self.data)):
+            length = int(note["length"])
+            self.size = length * 3 // 4
+            self._base64 = Base64Facts(length, note["form"] == "base64", bytes.fromhex(note["start"] or ""))
+        elif self.data:
             self.size = len(self.data) * 3 // 4 - self.data[-2:].count("=")
 
     @property
@@ -74,9 +88,20 @@ class Media:
 
     @property
     def base64(self) -> Base64Facts | None:
-        if self._base64 is None and self.data is not None:
+        if self._base64 is None and self.data is not None and self.data != REDACTED_MEDIA:
             self._base64 = Base64Facts.of(self.data)
         return self._base64
+
+    def redacted(self) -> str:
+        """What a redacted export has in place of the content: with what `check` needs, if it could object."""
+        if (facts := self.base64) is None:
+            return REDACTED_MEDIA
+        starts = {kind: one.match(facts.first_bytes) for kind, one in IMAGE_SIGNATURES.items()}
+        is_as_stated = not self.is_image or starts.get(self.media_type or "")
+        if facts.is_plain and is_as_stated and facts.length <= LARGE_MEDIA:
+            return REDACTED_MEDIA
+        start = "".join(f" {match[0].hex()}" for match in starts.values() if match)
+        return f"{REDACTED_MEDIA}[{facts.length} {'base64' if facts.is_plain else 'characters'}{start}]"
 
     def shed(self) -> str:
         """Put a note in place of the data, and return it. `size` and `base64` stay as they were."""
@@ -169,6 +194,17 @@ class Message:
                 notes[data] = media.shed()
         if notes:
             _replace_strings(self.stored, notes)
+
+
+def redacted_media(length: int) -> str:
+    """What a redacted export has in place of a file in a text. A large one keeps its length."""
+    return f"{REDACTED_MEDIA}[{length} characters]" if length > LARGE_MEDIA else REDACTED_MEDIA
+
+
+def unredacted_length(url: str) -> int:
+    """How long a `data:` URL is, or was before it was redacted."""
+    note = _REDACTED.search(url[:300])
+    return note.start() + int(note["length"]) if note else len(url)
 
 
 def payload_text(piece: Text | JsonValue) -> str:

@@ -25,7 +25,7 @@ class Format(StrEnum):
 
 _REF = typer.Argument(metavar="REF", help="One conversation. Default: all that the filters match.")
 _FORMAT = typer.Option("--format", case_sensitive=False, help="Default: by the file's name, else markdown.")
-_REDACT = typer.Option("--redact", help="Mask keys, tokens, e-mail addresses and inline media.")
+_REDACT = typer.Option("--redact", help="Mask secrets, personal data and inline media.")
 _OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.", show_default=False)
 
 
@@ -51,13 +51,13 @@ async def export_command(
     source, subject = await _subject(invocation, ref, Filter(user, agent))
     to_file, now = output != "-", iso(invocation.workspace.clock())
     with new_file(output, invocation.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
-        tally = await export(
+        counts = await export(
             source, subject, writer, file.write, exported_at=now, redact=redact, to_file=to_file
         )
-    if to_file or not tally.conversations:
-        warn(written(tally, output if to_file else "standard output"))
-    if tally.oversized:
-        warn(left_out(tally))
+    if to_file or not counts.conversations:
+        warn(written(counts, output if to_file else "standard output"))
+    if counts.oversized:
+        warn(left_out(counts))
     others = [one.ref for one in invocation.workspace.sources if one is not source]
     if others and ref is None and invocation.source_ref is None:
         warn(f"This is {source.ref} only. --source exports another: {', '.join(others)}.")

@@ -11,9 +11,8 @@ from stores import jsontext
 from stores.models import messages
 from stores.models.generation import COUNTERS
 from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
-from studio_tui.core.export.exporting import Tally, Writer
+from studio_tui.core.export.exporting import ExportCounts, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
-from studio_tui.core.export.redaction import MEDIA
 from studio_tui.core.usage.ledger import response_of
 from studio_tui.render.text import DOT, count, size, visible
 
@@ -77,7 +76,7 @@ class MarkdownWriter(Writer):
             "Invalid": one.error,
         }
         lines = [f"- {name}: {_span(value)}" for name, value in facts.items() if value is not None]
-        lines += ["- Redacted: keys, tokens, e-mail addresses and inline media"] * self.heading.redacted
+        lines += ["- Redacted: secrets, personal data and inline media"] * self.heading.redacted
         return _blocks([f"# {_span(one.name)}", "\n".join(lines)])
 
     def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
@@ -122,7 +121,8 @@ def _part(part: messages.Part | messages.JsonValue) -> Iterator[str]:
         case messages.Reasoning():
             yield from ("**Reasoning**", _fence(part.readable))
         case messages.Media():
-            extent = None if part.data is None else "redacted" if part.data == MEDIA else size(part.size)
+            is_redacted = part.data and part.data.startswith(messages.REDACTED_MEDIA)
+            extent = None if part.data is None else "redacted" if is_redacted else size(part.size)
             named = (_span(text) for text in (part.name, part.media_type, part.url) if text)
             yield DOT.join(filter(None, (f"**{part.kind.title()}**", *named, extent)))
             yield from () if part.text is None else (_fence(part.text),)
@@ -195,10 +195,10 @@ WRITERS: dict[str, type[Writer]] = {
 }
 
 
-def written(tally: Tally, where: str) -> str:
-    held = f"{count(tally.conversations, 'conversation')} with {count(tally.messages, 'message')}"
+def written(counts: ExportCounts, where: str) -> str:
+    held = f"{count(counts.conversations, 'conversation')} with {count(counts.messages, 'message')}"
     return f"Exported {held} to {where}."
 
 
-def left_out(tally: Tally) -> str:
-    return f"Over the size limit, and so only a placeholder: {count(tally.oversized, 'message')}."
+def left_out(counts: ExportCounts) -> str:
+    return f"Over the size limit, and so only a placeholder: {count(counts.oversized, 'message')}."

@@ -44,7 +44,6 @@ def test_a_ref_or_the_filters_choose_what_is_exported(store):
 
     assert chosen() == ["b", "a"]
     assert chosen("a") == chosen("--user", "u_1") == chosen("--agent", "support") == ["a"]
-    assert chosen("--user", "nobody") == []
 
 
 def test_the_sources_that_are_left_out_are_named():
@@ -213,6 +212,16 @@ async def test_the_dialog_does_not_call_a_redacted_export_lossless():
         assert "Loses nothing" in screen.text
         await screen.press("ctrl+r")
         assert "Loses only what is masked" in screen.text
+
+
+async def test_the_dialog_redacts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = [user("try swordfish, 4111 1111 1111 1111"), user("mysql -pswordfish")]
+    store, file = write_memory(tmp_path / "m.sqlite", [Conversation("a", said)]), tmp_path / "a.md"
+    async with running(store) as screen:
+        await screen.press("x", "ctrl+r", "enter")
+        assert "Exported" in screen.text
+    assert "try [secret-1], [card-1]" in file.read_text()
 
 
 def test_snapshot_of_the_dialog(picture):

@@ -83,7 +83,7 @@ async def test_its_text_comes_back_through_no_other_chunk(world):
         ("I earn 91234 there", "Saved $91,234 as pay.", "Saved $[forgotten] as pay."),
         ("Use X7K9QA or INV-2291", "Tried inv2291 and x7k9qa", "Tried [forgotten] and [forgotten]"),
         ("我的订单是ORD-88213请查询", "已找到ORD-88213了", "已找到[forgotten]了"),
-        ("My PIN is 4411.", "Saved 4411, not 44110.", "Saved [forgotten], not 44110."),
+        ("My locker is 4411.", "Saved 4411, not 44110.", "Saved [forgotten], not 44110."),
         ("Thanks! I live at Rue Émile Zola.", "Thanks! You live at rue Emile Zola.", None),
     ],
 )

@@ -67,6 +67,7 @@ class ExportReader(ListedReader):
     def __init__(self, path: Path, label: str, index: _Index) -> None:
         self.identity = f"{path}#export"
         self.format = _format_of(index.header, label)
+        self.is_redacted = index.header.get("redacted") is True
         self._path, self._label, self._index = path, label, index
         self._latest: History | None = None
 

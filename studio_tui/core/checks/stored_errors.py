@@ -124,8 +124,10 @@ def passes_by_itself(failure: Failure) -> bool:
 
 
 def likeness(failure: Failure) -> str:
-    """The same for errors that differ only in request ids, times or long numbers."""
-    return _VARYING.sub("", _named_reason(failure))
+    """The same for errors that differ only in request ids, times, long numbers or private values."""
+    from studio_tui.core.text.private import without_private  # It is slow to import, and seldom needed.
+
+    return _VARYING.sub("", without_private(_named_reason(failure)))
 
 
 def failed_after(failure: Failure, time: str | None, *, or_at: bool = False) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from stores import StoreError
 from stores.models.base import Json
 from stores.models.memory import Conversation, Filter, History, Record
 from studio_tui.core.conversation.thread import cleared
@@ -56,7 +57,7 @@ class Writer:
 
 
 @dataclass
-class Tally:
+class ExportCounts:
     total: int = 0
     conversations: int = 0
     messages: int = 0
@@ -73,32 +74,47 @@ async def export(
     exported_at: str,
     redact: bool = False,
     to_file: bool = False,
-    progress: Callable[[Tally], None] | None = None,
-) -> Tally:
+    progress: Callable[[ExportCounts], None] | None = None,
+) -> ExportCounts:
     """One conversation, or all that a filter matches, newest first."""
-    reader, redactor = source.reader, Redactor() if redact else None
+    reader, redactor = source.reader, Redactor(source.reader.format) if redact else None
     refs = [subject.ref] if isinstance(subject, Conversation) else list(await reader.updates(subject))
+    if not refs and isinstance(subject, Filter) and (subject.user is not None or subject.agent is not None):
+        raise _nobody(source, subject)
     # Where the store lives is nobody's business who gets the file.
     about = {key: value for key, value in source.body().items() if key not in ("target", "available")}
-    writer = make_writer(Heading(redactor.value(about) if redactor else about, exported_at, redact, to_file))
-    tally, pending = Tally(len(refs)), [writer.begin()]
+    about = redactor.value(about) if redactor else about
+    writer = make_writer(Heading(about, exported_at, redact or reader.is_redacted, to_file))
+    counts, pending = ExportCounts(len(refs)), [writer.begin()]
     stored = head = None
     async for part in reader.stream(refs, media=writer.needs_media):
-        if head is None or part.conversation is not stored:
+        is_first_part = part.conversation is not stored
+        if redactor and is_first_part:
+            redactor.start_conversation()
+            if len(part.records) < part.conversation.message_count:  # A later part may give a value away.
+                await redactor.learn(reader, part.conversation.ref)
+        shown = redactor.history(part) if redactor else part
+        if head is None or is_first_part:
             pending += [writer.close(head)] if head else []
-            stored, head = part.conversation, redactor.head(part, reader.format) if redactor else part
+            stored, head = part.conversation, shown
             pending.append(writer.open(head))
-            tally.conversations += 1
-        records = [redactor.record(one, reader.format) for one in part.records] if redactor else part.records
+            counts.conversations += 1
+        records = shown.records
         write("".join([*pending, writer.records(head.conversation, records)]).encode())
         pending.clear()
-        tally.messages += len(records)
-        tally.oversized += sum(1 for one in records if one.unloaded_size)
+        counts.messages += len(records)
+        counts.oversized += sum(1 for one in records if one.unloaded_size)
         if progress:
-            progress(tally)
+            progress(counts)
             await asyncio.sleep(0)
     if head is None and isinstance(subject, Conversation):
         raise cleared(subject.ref)
     write("".join([*pending, writer.close(head) if head else "", writer.end()]).encode())
     await asyncio.sleep(0)  # a signal that came meanwhile must be seen before the file is kept
-    return tally
+    return counts
+
+
+def _nobody(source: Source, where: Filter) -> StoreError:
+    named = {"user": where.user, "agent": where.agent}
+    whose = " and ".join(f"{role} {name!r}" for role, name in named.items() if name is not None)
+    return StoreError(whose, f"no conversations in {source.ref}", "Check the spelling, and the source.")

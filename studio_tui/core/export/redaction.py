@@ -1,153 +1,85 @@
-"""Masks keys, tokens, e-mail addresses and inline media, wherever in a conversation they are."""
+"""Masks secrets, personal data and inline media, wherever in a conversation they are."""
 
-import re
-from collections import defaultdict
-from contextlib import suppress
+import asyncio
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
-from stores import jsontext
 from stores.decoder import Decoder
-from stores.models.memory import Conversation, History, Record
-from studio_tui.core.text.secrets import (
-    BASE64_LENGTH,
-    BASE64_RUN,
-    may_hold_base64,
-    names_a_secret,
-    names_secrets,
-    rules_for,
-)
+from stores.models.memory import Conversation, Failure, History, Record
+from stores.models.messages import REDACTED_MEDIA, Message
+from stores.reader import MemoryReader
+from studio_tui.core.export.masking import Masker
+from studio_tui.core.text.echoes import Echoes
 
-MEDIA = "[redacted media]"
-
-_SHORT = 64
-_FEW_KEYS = 16
+T = TypeVar("T")
 
 
 class Redactor:
-    """The same value always gets the same number, so that users and refs stay apart and stay matched."""
+    """Masks one conversation at a time. What is private in one place of it is masked in all others."""
 
-    def __init__(self) -> None:
-        self._numbers: dict[str, dict[str, int]] = defaultdict(dict)
-        self._short_text = lru_cache(maxsize=4096)(self._text)  # keys, roles and names come again and again
+    def __init__(self, format: Decoder) -> None:
+        self._format = format
+        self._masker = Masker()
 
-    def head(self, history: History, format: Decoder) -> History:
-        """All but its records."""
-        conversation, checkpoint = history.conversation, history.checkpoint
-        masked = {name: self.value(value) for name, value in vars(conversation).items()}
-        failures = [
-            format.failure(*map(self.value, (one.run_id, one.created_at, one.error, one.stored_messages)))
-            for one in history.failures
-        ]
-        checkpoint = checkpoint and format.checkpoint(self.value(checkpoint.stored))
-        return History(Conversation(**masked), [], failures, checkpoint)
+    def start_conversation(self) -> None:
+        """Forget the values of the one before. Their numbers stay."""
+        self._masker.echoes, self._masker.media = Echoes(), {}
 
-    def record(self, record: Record, format: Decoder) -> Record:
-        role, run_id, created_at = map(self.value, (record.role, record.run_id, record.created_at))
-        masked = Record(record.position, role, run_id, record.turn, created_at, generation=record.generation)
-        if (message := record.message) is None:
-            return replace(
-                masked,
-                unloaded_size=record.unloaded_size,
-                stored_text=self.value(record.stored_text),
-                error=self.value(record.error),
-            )
-        raw = self.value(message.stored)
-        return replace(masked, message=message) if raw == message.stored else format.fill(masked, raw)
+    async def learn(self, reader: MemoryReader, ref: str) -> None:
+        """Read a whole conversation for its private values, before only a part of it is masked."""
+        async for part in reader.stream([ref], media=False):
+            self._history(part)
+            await asyncio.sleep(0)
+
+    def history(self, history: History) -> History:
+        """A masked copy."""
+        return self._with_echoes(lambda: self._history(history))
 
     def value(self, value: Any) -> Any:
-        """A masked copy."""
-        if type(value) is str:
-            return self._short_text(value) if len(value) <= _SHORT else self._text(value)
-        if type(value) is list:
-            return [self._item(item) for item in value]
-        if type(value) is not dict:
-            return value
-        if _are_plain(value):
-            return {key: item if type(item) is int else self.value(item) for key, item in value.items()}
-        name = value.get("name", value.get("key"))  # as in {"name": "Authorization", "value": …}
-        return {
-            self.value(key): self._named(name if key == "value" and type(name) is str else key, item)
-            for key, item in _without_media(value).items()
-        }
+        """A masked copy of any JSON value, without what has been learnt so far."""
+        return self._with_echoes(lambda: self._masker.mask(value))
 
-    def _item(self, item: Any) -> Any:
-        """Headers are often a list of pairs."""
-        if type(item) is list and len(item) == 2 and type(item[0]) is str and names_a_secret(item[0]):
-            return [self.value(item[0]), self._secret(item[1])]
-        return self.value(item)
+    def _with_echoes(self, mask: Callable[[], T]) -> T:
+        """A value may stand in clear before the place that gives it away, so a second pass is needed."""
+        known = len(self._masker.echoes.kinds)
+        masked = mask()
+        return masked if len(self._masker.echoes.kinds) == known else mask()
 
-    def _named(self, name: str, value: Any) -> Any:
-        is_secret = names_a_secret(name) or (names_secrets(name) and _has_text(value))
-        return self._secret(value) if is_secret else self.value(value)
+    def _history(self, history: History) -> History:
+        mask, checkpoint = self._masker.mask, history.checkpoint
+        self._note_media(record.message for record in history.records)
+        self._note_media(message for failure in history.failures for message in failure.messages)
+        fields = {name: mask(value, name) for name, value in vars(history.conversation).items()}
+        # A preview is cut short, perhaps in the middle of a secret.
+        conversation = replace(Conversation(**fields), preview=None)
+        failures = [self._failure(failure) for failure in history.failures]
+        checkpoint = checkpoint and self._format.checkpoint(mask(checkpoint.stored))
+        return History(conversation, list(map(self._record, history.records)), failures, checkpoint)
 
-    def _secret(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.value(key): self._secret(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._secret(item) for item in value]
-        return (
-            value
-            if value is None or value == "" or isinstance(value, bool)
-            else self._mask("secret", str(value))
-        )
+    def _note_media(self, messages: Iterable[Message | None]) -> None:
+        for message in filter(None, messages):
+            for media in message.media:
+                content = media.data or media.text
+                if content and not content.startswith(REDACTED_MEDIA):
+                    # The same file may be healthy in one message, and stated wrongly in another.
+                    notes = self._masker.media.get(hash(content), ""), media.redacted()
+                    self._masker.media[hash(content)] = max(notes, key=len)
 
-    def _text(self, text: str) -> str:
-        # A tool's result or a scope key is often JSON in a string, where escapes would hide things.
-        if text.startswith(("{", "[")) and not isinstance(parsed := jsontext.loads_or_text(text), str):
-            with suppress(RecursionError):
-                masked = self.value(parsed)
-                return text if masked == parsed else jsontext.dumps(masked)
-        for rule in rules_for(text):
-            text = re.sub(rule.pattern, partial(self._mask_in, rule.kind), text)
-        is_long = len(text) >= BASE64_LENGTH
-        return BASE64_RUN.sub(_mask_base64, text) if is_long and may_hold_base64(text) else text
+    def _failure(self, failure: Failure) -> Failure:
+        mask = self._masker.mask
+        about = mask(failure.run_id, "id"), mask(failure.created_at), mask(failure.error)
+        return self._format.failure(*about, mask(failure.stored_messages))
 
-    def _mask_in(self, kind: str, found: re.Match[str]) -> str:
-        before, after = found[0][: found.start(1) - found.start()], found[0][found.end(1) - found.start() :]
-        return f"{before}{MEDIA if kind == 'media' else self._mask(kind, found[1])}{after}"
-
-    def _mask(self, kind: str, value: str) -> str:
-        numbers = self._numbers[kind]
-        return f"[{kind}-{numbers.setdefault(value, len(numbers) + 1)}]"
-
-
-def _are_plain(part: dict[str, Any]) -> bool:
-    """Whether its keys neither need masking nor change how their values are masked."""
-    counts = _counts_among(*part) if len(part) <= _FEW_KEYS else None
-    return counts is not None and (not counts or all(type(part[key]) is int for key in counts))
-
-
-@lru_cache(maxsize=256)  # few sets of keys make up most messages
-def _counts_among(*keys: str) -> list[str] | None:
-    """The keys that are plain only over a number. None if some key is never plain."""
-    if "data" in keys or "source" in keys or ("value" in keys and ("name" in keys or "key" in keys)):
-        return None
-    for key in keys:
-        may_be_masked = len(key) > _SHORT or key.startswith(("{", "[")) or rules_for(key)
-        if may_be_masked or names_a_secret(key):
-            return None
-    return [key for key in keys if names_secrets(key)]
-
-
-def _has_text(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_has_text, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str)
-
-
-def _without_media(part: dict[str, Any]) -> dict[str, Any]:
-    """Base64 is under `data` in both dialects; an attached text is under `text`, one level down."""
-    kind = part.get("type")
-    if kind in ("base64", "data", "image", "file", "audio") and type(part.get("data")) is str:
-        return part | {"data": MEDIA}
-    if kind in ("document", "file"):
-        for key in ("source", "data"):
-            if isinstance(payload := part.get(key), dict) and "text" in payload:
-                return part | {key: payload | {"text": MEDIA}}
-    return part
-
-
-def _mask_base64(found: re.Match[str]) -> str:
-    return MEDIA if len(found[0]) >= BASE64_LENGTH else found[0]
+    def _record(self, record: Record) -> Record:
+        mask, message = self._masker.mask, record.message
+        role, run_id = mask(record.role, "role"), mask(record.run_id, "id")
+        masked = Record(record.position, role, run_id, record.turn, mask(record.created_at))
+        if message is None:
+            masked.stored_text, masked.error = mask(record.stored_text), mask(record.error)
+            masked.generation, masked.unloaded_size = record.generation, record.unloaded_size
+        elif (stored := mask(message.stored)) == message.stored:
+            masked.message, masked.generation = message, record.generation
+        else:
+            self._format.fill(masked, stored)
+        return masked

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Iterator
 
-_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}", re.I | re.A)
+from studio_tui.core.text.detection import MASKS, replaced
+from studio_tui.core.text.private import PRIVATE
+
+CONTACT_KINDS = ("email", "phone", "card", "iban")
+
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _TOKEN = re.compile(r"[a-z\d]+(?:[-_][a-z\d]+)*", re.I | re.A)
-_DIGITS = re.compile(r"[0-9]+")
-_LONGEST = 64
+DIGITS = re.compile(r"[0-9]+")
+LONGEST = 64
 
 _DATE = re.compile(
     r"\d{4}-\d\d?-\d\d?(?:T\w*)?|\d\d?-\d\d?-\d{2,4}|(?:19|20)\d\d[01]\d[0-3]\d"
@@ -33,23 +38,34 @@ _AMOUNT_AFTER = re.compile(
 )
 
 
-def identifiers_in(text: str) -> Iterator[str]:
-    if "@" in text:
-        yield from _EMAIL.findall(text)
-        text = _EMAIL.sub(" ", text)
-    for token in _TOKEN.finditer(text) if _DIGITS.search(text) else ():
+def identifiers_in(text: str, *, when_in_doubt: bool = False) -> Iterator[str]:
+    """Addresses, phone, card and bank numbers, and codes. A secret is none, as it must not be repeated.
+
+    With `when_in_doubt`, a number counts even if no word such as `order` announces it.
+    """
+    private = PRIVATE.find(text)
+    yield from (found.value for found in private if found.kind in CONTACT_KINDS)
+    text = MASKS.sub(" ", replaced(text, private, lambda _: " "))
+    for token in _TOKEN.finditer(text) if DIGITS.search(text) else ():
         word = token[0]
-        if not word.isalpha() and len(word) <= _LONGEST:
-            before, after = (
-                text[max(0, token.start() - 24) : token.start()],
-                text[token.end() : token.end() + 12],
-            )
-            if _identifies(word, before, after):
+        if not word.isalpha() and len(word) <= LONGEST:
+            before = text[max(0, token.start() - 24) : token.start()]
+            after = text[token.end() : token.end() + 12]
+            if _identifies(word, before, after) or (when_in_doubt and _may_identify(word, before, after)):
                 yield word
 
 
+def is_identifier(word: str) -> bool:
+    """Whether a word by itself, as in a query, is likely to name one thing."""
+    return len(word) >= 4 and bool(DIGITS.search(word)) and not _YEAR.fullmatch(word)
+
+
+def _may_identify(word: str, before: str, after: str) -> bool:
+    return is_identifier(word) and _identifies(word, f"{before} code ", after)
+
+
 def _identifies(word: str, before: str, after: str) -> bool:
-    groups = _DIGITS.findall(word)
+    groups = DIGITS.findall(word)
     digits, cue = sum(map(len, groups)), _CUE.search(before)
     if _AMOUNT_BEFORE.search(before) or (_DATE.fullmatch(word) and not (cue and word.isdigit())):
         return False
@@ -64,42 +80,4 @@ def _identifies(word: str, before: str, after: str) -> bool:
     # Unannounced, a round number is an amount, and two numbers with a dash are a range.
     return (
         (digits >= 5 and not word.endswith("00")) if len(groups) == 1 else (digits >= 7 and len(groups) > 2)
-    )
-
-
-class Identifiers:
-    """Those that were written, less those that turn up again, whatever their case and separators."""
-
-    def __init__(self) -> None:
-        # Filed by their longest run of digits, so that one pass over a text finds all that it may hold.
-        self._by_anchor: dict[str, dict[str, tuple[int, str]]] = {}
-
-    def collect(self, text: str, position: int) -> None:
-        for identifier in identifiers_in(text):
-            folded = identifier.lower()
-            anchor = folded if "@" in folded else max(_DIGITS.findall(folded), key=len)
-            self._by_anchor.setdefault(anchor, {}).setdefault(folded, (position, identifier))
-
-    def strike(self, text: str) -> None:
-        if not self._by_anchor:
-            return
-        text = re.sub(r"\\[nrt]", " ", text).lower()  # JSON values are still encoded
-        for address in _EMAIL.findall(text) if "@" in text else ():
-            self._by_anchor.pop(address, None)
-        for run in _DIGITS.finditer(text):
-            if alike := self._by_anchor.get(run[0]):
-                near = text[max(0, run.start() - 2 * _LONGEST) : run.end() + 2 * _LONGEST]
-                for folded in [folded for folded in alike if _mentions(near, folded)]:
-                    del alike[folded]
-
-    def left(self) -> list[tuple[int, str]]:
-        """Each with the position of the first row that had it, in order."""
-        found = (one for alike in self._by_anchor.values() for one in alike.values())
-        return sorted(found, key=lambda one: one[0])
-
-
-def _mentions(text: str, identifier: str) -> bool:
-    spelled = r"[^a-z\d]{0,2}".join(re.findall(r"[a-z]+|\d+", identifier))
-    return bool(
-        re.search(rf"(?<![a-z\d]){spelled}(?![a-z\d])" if not identifier.isdigit() else spelled, text)
     )

@@ -89,13 +89,14 @@ async def read_context(source: Source, ref: str, query: ContextQuery) -> Context
     history = History(thread.conversation, records, [], thread.checkpoint)
     fact = await find_fact(context, query.find) if query.find else None
     answer = ContextAnswer(context, query.offset, history, bool(context.summary) and 0 in page, sizes, fact)
-    return await _redacted(answer) if query.redact else answer
+    return await _redacted(answer, source) if query.redact else answer
 
 
-async def _redacted(answer: ContextAnswer) -> ContextAnswer:
+async def _redacted(answer: ContextAnswer, source: Source) -> ContextAnswer:
     from studio_tui.core.export.redaction import Redactor
 
-    redactor, format = Redactor(), answer.context.format
+    redactor = Redactor(answer.context.format)
+    await redactor.learn(source.reader, answer.history.conversation.ref)
     if fact := answer.fact:
         # A snippet may be cut in the middle of a secret, so none is given.
         fact.text = redactor.value(fact.text)
@@ -103,10 +104,8 @@ async def _redacted(answer: ContextAnswer) -> ContextAnswer:
             replace(
                 one,
                 snippet=None,
-                conversation=redactor.head(History(one.conversation, []), format).conversation,
+                conversation=redactor.history(History(one.conversation, [])).conversation,
             )
             for one in fact.sightings
         ]
-    history = redactor.head(answer.history, format)
-    history.records = [redactor.record(record, format) for record in answer.history.records]
-    return replace(answer, history=history)
+    return replace(answer, history=redactor.history(answer.history))

@@ -10,7 +10,7 @@ from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
 from studio_tui.core.export.destination import FileExists, new_file
-from studio_tui.core.export.exporting import EXTENSIONS, Tally, export, format_for
+from studio_tui.core.export.exporting import EXTENSIONS, ExportCounts, export, format_for
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace
 from studio_tui.render.export import WRITERS, left_out, written
@@ -70,7 +70,7 @@ class ExportDialog(Dialog[None]):
         labels = (BarItem(name, f"f{number}") for number, name in enumerate(names, 1))
         self._formats.set_items([BarItem(Text("Format", MUTED)), *labels])
         state = "[x] mask" if self._redact else "[ ] mask"
-        masks = BarItem(Text(f"{state} keys, tokens, e-mail addresses and inline media"), "ctrl+r")
+        masks = BarItem(Text(f"{state} secrets, personal data and inline media"), "ctrl+r")
         self._redaction.set_items([BarItem(Text("Redact", MUTED)), masks])
         keys = [("Enter", "export", "enter"), ("Tab", "format", "tab"), ("Ctrl+R", "redact", "ctrl+r")]
         self._keys.set_items(
@@ -117,7 +117,7 @@ class ExportDialog(Dialog[None]):
         try:
             with new_file(typed, workspace, overwrite=typed == self._may_replace) as file:
                 self._show(Text("Exporting…"))
-                tally = await export(
+                counts = await export(
                     self._source,
                     self._subject,
                     WRITERS[self._format],
@@ -129,13 +129,13 @@ class ExportDialog(Dialog[None]):
                 )
         finally:
             self._busy = False
-        self.app.notice(" ".join([written(tally, typed), *([left_out(tally)] if tally.oversized else [])]))
+        self.app.notice(" ".join([written(counts, typed), *([left_out(counts)] if counts.oversized else [])]))
         self.action_close()
 
-    def _progress(self, tally: Tally) -> None:
+    def _progress(self, counts: ExportCounts) -> None:
         if self._pace.is_due():
-            words = f"Exporting… {number(tally.conversations)} of {number(tally.total)}"
-            self._say(gauge(tally.conversations / tally.total, words))
+            words = f"Exporting… {number(counts.conversations)} of {number(counts.total)}"
+            self._say(gauge(counts.conversations / counts.total, words))
 
     def _failed(self, error: StoreError) -> None:
         if isinstance(error, FileExists):

@@ -3,11 +3,11 @@
 from itertools import groupby
 
 from studio_tui.core.checks.findings import Fault, Place, quoted
+from studio_tui.core.checks.lost_identifiers import LostIdentifiers
 from studio_tui.core.checks.row_batch import RowBatch
 from studio_tui.core.checks.rule import Rule
 from studio_tui.core.context.window_use import window_use
 from studio_tui.core.search.texts import message_texts
-from studio_tui.core.text.identifiers import Identifiers
 
 NAMED = 3
 
@@ -47,11 +47,11 @@ class ContextPressure(Rule):
 class CompactionLoss(Rule):
     name = "compaction-loss"
     fix = "Tell the summariser to keep identifiers word for word, or keep them outside the history."
-    written: Identifiers | None = None
+    written: LostIdentifiers | None = None
 
     def read(self, batch: RowBatch) -> None:
         if self.checked.summary:
-            self.written = self.written or Identifiers()
+            self.written = self.written or LostIdentifiers()
             for record in batch.summarised:
                 if record.role == "user" and record.message:
                     self.written.collect(record.message.text, record.position)
@@ -61,7 +61,7 @@ class CompactionLoss(Rule):
         if not (self.written and self.checked.summary):
             return
         self.written.strike(self.checked.summary.text)
-        for position, group in groupby(self.written.left(), key=lambda found: found[0]):
+        for position, group in groupby(self.written.left(), key=lambda found: found.position):
             lost = [quoted(identifier) for _, identifier in group]
             more = f" and {len(lost) - NAMED:,} more" if len(lost) > NAMED else ""
             message = (

@@ -1,9 +1,7 @@
 """Images and files that cannot be sent."""
 
-import re
-
 from stores import jsontext
-from stores.models.messages import Media
+from stores.models.messages import IMAGE_SIGNATURES, Media, unredacted_length
 from studio_tui.core.checks.findings import Fault, Place, quoted
 from studio_tui.core.checks.providers import MB
 from studio_tui.core.checks.row_batch import Located, RowBatch
@@ -12,18 +10,11 @@ from studio_tui.core.checks.rule import Rule
 HOSTED_IMAGE_BYTES = 5 * MB
 DEFAULT_IMAGE_TYPE = "image/png"
 
-_IMAGE_SIGNATURES = {
-    "image/png": re.compile(rb"\x89PNG"),
-    "image/jpeg": re.compile(rb"\xff\xd8\xff"),
-    "image/gif": re.compile(rb"GIF8"),
-    "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
-}
-
 
 def image_type_of(media: Media) -> str | None:
     """The type that the first bytes show, if it is one of the four that every provider takes."""
     head = media.base64.first_bytes if media.base64 else b""
-    return next((kind for kind, signature in _IMAGE_SIGNATURES.items() if signature.match(head)), None)
+    return next((kind for kind, signature in IMAGE_SIGNATURES.items() if signature.match(head)), None)
 
 
 class MediaRule(Rule):
@@ -128,5 +119,6 @@ class OversizedMedia(MediaRule):
         """A `data:` URL is inline too."""
         measures_base64 = self.checked.profile.measures_base64
         if media.url and media.url.startswith("data:"):
-            return len(media.url) if measures_base64 else len(media.url) * 3 // 4
+            length = unredacted_length(media.url)
+            return length if measures_base64 else length * 3 // 4
         return media.base64.length if media.base64 and measures_base64 else media.size
