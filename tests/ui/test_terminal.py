@@ -293,7 +293,7 @@ def test_a_double_click_does_not_answer_the_question_that_it_opens(second_click)
     is_double = second_click != "much later"
     with demo(size=(80, 14), ready=READY[:1], patient=is_double) as terminal:
         terminal.send("Ri")
-        terminal.until("active chunks", "indexed just now", "d forget")
+        terminal.until("active chunks", "indexed just now", "▌2026")
         terminal.send("\r")
         terminal.until("Esc close")
         forget = click_on(terminal, "d forget  o")
