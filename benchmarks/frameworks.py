@@ -15,7 +15,7 @@ from stores.discovery import store_for
 from tests.support.frameworks.chats import START, Call, Chat, Framework, FrameworkStore, Turn
 from tests.support.frameworks.registry import FRAMEWORKS
 
-TIMED = ["openai-agents-advanced", "mastra", "adk-v1", "agno-3"]
+TIMED = ["langgraph", "langchain", "openai-agents-advanced", "mastra", "adk-v1", "agno-3"]
 CONVERSATIONS, USERS = 50_000, 5_000
 TURNS = 7
 """With a call in three of them, that makes 20 messages in most formats."""
