@@ -32,9 +32,12 @@ class OtherUsage:
     generation: Generation
     is_copy: bool = False
     """It was paid for in the conversation that this one is a fork of."""
+    is_left_behind: bool = False
+    """The framework's own total for the conversation leaves it out, so a ledger adds it up apart."""
 
     def body(self) -> Json:
         about = present(purpose=self.purpose, createdAt=self.created_at, isCopy=self.is_copy or None)
+        about |= present(isLeftBehind=self.is_left_behind or None)
         return about | {"generation": self.generation.body()}
 
 

@@ -76,11 +76,16 @@ def counters_text(counters: Mapping[str, float]) -> Text:
 
 
 def totals_text(totals: Totals) -> Text:
+    besides = None
+    if left := totals.left_behind:
+        tokens, responses = number(left.counters["totalTokens"]), count(left.responses, "response")
+        besides = Text(f"{tokens} more spent on {responses} left behind")
     return joined(
         count(totals.responses, "response"),
         counters_text(totals.counters) if totals.has_usage else None,
         Text(f"{number(totals.without_usage)} without usage", WARNING) if totals.without_usage else None,
         Text("incomplete: compaction deleted rows", WARNING) if totals.incomplete else None,
+        besides,
     )
 
 

@@ -178,7 +178,9 @@ class _Sorter:
             for record in branch.records:
                 if record.generation and record.generation.usage and not self._is_counted(record, counted):
                     counted.add(record.key)
-                    found.append(OtherUsage(branch.name, record.created_at, record.generation))
+                    found.append(
+                        OtherUsage(branch.name, record.created_at, record.generation, is_left_behind=True)
+                    )
         return found
 
     def _is_counted(self, record: Record, counted: set[str | None]) -> bool:

@@ -40,6 +40,8 @@ class Totals:
     counters: dict[str, float] = field(default_factory=lambda: dict.fromkeys(COUNTERS, 0))
     incomplete: bool = False
     """Compaction deleted rows, and their usage with them."""
+    left_behind: "Totals | None" = None
+    """What was spent besides, where the framework itself counts only the current messages."""
 
     @property
     def has_usage(self) -> bool:
@@ -52,6 +54,13 @@ class Totals:
         self.incomplete |= bool(record.message and record.message.compacted_count)
         return None
 
+    def add_past(self, past: Past | None) -> None:
+        for other in past.other_usage if past else ():
+            totals = self
+            if other.is_left_behind:
+                totals = self.left_behind = self.left_behind or Totals()
+            totals.add_response(other.generation)
+
     def add_response(self, generation: Generation | None) -> Generation | None:
         self.responses += 1
         if generation is None or not generation.usage:
@@ -63,7 +72,8 @@ class Totals:
 
     def body(self) -> Json:
         counts = {"responses": self.responses, "withoutUsage": self.without_usage}
-        return {**counts, **self.counters, "incomplete": self.incomplete}
+        besides = present(leftBehind=self.left_behind and self.left_behind.body())
+        return {**counts, **self.counters, "incomplete": self.incomplete, **besides}
 
 
 def response_of(record: Record) -> Response:
@@ -84,10 +94,8 @@ def ledger_of(records: Iterable[Record], past: Past | None = None) -> tuple[list
         totals.add(record)
         if record.is_response:
             responses.append(response_of(record))
-    for other in other_responses(past):
-        totals.add_response(other.generation)
-        responses.append(other)
-    return responses, totals
+    totals.add_past(past)
+    return responses + other_responses(past), totals
 
 
 def response_preview(message: Message) -> str:

@@ -33,8 +33,7 @@ async def survey(workspace: Workspace, thread: Thread) -> Survey:
             if generation := found.totals.add(record):
                 found.inputs.append(generation.usage.get("inputTokens", 0))
     found.past = await thread.source.reader.past(thread.conversation.ref)
-    for other in found.past.other_usage:
-        found.totals.add_response(other.generation)
+    found.totals.add_past(found.past)
     found.findings = await check_conversations(workspace, thread.source, [thread.conversation.ref])
     found.siblings = await sibling_scopes(thread.source, thread.conversation)
     return found
