@@ -66,8 +66,7 @@ class ScriptDialect(ABC):
         """`done` is what the script says when it has made its changes."""
         about = (
             "This is one transaction, with no COMMIT that an error could leave waiting. If a conversation is "
-            "not as it was when this was written, nothing is changed, and an error says so. "
-            "Prompts that were saved since do not matter."
+            "not as it was when this was written, nothing is changed, and an error says so."
         )
         header = [comment(title)]
         for paragraph in (about, *how_to_apply) if blocks else ():

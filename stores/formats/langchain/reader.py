@@ -6,6 +6,7 @@ from stores import jsontext
 from stores.cells import make_conversation, preview_of
 from stores.db.base import Database, Query, Row, Table, as_text
 from stores.decoder import Decoder
+from stores.editing import WriteBack
 from stores.formats.langchain.sessions import Columns, Session, Sessions
 from stores.listed import EntryReader
 from stores.models.memory import Conversation, History, Outline, Record
@@ -60,6 +61,11 @@ class ChatHistoryReader(EntryReader):
 
     async def generation(self) -> str:
         return self.format.title
+
+    def write_back(self) -> WriteBack:
+        from stores.formats.langchain.write_back import ChatHistoryWriteBack
+
+        return ChatHistoryWriteBack(self.db, self.format, self.columns.table)
 
     async def _described(self, sessions: list[Session]) -> list[Conversation]:
         start = f"substr({as_text(self.columns.message)}, 1, {_PREVIEW_CHARACTERS})"

@@ -19,6 +19,7 @@ class LangGraphFormat(Format):
     title = "LangGraph"
     marks = (CHECKPOINT_KEYS, WRITE_KEYS, BLOB_KEYS, STORE_KEYS)
     usual_files = ("checkpoints.sqlite", "checkpoints.db", "checkpoint.sqlite", "checkpoint.db")
+    keeps_memories = True
     context_note = "The system prompt is not stored, and middleware may change a request without a trace."
 
     async def find(self, db: Database, tables: Sequence[Table]) -> Sequence[MemoryReader]:

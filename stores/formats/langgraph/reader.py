@@ -7,6 +7,7 @@ from sys import intern
 
 from stores.db.base import Database, Table
 from stores.decoder import Decoder
+from stores.editing import WriteBack
 from stores.formats.langgraph.dating import read_times
 from stores.formats.langgraph.ids import time_of
 from stores.formats.langgraph.memories import read_memories
@@ -106,6 +107,11 @@ class LangGraphReader(EntryReader):
 
     async def generation(self) -> str:
         return self.format.title
+
+    def write_back(self) -> WriteBack:
+        from stores.formats.langgraph.write_back import LangGraphWriteBack
+
+        return LangGraphWriteBack(self.format)
 
     async def _histories(self, states: list[State]) -> AsyncIterator[History]:
         threads = [state.thread for state in states]

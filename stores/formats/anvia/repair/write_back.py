@@ -54,7 +54,7 @@ class AnviaWriteBack(WriteBack):
         what = f"{len(patches):,} conversation{'s' * (len(patches) != 1)}"
         return self._dialect.script(
             f"This {'undoes the repair of' if undo else 'repairs'} {what} in {self._reader.tables_name}.",
-            self.how_to_apply(file),
+            ["Prompts that were saved since do not matter.", *self.how_to_apply(file)],
             [patch.undo if undo else patch.forward for patch in patches],
             f"{'Restored' if undo else 'Repaired'} {what}.",
         )
