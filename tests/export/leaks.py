@@ -31,6 +31,8 @@ NAMED = [
     ),
     *("machine h login bob password @@", "requirepass @@", "ENV API_KEY @@", "| password | @@ |"),
     *("aws configure set aws_secret_access_key @@", "My password is @@.", "I set the API key to @@ today"),
+    *("echo '@@' | docker login --password-stdin", 'get(url, auth=("bob", "@@"))', 'client.setApiKey("@@");'),
+    *('Content-Disposition: form-data; name="password"\r\n\r\n@@\r\n--b', "Incorrect API key provided: @@."),
     # Tables.
     *("id,password,role\n1,@@,admin", 'user;api_key\r\n"a";"@@"', "name\ttoken\nci\t@@\n"),
     *(" id | password \n----+----\n  1 | @@\n(1 row)", "| Secret | Use |\n|---|---|\n| `@@` | CI |"),

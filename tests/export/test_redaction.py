@@ -43,6 +43,15 @@ KEY = "sk-" + "proj-" + BODY
         ),
         (f"https://t.example/bot123456789:AA{BODY}/getMe", "https://t.example/bot[secret-1]/getMe"),
         ("postgres://u:12/abc@h/db", "postgres://u:[secret-1]@h/db"),
+        (
+            "password = two_words\nTOKEN = sesame\npwd: (a1)",
+            "password = [secret-1]\nTOKEN = [secret-2]\npwd: [secret-3]",
+        ),
+        (
+            "Authorization: AWS4-HMAC-SHA256 A=b, H=c;d, Signature=e",
+            "Authorization: AWS4-HMAC-SHA256 [secret-1]",
+        ),
+        ("born on 3 May 1980, on 415 555 2671", "born on [personal-1], on [phone-1]"),
         ("pwd: a&b9 ok", "pwd: [secret-1] ok"),
         ("password: correct horse battery staple\nuser: a", "password: [secret-1]\nuser: a"),
         ("Authorization: Custom k9-abc", "Authorization: [secret-1]"),

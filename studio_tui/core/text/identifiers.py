@@ -9,6 +9,11 @@ from studio_tui.core.text.private import PRIVATE
 CONTACT_KINDS = ("email", "phone", "card", "iban")
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_GROUPED_NUMBER = re.compile(r"\b(?:[A-Z]{2})?\d+(?:[ ().-]{1,2}\d{2,}\b(?![/:]\d)){2,}", re.ASCII)
+_WRITTEN_DATE = re.compile(
+    r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:19|20)\d\d-(?:19|20)\d\d)"
+    r"(?![-\w])"
+)
 _TOKEN = re.compile(r"[a-z\d]+(?:[-_][a-z\d]+)*", re.I | re.A)
 DIGITS = re.compile(r"[0-9]+")
 LONGEST = 64
@@ -46,6 +51,12 @@ def identifiers_in(text: str, *, when_in_doubt: bool = False) -> Iterator[str]:
     private = PRIVATE.find(text)
     yield from (found.value for found in private if found.kind in CONTACT_KINDS)
     text = MASKS.sub(" ", replaced(text, private, lambda _: " "))
+    if when_in_doubt:
+        text = _WRITTEN_DATE.sub("\n", text)
+        for number in _GROUPED_NUMBER.findall(text):
+            if sum(map(str.isdigit, number)) >= 7:
+                yield number
+                text = text.replace(number, "\n")
     for token in _TOKEN.finditer(text) if DIGITS.search(text) else ():
         word = token[0]
         if not word.isalpha() and len(word) <= LONGEST:
@@ -61,7 +72,8 @@ def is_identifier(word: str) -> bool:
 
 
 def _may_identify(word: str, before: str, after: str) -> bool:
-    return is_identifier(word) and _identifies(word, f"{before} code ", after)
+    is_mixed = re.match(r"(?i)(?=.{6}).*\d[a-z]+\d", word)
+    return is_identifier(word) and bool(is_mixed or _identifies(word, f"{before} code ", after))
 
 
 def _identifies(word: str, before: str, after: str) -> bool:

@@ -10,7 +10,8 @@ from studio_tui.core.text.names import HINT, is_plainly_secret, kind_named, rule
 _QUOTE = r"""(?:\\{0,7}+["'`])"""
 _NAME = re.compile(
     r"(?<![\w.-])(?i:(?:api|access|secret|private|licen[cs]e|date of|card|account|phone|social security"
-    r"|national|tax|passport|first|last|security|zip|postal|routing|home|shipping|billing|delivery|mot de)"
+    r"|national|tax|passport|first|last|security|zip|postal|routing|home|shipping|billing|delivery|mot de"
+    r"|verification|recovery)"
     r" (?=(?:key|birth|number|id|name|code|address|passe)\b))?+[\w.-]++"
 )
 _STRETCH = re.compile(r"[\w. -]++")
@@ -23,8 +24,10 @@ _LINK = re.compile(
     rf"(?P<field>{_QUOTE}?+{_FIELD}{{0,3}}?,?\s*+{_QUOTE}?+"
     rf"(?i:[a-z]{{0,12}}value){_QUOTE}?+[ \t]*+[:=][ \t]*+)"
     # password = …
-    rf"|(?P<assigned>{_NAME_END}{_TYPE}?(?: for \S{{1,60}}?(?: \S{{1,60}}?)?)?"
+    rf"|(?P<assigned>{_NAME_END}{_TYPE}?(?: provided| for \S{{1,60}}?(?: \S{{1,60}}?)?)?"
     rf"[ \t]*+{_ASSIGN}(?:\*\*)?[ \t]*+)"
+    # setPassword("…"), and a field of a multipart form.
+    rf"|(?P<wrapped>\((?={_QUOTE})|\"(?: *+\r|\n){{2,4}}+)"
     # ("password", "…")
     rf"|(?P<listed>{_QUOTE},\s*+(?={_QUOTE}))"
     # <password>…</password>
@@ -50,12 +53,14 @@ _AFTER_A_STRING = re.compile(r"[)\]][\s,;)]|[)\]]$|, | ?\+ ")
 _BARE = re.compile(
     r"""(?:(?![&;,][\w.%\[\]-]{1,40}+(?: Id| ID)?=|,\\*+["']|\\*+["'`](?![\w!@#$%^&*])|</)[^\s，。])++"""
 )
-_WORDS_TO_LINE_END = re.compile(r"[^\W\d]++(?: \w++){1,24}+(?= ?(?:[\r\n]|$| #))")
+_WORDS_TO_LINE_END = re.compile(r"[^\W\d]++(?: [^\s=:#(][^\s=:]*+){1,24}+(?= ?(?:[\r\n]|$| #))")
 _PHRASE = re.compile(r"""(?:(?![,;]? [\w-]{1,30}+[:=]|&\w+=|\. [A-Z]|[;|"`<{}\\\r\n]| and ).){1,120}+""")
 _SCHEME = re.compile(
     r"(?i:bearer|basic|token|api-?key|key|bot|digest|negotiate|ntlm|oauth|ssws|aws4-hmac-sha256)[ \t]++(?=\S)"
 )
-_PARAMETERS = re.compile(r"""(?:(?:[;,][ \t]*+)?+[^\s=;,"'\\]{1,128}+=(?:"[^"\n]*+"|[^\s,"'\\;]*+))++""")
+_PARAMETERS = re.compile(
+    r"""(?:(?:[;,][ \t]*+)?+[^\s=;,"'\\]{1,128}+=(?:"[^"\n]*+"|(?:[^\s,"'\\;]|;(?=[\w-]{1,40}+[;,]))*+))++"""
+)
 _UNKNOWN_SCHEME = re.compile(r"""[A-Za-z][\w-]{1,30}+ (?![a-z]++\b(?![\w-]))[^\s"'\\]++(?<!:)""")
 
 _REFERENCE = re.compile(
@@ -63,7 +68,7 @@ _REFERENCE = re.compile(
     r"|\{\{.*\}\}|%\w++%|%s|\$\d|<[\w -]++>|[*xX•.…]++"
 )
 _CODE = re.compile(
-    r"""\$[{(]|\{\{|<[A-Za-z_ -]{1,40}>|\{(?:[\s"'\\}]|\w+[:=])|[\[(](?:[\s\])]|$)"""
+    r"""\$[{(]|\{\{|<[A-Za-z_ -]{1,40}>|\{(?:[\s"'\\}]|\w+[:=])|[\[(](?:[\s\])"']|$)"""
     r"""|(?:(?:[A-Za-z_$][\w$]{0,40}+(?:\??\.|::|->)){1,6}+\w{1,40}+|[A-Za-z_]{1,40}+)"""
     r"""(?:[(\[](?:["'\s)]|[\w.]{1,60}+[,)\]=(](?!\w{1,60}+(?:\s|$)))|<[A-Za-z]+>)"""
     r"|(?:self|this|cls|process|os|req|request|config|settings|args|opts|options|env|var|data|user)\.[A-Za-z_]"
@@ -149,6 +154,8 @@ def _value_after(name: re.Match[str], link: re.Match[str], kind: Kind) -> Found 
     text, at = name.string, link.end()
     before = text[max(0, name.start() - 40) : name.start()]
     is_option = name[0].startswith("-")
+    if link["wrapped"] and not (before.endswith('name="') or name[0].split(".")[-1].startswith("set")):
+        return None
     if link["element"]:
         is_opened = re.search(r"<(?:\w+:)?$", before)
         return Found(at, at + len(text[at : text.index("</", at)].rstrip()), kind) if is_opened else None
@@ -200,12 +207,13 @@ def _bare_secret(name: re.Match[str], link: str, at: int, before: str) -> Found 
     if (variable := _VARIABLE.match(text, at)) and _is_variable(name[0], link, variable):
         return None
     starts_line = re.search(r"(?:^|[\r\n])[ \t-]*(?:export )?$", before) and not name[0].startswith("-")
-    words = _WORDS_TO_LINE_END.match(text, at) if starts_line and "pass" in lowered else None
-    value = bare[0] if MASKS.fullmatch(bare[0]) else bare[0].rstrip(",;.:)]}")
+    words = _WORDS_TO_LINE_END.match(text, at) if starts_line and re.search("pass|pwd", lowered) else None
+    unopened = "".join(closing for opening, closing in ("()", "[]", "{}") if opening not in bare[0])
+    value = bare[0].rstrip(f",;.:{unopened}")
     is_folder = name[0] == "PWD" and value.startswith("/")
     if words and words[0].split()[0].lower() in ("correct", "strong"):
         return Found(*words.span(), "secret")
-    if is_ordinary_word(value) or value.lower() == lowered or is_folder or MASKS.match(bare[0]):
+    if is_ordinary_word(value) or value.lower() == lowered or is_folder:
         return None
     return Found(at, words.end() if words else at + len(value), "secret") if len(value) > 2 or words else None
 
@@ -220,13 +228,15 @@ def _is_variable(name: str, link: str, value: re.Match[str]) -> bool:
     if "==" in link or name.startswith(("self.", "this.")):
         return True
     if link.endswith(" = "):
-        return is_compound or not is_plainly_secret(name)
+        if is_plainly_secret(name) or name.isupper():  # An INI file has such lines too.
+            return "." in word or bool(follows) or word.lower().endswith(name.lower())
+        return True
     # As in `connect(password=db_password)` and `token: TokenOption = None`.
     return bool(follows) and (is_compound or follows in ("[", " =", " |") or bool(kind_named(word)))
 
 
 def _bare_personal(text: str, at: int, kind: Kind) -> Found | None:
-    if _CODE.match(text, at) or MASKS.match(text, at):
+    if _CODE.match(text, at):
         return None
     pattern = _PHRASE if kind == "personal" else re.compile(r"[A-Z]{0,2}[+(]{0,2}\d[\dA-Z ().-]{3,40}(?<=\d)")
     value = phrase[0].rstrip(" ,.)]'") if (phrase := pattern.match(text, at)) else ""
@@ -248,7 +258,8 @@ def _is_stated(name: str, link: str, value: str, kind: Kind, before: str) -> boo
 
 # After the name, or in the word after it, comes something that prose does not have there.
 _CLUE = (
-    rf"""{HINT}(?: (?i-u:id|is|was|to|ist|est|es|now|string))* *(?:[\\"'`*\]:=：|>%\t“‘«「+]|\?[?=])"""
+    rf"""{HINT}(?: (?i-u:id|is|was|to|ist|est|es|now|string|provided))* *"""
+    r"""(?:[\\"'`*\]:=：|>%\t“‘«「+(]|\?[?=])"""
     rf"|{HINT}(?: (?i-u:id|is|was|to|ist|est|es|now))* +[^ \n]*[0-9!@#$%^&*+]"
     rf"|{HINT}(?: for [^ ]+(?: [^ ]+)?(?: is| ?[:=])|,?[ \r\n]+[^ \n]+ ?[:=])"
     rf"|(?:^|[^0-9A-Za-z])-[0-9A-Za-z_.-]*{HINT} |(?i-u:my password is)"

@@ -29,7 +29,7 @@ _IBAN = re.compile(
 _INTERNATIONAL = re.compile(rf"(?<![A-Za-z\d_+])(?:\+|%2B)\d(?:(?:{_GAP}|[()/]){{0,2}}\d){{6,18}}")
 _NATIONAL = re.compile(rf"{_START}\(?\d(?:(?:{_GAP}|[()/]){{0,2}}\d){{6,14}}{_END}")
 _NORTH_AMERICAN = re.compile(rf"(?:1{_GAP})?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{{3}}{_GAP}\d{{4}}")
-_WITH_TRUNK_PREFIX = re.compile(r"\(?0[1-9]\d{0,4}\D.{6,}")
+_GROUPED_AS_PHONE = re.compile(r"\(?0[1-9]\d{0,4}\D.{6,}|[2-9]\d\d \d{3} \d{4}$")
 _DATE_OR_HOST = re.compile(r"\d\d?([./-])\d\d?\1\d{4}|\d{4}([./-])\d\d\2\d\d(?!\d)|\d{1,3}(?:\.\d{1,3}){3}$")
 _REGIONS = ("US", "GB", "DE", "FR", "ES", "IT", "NL", "IN", "JP", "AU", "BR", "CN", "ID", "TR", "KR")
 _PHONE_WORD = "(?i:phone|call|tel|mobil|cell|fax|whatsapp|sms|text me|reach me|my number|電話|电话)"
@@ -84,7 +84,7 @@ def _national_phones(text: str) -> Iterator[Found]:
             yield Found(match.start(), match.start() + american.end(), "phone")
         elif re.fullmatch(r"\d{3}-\d\d-\d{4}", number):  # A social security number.
             yield Found(*match.span(), "personal")
-        elif (_PHONE_CUE.search(before) or _WITH_TRUNK_PREFIX.match(number)) and any(
+        elif (_PHONE_CUE.search(before) or _GROUPED_AS_PHONE.match(number)) and any(
             _is_phone(number, region, in_use=True) for region in _REGIONS
         ):
             yield Found(*match.span(), "phone")
@@ -100,6 +100,10 @@ def _is_phone(number: str, region: str | None, *, in_use: bool) -> bool:
         return False
     return phonenumbers.is_valid_number(parsed) if in_use else phonenumbers.is_possible_number(parsed)
 
+
+BIRTH_DATES = by_pattern(
+    "personal", "[Bb]orn ", r"\b[Bb]orn (?:on )?(?!in |and )((?:\w{1,9}[ ,./-]{1,2}){2}\d{2,4})\b"
+)
 
 _DIGIT = rf"(?:(?:{_GAP}|[()/]){{0,2}}[0-9])"
 INTERNATIONAL_PHONES = Detector(rf"(?:\+|%2B)[0-9]{_DIGIT}{{6}}", _international_phones)

@@ -2,13 +2,13 @@
 
 from studio_tui.core.text.detection import MASKS, Detectors, replaced
 from studio_tui.core.text.media import BASE64, INLINE_MEDIA
-from studio_tui.core.text.personal import EMAILS, INTERNATIONAL_PHONES, NUMBERS
+from studio_tui.core.text.personal import BIRTH_DATES, EMAILS, INTERNATIONAL_PHONES, NUMBERS
 from studio_tui.core.text.randomness import RANDOM_TOKENS
 from studio_tui.core.text.secrets import SECRETS
 
 _ANYWHERE = (*INLINE_MEDIA, *SECRETS, BASE64, *EMAILS, INTERNATIONAL_PHONES)
 
-PRIVATE = Detectors(*_ANYWHERE, *NUMBERS, RANDOM_TOKENS)
+PRIVATE = Detectors(*_ANYWHERE, *NUMBERS, BIRTH_DATES, RANDOM_TOKENS)
 PRIVATE_IN_IDS = Detectors(*_ANYWHERE)
 """An id may look random, or like a card or phone number, by chance."""
 

@@ -62,6 +62,17 @@ _BY_SYNTAX = (
         "(?i)identified ",
         rf"""(?i:identified (?:with \w{{1,40}} )?by (?:password )?)(?=\\?["']){_ARGUMENT}""",
     ),
+    # A user and a password, as the arguments of a call.
+    by_pattern(
+        "secret",
+        r"(?i-u:auth|login|credential)s?[ =]*\(",
+        r"""(?i:auth|login|credential)s?[ =]{0,3}\([\w.@"'-]{1,80}+, ?(?:"([^"\n]++)"|'([^'\n]++)')\)""",
+    ),
+    by_pattern(
+        "secret",
+        "password-stdin|chpasswd|sudo -S",
+        rf"echo (?:-n )?{_ARGUMENT}'? ?\|(?=[^\n|]{{0,200}}?(?:password-stdin|chpasswd|sudo -S))",
+    ),
     by_pattern(
         "secret",
         "hooks",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from studio_tui.core.text.identifiers import identifiers_in
 from studio_tui.recall import changes, english, languages, statements, words
 from studio_tui.recall.changes import Names
 from studio_tui.recall.statements import ROUTINE
@@ -27,7 +28,7 @@ _PREFERENCE = re.compile(
     r"|^(?:please )?(?:always|never|don.t|do not)|I am|I.m)\b|好き|嫌い|希望|喜欢|过敏|アレルギー",
     re.IGNORECASE,
 )
-_IDENTIFIER = re.compile(r"[A-Za-z][-_]?\d{2}|\d{2}[-_]?[A-Z]|\d{4}|\w@\w|://|[$€£¥%]\s?\d|\d\s?[$€£¥%]")
+_LINK_OR_AMOUNT = re.compile(r"://|[$€£¥%]\s?\d|\d\s?[$€£¥%]")
 _FIGURE = re.compile(r"\d")
 
 
@@ -63,7 +64,8 @@ class _Sentence:
     @cached_property
     def worth(self) -> float:
         """How much it deserves room: stated preferences most, then identifiers and figures."""
-        worth: float = 4 if _IDENTIFIER.search(self.text) else 2 if _FIGURE.search(self.text) else 0
+        is_exact = _LINK_OR_AMOUNT.search(self.text) or any(identifiers_in(self.text, when_in_doubt=True))
+        worth: float = 4 if is_exact else 2 if _FIGURE.search(self.text) else 0
         if self.said.role == "user":
             worth += 6 if _PREFERENCE.search(self.text) else 1
             worth += 0.5 if english.FIRST_PERSON.search(self.text) else 0

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
+from studio_tui.core.text.identifiers import identifiers_in
 from studio_tui.recall import english, words
 from studio_tui.recall.passages import digest_of
 
@@ -30,17 +31,6 @@ _CLAUSE_END = re.compile(r"[,;:]\s|[，、；：]")
 _FIGURE = re.compile(r"(?=.*\d).{3}")
 _DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")
 _COMMON = english.STOP_WORDS | english.VAGUE_WORDS | english.REPLIES
-
-_LETTER = rf"[^\W{words.UNSPACED}]"
-_EMAIL = re.compile(rf"(?:{_LETTER}|[.+'-]){{1,64}}@(?:{_LETTER}|-)+(?:\.(?:{_LETTER}|-)+)+")
-_DATE = re.compile(
-    r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:19|20)\d\d-(?:19|20)\d\d)"
-    r"(?![-\w])"
-)
-_GROUPED = re.compile(r"\b(?:[A-Z]{2})?\d+(?:[ ().-]{1,2}\d{2,}\b(?![/:]\d)){2,}", re.ASCII)
-_CODE = re.compile(r"[a-z\d]+(?:(?:[-_]|(?<=\d)[.,](?=\d))[a-z\d]+)*", re.ASCII | re.IGNORECASE)
-_EVERYDAY_NUMBER = re.compile(r"(?:19|20)\d\d|\d{1,4}00[a-z]*|\d{1,4}[.,-]\d{1,3}[a-z]*|\d{4}[a-z]{1,2}")
-_MIXED = re.compile(r"(?=.{6}).*\d[a-z]+\d")
 
 
 class Fingerprint(NamedTuple):
@@ -144,16 +134,9 @@ class Mask:
 
 
 def _identifiers(text: str) -> Iterator[Phrase]:
-    """E-mail addresses, and codes and numbers that are unlikely to mean anything else elsewhere."""
-    yield from map(_phrase, _EMAIL.findall(text))
-    text = _DATE.sub("\n", _EMAIL.sub("\n", text))
-    codes = [one for one in _GROUPED.findall(text) if _digits(one) >= 7]
-    for grouped in codes:
-        text = text.replace(grouped, "\n")
-    for code in _CODE.findall(text.lower()):
-        if _MIXED.match(code) or (_digits(code) >= 4 and not _EVERYDAY_NUMBER.fullmatch(_normal(code))):
-            codes.append(code)
-    yield from (("".join(_phrase(code)),) for code in codes)
+    """A code is one word, however it is grouped. An address keeps its words."""
+    for identifier in identifiers_in(text, when_in_doubt=True):
+        yield _phrase(identifier) if "@" in identifier else ("".join(_phrase(identifier)),)
 
 
 def _is_telling(phrase: Phrase) -> bool:
@@ -174,10 +157,6 @@ def _normal(word: str) -> str:
 
 def _lead(letters: str) -> int:
     return crc32(letters.encode()) & 0xFF
-
-
-def _digits(text: str) -> int:
-    return sum(map(str.isdigit, text))
 
 
 def _has_figure(phrase: Phrase) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
+from studio_tui.core.text.identifiers import is_identifier
 from studio_tui.recall import english, languages, words
 from studio_tui.recall.languages import ENGLISH, SURE, Guess, Language
 from studio_tui.recall.searching.periods import Period, find_period
@@ -13,7 +14,6 @@ MAX_TERMS = 64
 
 _PARTICLES = re.compile("[\u3041-\u3096私何的了是我你您他她们吗呢吧在和有对什么哪这那个请]+")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
-_IDENTIFIER = re.compile(r"(?=.*\d)(?!(?:19|20)\d\d$).{4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Term:
 
     @property
     def is_identifier(self) -> bool:
-        return bool(_IDENTIFIER.match(self.word))
+        return is_identifier(self.word)
 
 
 @dataclass(frozen=True, slots=True)
