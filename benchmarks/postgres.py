@@ -8,10 +8,12 @@ from typing import Any
 import asyncpg
 
 from benchmarks.harness import Bench, Result, command, median_ms, process_ms
-from stores.discovery import store_for
 from stores.models.memory import Filter
-from stores.reader import MemoryReader
-from tests.support.proxy import delayed
+from studio_tui.core.conversation.thread import Thread
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.project.sources import Source
+from studio_tui.core.workspace import Workspace
+from tests.support.proxy import Proxy, delayed
 
 PAGE = 100
 DELAY_MS = 50
@@ -31,8 +33,9 @@ def run(bench: Bench) -> Iterator[Result]:
 
 
 def _in_process(runner: asyncio.Runner, url: str) -> Iterator[Result]:
-    store, connection = store_for(url), runner.run(asyncpg.connect(url))
-    reader = runner.run(store.inspect()).memories[0]
+    workspace, connection = Workspace(Setup(targets=[url])), runner.run(asyncpg.connect(url))
+    runner.run(workspace.refresh())
+    reader = workspace.source().reader
     newest = runner.run(reader.page(limit=1)).items[0]
 
     def studio() -> None:
@@ -48,36 +51,38 @@ def _in_process(runner: asyncio.Runner, url: str) -> Iterator[Result]:
     yield timed("a page in the middle", lambda: reader.page(offset=25_000, limit=PAGE))
     yield timed("one user's conversations", lambda: reader.page(Filter(user=newest.user_id), limit=PAGE))
     yield timed("first page of users", lambda: reader.users(limit=PAGE))
-    yield timed("open a conversation", lambda: _open(reader, newest.ref))
+    yield timed("open a conversation", lambda: _open(workspace.source(), newest.ref))
     ours, baseline = process_ms(command("conversations", "--json", "--db", url), studio)
     yield Result(
         "Postgres: `conversations --json`, whole process", ours, baseline=baseline, baseline_name=BASELINE
     )
-    runner.run(store.close())
+    runner.run(workspace.close())
     runner.run(connection.close())
 
 
 def _far_away(runner: asyncio.Runner, url: str) -> Iterator[Result]:
-    def timed(job: str, start: float) -> Result:
-        elapsed = (time.perf_counter() - start) * 1000
-        return Result(f"Postgres, far: {job}", elapsed, baseline=DELAY_MS, baseline_name="one round trip")
+    def timed(job: str, start: float, target: float) -> Result:
+        taken = (time.perf_counter() - start) * 1000
+        name = f"Postgres, far: {job}"
+        return Result(name, taken, baseline=DELAY_MS, baseline_name="one round trip", target=target)
+
+    async def launch_and_open_another(proxy: Proxy) -> list[Result]:
+        start = time.perf_counter()
+        async with Workspace(Setup(targets=[proxy.url])) as workspace:
+            source = workspace.source()
+            first, *others = (await source.reader.page(limit=PAGE)).items
+            await _open(source, first.ref)
+            launch = timed("connect, list, and open the newest conversation", start, 10)
+            trips = Result("Postgres, far: round trips for that", proxy.round_trips, unit="", target=10)
+            await asyncio.sleep(0.5)  # a person's pause, in which the transaction ends
+            start = time.perf_counter()
+            await _open(source, others[1].ref)
+            return [launch, trips, timed("open another conversation", start, 3)]
 
     with delayed(url, DELAY_MS) as proxy:
-        store, start = store_for(proxy.url), time.perf_counter()
-        reader = runner.run(store.inspect()).memories[0]
-        first, *others = runner.run(reader.page(limit=PAGE)).items
-        runner.run(_open(reader, first.ref))
-        yield timed("connect, list, and open the newest conversation", start)
-        runner.run(_open(reader, others[0].ref))
-        runner.run(asyncio.sleep(0.5))  # a person's pause, in which the transaction ends
-        start = time.perf_counter()
-        runner.run(_open(reader, others[1].ref))
-        yield timed("open another conversation", start)
-        runner.run(store.close())
+        yield from runner.run(launch_and_open_another(proxy))
 
 
-async def _open(reader: MemoryReader, ref: str) -> None:
-    outline = await reader.outline(ref)
-    assert outline
-    last = outline.positions[-32:]
-    await reader.records(ref, range(last[0], last[-1] + 1))
+async def _open(source: Source, ref: str) -> None:
+    thread = await Thread.open(source, ref, at_end=True)
+    await thread.load(len(thread) - 32, len(thread))

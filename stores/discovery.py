@@ -89,14 +89,14 @@ class DatabaseStore(Store):
         # The longest column of a mark is the least likely to be in the application's own tables.
         keys = {max(sorted(mark), key=len) for format in formats() for mark in format.marks}
         tables = await self.db.tables(keys)
-        found = Contents()
-        for format in formats():
-            if own := [table for table in tables if table.is_readable and format.may_own(table)]:
-                readers = await format.find(self.db, own)
-                if isinstance(format, StudioFormat):
-                    found.studios += format.records_of(readers)
-                else:
-                    found.memories += readers
+        # Views mostly repeat tables that are here too, so they count only where the tables are not enough.
+        found = await self._contents([table for table in tables if not table.is_view])
+        chosen = [one for one in found.readers if not self.db.schemas or one.schema in self.db.schemas]
+        if any(table.is_view for table in tables):
+            with_views = await self._contents(tables)
+            own = {reader.tables_name for reader in found.readers}
+            kept = [one for one in with_views.memories if one.tables_name in own]
+            found.memories = kept if chosen else with_views.memories
         if not found.readers:
             raise self._nothing_found(tables)
         if self.db.schemas:
@@ -106,6 +106,17 @@ class DatabaseStore(Store):
 
     async def close(self) -> None:
         await self.db.close()
+
+    async def _contents(self, tables: Sequence[Table]) -> Contents:
+        found = Contents()
+        for format in formats():
+            if own := [table for table in tables if table.is_readable and format.may_own(table)]:
+                readers = await format.find(self.db, own)
+                if isinstance(format, StudioFormat):
+                    found.studios += format.records_of(readers)
+                else:
+                    found.memories += readers
+        return found
 
     def _in_chosen_schema(self, readers: list[MemoryReader]) -> list[MemoryReader]:
         """As Postgres does, take the first schema of a search path that has any."""

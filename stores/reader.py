@@ -13,6 +13,7 @@ from stores.models.generation import COUNTERS, UNKNOWN_MODEL
 from stores.models.memory import (
     EVERYTHING,
     Conversation,
+    Ends,
     Failure,
     Filter,
     History,
@@ -146,6 +147,17 @@ class MemoryReader(ABC):
         for history in await self._open_history(ref):
             positions = [record.position for record in history.records]
             return Outline(history.conversation, positions, history.failures, history.checkpoint)
+        return None
+
+    async def outline_and_tail(self, ref: str, count: int) -> tuple[Outline | None, list[Record]]:
+        """The outline, with up to `count` last records, less media, if that saves a trip to a server."""
+        return await self.outline(ref), []
+
+    async def ends(self, ref: str) -> Ends | None:
+        """A follower asks this after every change, so it should not cost more as a conversation grows."""
+        if outline := await self.outline(ref):
+            positions = outline.positions
+            return Ends(range(positions[0], positions[-1] + 1) if positions else range(0), outline.failures)
         return None
 
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -46,6 +47,8 @@ class Table:
     """For each foreign key column, the `label` of the table that it points to."""
     schema: str | None = None
     is_readable: bool = True
+    is_view: bool = False
+    """Its rows are those of other tables, here or on another server."""
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -120,6 +123,17 @@ class Database(ABC):
         """Run a query that sorts or groups all of one table, and reads only these columns of it."""
         return await self.fetch(query)
 
+    def shared_round_trips(self) -> AbstractContextManager[None]:
+        """Within this, small queries that are asked at the same moment may go to a server as one."""
+        return nullcontext()
+
+    async def spare_connections(self) -> int | None:
+        """How many more connections a scan may open, or None if they cost the database nothing."""
+        return None
+
+    def use_one_connection(self) -> None:  # noqa: B027
+        """Open no second connection. A worker process asks this before its first read."""
+
     async def scan(self, table: Table, query: Callable[[range], Query]) -> list[Row]:
         """Run a query over all of a table. It must keep to its part with `self.within(...)`."""
         return await self.fetch_range(query, await self.extent(table))
@@ -137,7 +151,7 @@ class Database(ABC):
 
     @abstractmethod
     async def incarnation(self) -> Hashable:
-        """Changes when the file is replaced or the server restarts."""
+        """A value that changes when the file is replaced or the server restarts, as of the last `tables`."""
 
     @abstractmethod
     async def size(self, tables: Sequence[Table]) -> int:

@@ -130,6 +130,13 @@ class Outline:
     checkpoint: Checkpoint | None
 
 
+class Ends(NamedTuple):
+    """The positions from a conversation's first record to its last, and its failed runs."""
+
+    span: range
+    failures: list[Failure]
+
+
 class Stamp(NamedTuple):
     """When a record was written, and by which run."""
 

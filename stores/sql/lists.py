@@ -68,16 +68,11 @@ class SqlLists(MemoryReader):
     async def page(
         self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
     ) -> Page[Conversation]:
-        s, q = self.sessions, Query()
-        matches, q.may_spill = self.condition(where, q), limit is None or offset + limit > MANY_ROWS
-        counted = f"{s.table.sql} AS s" + ("" if matches == "TRUE" else f" WHERE {matches}")
+        q = Query(may_spill=limit is None or offset + limit > MANY_ROWS)
         rows = await self._ask_sessions(
             q.of(f"""
-                SELECT total, {as_text("ref")} FROM (SELECT count(*) AS total FROM {counted}) AS counted
-                LEFT JOIN (
-                    SELECT {s.ref} AS ref, {s.updated_at} AS updated FROM {self.db.newest_first(s.table)} AS s
-                    WHERE {matches} ORDER BY 2 DESC, 1 DESC {limit_clause(offset, limit)}
-                ) AS page ON TRUE ORDER BY updated DESC, page.ref DESC""")
+                SELECT total, {as_text("ref")} FROM ({self._page_sql(where, offset, limit, q)}) AS page
+                ORDER BY updated DESC, page.ref DESC""")
         )
         return Page(await self.conversations([ref for _, ref in rows if ref is not None]), rows[0][0])
 
@@ -174,20 +169,34 @@ class SqlLists(MemoryReader):
             return []
         return conversation_batches([one.ref for one in page.items]) or [ConversationBatch(0, [])]
 
+    def _page_sql(self, where: Filter, offset: int, limit: int | None, q: Query) -> str:
+        """A select of `total`, `ref` and `updated`. An empty page has one row, with only the total."""
+        s, matches = self.sessions, self.condition(where, q)
+        counted = f"{s.table.sql} AS s" + ("" if matches == "TRUE" else f" WHERE {matches}")
+        return f"""
+            SELECT total, ref, updated FROM (SELECT count(*) AS total FROM {counted}) AS counted LEFT JOIN (
+                SELECT {s.ref} AS ref, {s.updated_at} AS updated FROM {self.db.newest_first(s.table)} AS s
+                WHERE {matches} ORDER BY 2 DESC, 1 DESC {limit_clause(offset, limit)}
+            ) AS newest ON TRUE"""
+
+    @property
+    def _described_sql(self) -> list[str]:
+        s = self.sessions
+        named = [as_text(s.ref), s.session_id, s.user, s.title, s.scope_key, as_text(s.metadata)]
+        return [*named, s.created_at, s.updated_at, s.agent]
+
     async def _session_rows(self, refs: Sequence[str], *extra: str, alone: Sequence[str] = ()) -> list[Row]:
         """In the order of `refs`: what `_conversation` needs, then the extra columns.
 
         A conversation that is read by itself gets the columns `alone` instead, if there are any.
         """
         s = self.sessions
-        columns = [as_text(s.ref), s.session_id, s.user, s.title, s.scope_key, as_text(s.metadata)]
-        columns += [s.created_at, s.updated_at, s.agent]
 
         def query(part: range) -> Query:
             q = Query()
             wanted = self.with_refs(refs[part.start : part.stop], q)
             listed = self.condition(EVERYTHING, q)
-            selected = ", ".join([*columns, *(alone if alone and len(part) == 1 else extra)])
+            selected = ", ".join([*self._described_sql, *(alone if alone and len(part) == 1 else extra)])
             return q.of(f"SELECT {selected} FROM {s.table.sql} AS s WHERE {wanted} AND {listed}")
 
         rows = {row[0]: row for row in await self.db.fetch_range(query, range(len(refs)))}

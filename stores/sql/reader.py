@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,7 +12,19 @@ from stores.cells import prompt_preview
 from stores.db.base import Database, Query, Row, as_text
 from stores.decoder import Decoder
 from stores.errors import Overtaken
-from stores.models.memory import Checkpoint, Conversation, Failure, History, Outline, Record, Stamp
+from stores.models.base import Page
+from stores.models.memory import (
+    EVERYTHING,
+    Checkpoint,
+    Conversation,
+    Ends,
+    Failure,
+    Filter,
+    History,
+    Outline,
+    Record,
+    Stamp,
+)
 from stores.reader import Size
 from stores.sql.layout import NULL, Layout
 from stores.sql.lists import DESCRIBED, PROMPT_START, SqlLists
@@ -69,6 +81,23 @@ class SqlReader(SqlLists):
         """From the first characters of the first prompt's cell."""
         return prompt_preview(jsontext.loads_start(start)) if start else None
 
+    async def page(
+        self, where: Filter = EVERYTHING, offset: int = 0, limit: int | None = None
+    ) -> Page[Conversation]:
+        """A server is asked once for all of it. A file is read in steps that fit between commits."""
+        if self.db.kind == "sqlite":
+            return await super().page(where, offset, limit)
+        s, q = self.sessions, Query()
+        q.of(f"""
+            SELECT {", ".join(self._described_sql)}, {self._prompt_sql}, {self._count_sql}, page.total
+            FROM ({self._page_sql(where, offset, limit, q)}) AS page
+            LEFT JOIN {s.table.sql} AS s ON {s.ref} = page.ref ORDER BY page.updated DESC, page.ref DESC""")
+        rows = await self.db.fetch(q)
+        found = [
+            self._conversation(row, row[-2], self.preview(row[-3])) for row in rows if row[0] is not None
+        ]
+        return Page(found, rows[0][-1])
+
     async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
         """Beside a busy writer the reads shrink to one conversation, which is then counted in parts."""
         prompt, found = self._prompt_sql, []
@@ -112,6 +141,25 @@ class SqlReader(SqlLists):
             listed = await self._in_window(self.layout.messages.position, ref, span)
             positions = sorted(position for (position,) in listed)
         return Outline(conversation, positions, failures[ref], checkpoint)
+
+    async def outline_and_tail(self, ref: str, count: int) -> tuple[Outline | None, list[Record]]:
+        if self.db.kind == "sqlite":
+            return await super().outline_and_tail(ref, count)
+        m, q = self.layout.messages, Query()
+        q.of(f"""
+            SELECT {self.record_sql(_HEAVY_BYTES)} FROM {m.source}
+            WHERE {self.db.among(m.owner, self.sessions.ref_type, [ref], q)} AND {m.position} IS NOT NULL
+            ORDER BY {m.position} DESC LIMIT {count:d}""")
+        with self.db.shared_round_trips():
+            outline, rows = await asyncio.gather(self.outline(ref), self.db.fetch(q))
+        light = takewhile(lambda row: not _is_heavy(row), sorted(rows, key=itemgetter(0), reverse=True))
+        return outline, [self.record(row) for row in light][::-1]
+
+    async def ends(self, ref: str) -> Ends | None:
+        failures = await self._failures([ref])  # first, so that no failure is newer than the rows
+        for *_, first, last in await self._session_rows([ref], *self._head_sql[-2:]):
+            return Ends(range(0) if first is None else range(first, last + 1), failures[ref])
+        return None
 
     async def records(self, ref: str, positions: range, *, media: bool = True) -> list[Record]:
         rows = (await self._rows([(ref, positions)]))[ref]

@@ -8,7 +8,7 @@ from stores import StoreError
 from stores.models.memory import Filter
 from studio_tui import render
 from studio_tui.cli.command import AgentId, Invocation, Limit, Offset, Ref, User, command, print_json
-from studio_tui.core.conversation.following import news
+from studio_tui.core.conversation.following import changes
 from studio_tui.core.project.sources import Source
 from studio_tui.core.views.conversation import (
     MessageWindow,
@@ -101,14 +101,11 @@ async def memories(invocation: Invocation, user: User = None, limit: Limit = 100
 
 
 async def _follow(source: Source, ref: str, max_chars: int | None, as_json: bool) -> None:
-    async for whole in news(source.reader, ref):
-        new = cut_history(whole, max_chars)
+    async for change in changes(source.reader, ref):
+        change.added = cut_history(change.added, max_chars)
         if as_json:
-            for body in [
-                *(one.body() for one in new.records),
-                *({"failure": one.body()} for one in new.failures),
-            ]:
+            for body in change.bodies():
                 print_json(body, one_line=True)
         else:
-            render.printing.print_pieces(render.transcript.history_pieces(new))
+            render.printing.print_pieces(render.messages.change_pieces(change))
             print(flush=True)

@@ -32,6 +32,8 @@ class Workspace:
         self.setup = setup
         self.clock = clock
         self.sources: list[Source] = []
+        self.notices: list[str] = []
+        """What the last `refresh` returned."""
         self.head_start = HeadStart()
         self._claims = _claims(setup)
         self._incarnations: dict[str, Hashable] = {}
@@ -50,7 +52,8 @@ class Workspace:
         """Look at every store anew. Returns notices about those that were replaced or restarted."""
         notices = await asyncio.gather(*map(self._inspect, self._claims))
         self.sources = await list_sources(self._claims, self.setup.agents, self.setup.only_targets)
-        return [notice for notice in notices if notice]
+        self.notices = [notice for notice in notices if notice]
+        return self.notices
 
     async def version(self) -> Hashable:
         """A cheap value that changes whenever any source may have, or comes back, or goes away."""

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stores.models.memory import Checkpoint
+from studio_tui.core.conversation.following import Change
 from studio_tui.core.views.conversation import Messages
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Line, Paragraph, Piece
 from studio_tui.render.text import MUTED, WARNING, count, joined, line
-from studio_tui.render.transcript import WAITING, history_pieces
+from studio_tui.render.transcript import WAITING, history_pieces, removal_notice
 
 
 def messages_pieces(found: Messages) -> Iterator[Piece]:
@@ -33,6 +34,12 @@ def messages_pieces(found: Messages) -> Iterator[Piece]:
         yield _note(f"{count(later, 'later message')}: --offset {earlier + shown} --limit {shown}")
     if cut := found.cut_positions:
         yield _note(f"{count(len(cut), 'message')} cut short. To see one whole: --around {cut[0]} --limit 1")
+
+
+def change_pieces(change: Change) -> Iterator[Piece]:
+    if change.removed:
+        yield Paragraph(line(f"! {removal_notice(change.removed)}", WARNING))
+    yield from history_pieces(change.added)
 
 
 def _checkpoint_in_view(found: Messages, has_later: bool) -> Checkpoint | None:

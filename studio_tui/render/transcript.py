@@ -119,6 +119,15 @@ def checkpoint_pieces(checkpoint: Checkpoint, has_its_row: bool = True) -> list[
     return [Line(), Paragraph(head, hang=2), *parts.text_pieces(checkpoint.summary.text, as_markdown=False)]
 
 
+def removal_notice(positions: Sequence[int]) -> str:
+    """What a follower is told when records that were shown are no longer stored as they were."""
+    if len(positions) == 1:
+        return f"#{positions[0]} has been deleted or replaced."
+    return (
+        f"{len(positions):,} messages from #{positions[0]} to #{positions[-1]} have been deleted or replaced."
+    )
+
+
 def record_text(message: Message) -> str:
     """A message in one line."""
     if message.role == "assistant":

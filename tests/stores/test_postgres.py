@@ -17,6 +17,11 @@ from sample_data.messages import assistant, user
 from stores import StoreError
 from stores.db.base import Query
 from stores.discovery import store_for
+from stores.sql.reader import SqlReader
+from studio_tui.core.conversation.thread import Thread
+from studio_tui.core.project.agents import Setup
+from studio_tui.core.running.workers import map_reader
+from studio_tui.core.workspace import Workspace
 from tests.support.layouts import write_postgres
 from tests.support.postgres import NOT_INSTALLED, require
 from tests.support.proxy import delayed
@@ -96,7 +101,7 @@ async def until(condition):
     [
         "schema=public&connection_limit=1&pool_timeout=20&connect_timeout=10&socket_timeout=5",
         "pgbouncer=true&statement_cache_size=0&supa=base-pooler.x",
-        "sslmode=disable&application_name=shop&options=-c%20search_path%3Dother",
+        "sslmode=disable&application_name=shop&options=-c%20search_path%3Dother,public",
         "ssl=false&uselibpqcompat=true&channel_binding=prefer&keepalives=1&",
         "sslmode=prefer&sslaccept=accept_invalid_certs",
         "",
@@ -226,15 +231,54 @@ async def test_a_run_of_queries_does_not_hold_up_a_migration(postgres, url):
 
 async def test_reads_take_few_round_trips(url, monkeypatch):
     for name in ("LINGER", "LONGEST_TRANSACTION"):  # so that a busy machine adds no transaction
-        monkeypatch.setattr(f"stores.db.postgres.link.{name}", 60)
+        monkeypatch.setattr(f"stores.db.postgres.connection.{name}", 60)
     with delayed(url) as proxy:
         async with opened(f"{proxy.url}?connection_limit=1") as store:
             reader = await reader_of(store)
-            for read, most in [(reader.version, 1), (reader.page, 2), (lambda: reader.outline(FIRST.ref), 3)]:
+            for read, most in [(reader.version, 1), (reader.page, 1), (lambda: reader.outline(FIRST.ref), 3)]:
                 await read()
                 before = proxy.round_trips
                 await read()
                 assert proxy.round_trips - before <= most
+
+
+async def test_a_launch_takes_ten_round_trips(url, monkeypatch):
+    for name in ("LINGER", "LONGEST_TRANSACTION"):
+        monkeypatch.setattr(f"stores.db.postgres.connection.{name}", 60)
+    with delayed(url) as proxy:
+        async with Workspace(Setup(targets=[proxy.url])) as workspace:
+            (newest,) = (await workspace.source().reader.page(limit=100)).items
+            thread = await Thread.open(workspace.source(), newest.ref, at_end=True)
+            await thread.load(0, 1)
+            assert proxy.round_trips <= 10
+            assert (thread.get(1).message.text, len(thread.failures)) == ("Hi", 1)
+
+
+@pytest.mark.parametrize("heavy_at", [0, 150, 199])
+async def test_the_records_that_come_with_an_outline_are_the_stored_ones(postgres, url, heavy_at):
+    messages = [user(secrets.token_hex(150_000 if number == heavy_at else 4)) for number in range(200)]
+    write_postgres(postgres, url, [long := Conversation("long", messages)])
+    async with Workspace(Setup(targets=[url])) as workspace:
+        thread = await Thread.open(workspace.source(), long.ref, at_end=True)
+        assert bool(thread.get(199)) == (heavy_at != 199)
+        await thread.load(0, 199)
+        assert [thread.get(index) for index in range(200)] == await thread.source.reader.records(
+            long.ref, range(200), media=False
+        )
+
+
+@pytest.mark.parametrize(
+    ("limit", "parameters", "spare"), [(1, "", 0), (7, "", 3), (-1, "?connection_limit=2", 1)]
+)
+async def test_a_scan_keeps_within_the_connections_that_are_allowed(role, limit, parameters, spare):
+    target = (
+        role(f"ALTER ROLE {{role}} CONNECTION LIMIT {limit}; GRANT pg_read_all_data TO {{role}}") + parameters
+    )
+    async with Workspace(Setup(targets=[target])) as workspace:
+        source = workspace.source()
+        assert await source.store.db.spare_connections() == spare
+        found = map_reader(source, SqlReader.outline, [FIRST.ref] * 8)
+        assert [outline.conversation.ref async for outline in found] == [FIRST.ref] * 8
 
 
 async def test_a_slow_query_is_stopped_on_the_server(postgres, url):
@@ -342,7 +386,7 @@ async def test_a_connection_is_replaced_between_the_servers_goodbye_and_its_clos
     postgres, url, in_transaction, monkeypatch
 ):
     for name in ("LINGER", "LONGEST_TRANSACTION") * in_transaction:
-        monkeypatch.setattr(f"stores.db.postgres.link.{name}", 60)
+        monkeypatch.setattr(f"stores.db.postgres.connection.{name}", 60)
     with delayed(url) as proxy:
         proxy.closing_delay = 60
         async with opened(proxy.url) as store:
@@ -375,6 +419,7 @@ from tests.support.proxy import delayed
 logging.getLogger("asyncio").addFilter(lambda record: not record.msg.startswith("Executing "))
 
 async def main(proxy):
+    asyncio.get_running_loop().slow_callback_duration = 60  # A busy machine is no fault.
     store = store_for(proxy.url)
     reader = (await store.inspect()).memories[0]
     await reader.size()

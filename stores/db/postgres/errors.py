@@ -5,7 +5,7 @@ import ssl
 
 import asyncpg
 
-from stores.db.postgres.link import LOST, NoAnswer
+from stores.db.postgres.connection import LOST, NoAnswer
 
 _RUNNING = "Check that it is running, and the host and port."
 

@@ -1,4 +1,8 @@
-"""A few connections. asyncpg's own pool would reset the session after each read, at a round trip each."""
+"""A few connections to one server.
+
+asyncpg's own pool ends the transaction and forgets the statements whenever a connection is given back, so
+each read would take three round trips instead of one.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,7 +11,7 @@ from typing import Any
 import asyncpg
 
 from stores.db.base import Row
-from stores.db.postgres.link import LOST, Link, connect
+from stores.db.postgres.connection import LOST, ReadingConnection, connect
 from stores.db.postgres.url import Settings
 
 
@@ -16,16 +20,20 @@ class Pool:
         self.loop = asyncio.get_running_loop()
         self._settings = settings
         self._size = settings.pool_size
-        self._idle: list[Link] = []
-        self._busy: set[Link] = set()
+        self._idle: list[ReadingConnection] = []
+        self._busy: set[ReadingConnection] = set()
         self._opening: asyncio.Task[Exception | None] | None = None
         self._changed = asyncio.Event()
         self._is_closed = False
 
-    async def fetch(self, sql: str, params: Sequence[Any]) -> list[Row]:
-        link = await self._acquire()
+    @property
+    def held(self) -> int:
+        return len(self._busy) + len(self._idle)
+
+    async def fetch(self, sql: str, params: Sequence[Any] | None) -> list[Row]:
+        connection = await self._acquire()
         try:
-            return await self._use(link, sql, params)
+            return await self._use(connection, sql, params)
         except LOST:  # what ended this connection has probably ended the others
             while self._idle:
                 self._idle.pop().drop()
@@ -37,13 +45,13 @@ class Pool:
         if self._opening:
             self._opening.cancel()
         await asyncio.sleep(0)  # a read that was just cancelled can then stop its query on the server
-        for link in self._busy:
-            link.drop()
+        for connection in self._busy:
+            connection.drop()
         idle, self._idle = self._idle, []
-        await asyncio.gather(*(link.close() for link in idle))
+        await asyncio.gather(*(connection.close() for connection in idle))
 
-    async def _acquire(self) -> Link:
-        """Whichever comes first: a connection that another read gives back, or a new one."""
+    async def _acquire(self) -> ReadingConnection:
+        """A connection that another read gives back, or a new one, whichever comes first."""
         await asyncio.sleep(0)  # those who already wait go first
         while not self._is_closed:
             if self._idle:
@@ -58,27 +66,26 @@ class Pool:
         raise ConnectionResetError
 
     async def _open(self) -> Exception | None:
-        """Goes on if its read is cancelled, as the next will want it. All who wait share one failure."""
+        """Opening goes on if its read is cancelled, for the next read. All who wait share one failure."""
         try:
             self._idle.append(await connect(self._settings))
         except Exception as error:
-            held = len(self._busy) + len(self._idle)
-            if not (held and isinstance(error, asyncpg.TooManyConnectionsError)):
+            if not (self.held and isinstance(error, asyncpg.TooManyConnectionsError)):
                 return error
-            self._size = held
+            self._size = self.held
         finally:
             self._opening = None
             self._changed.set()
         return None
 
-    async def _use(self, link: Link, sql: str, params: Sequence[Any]) -> list[Row]:
-        self._busy.add(link)
+    async def _use(self, connection: ReadingConnection, sql: str, params: Sequence[Any] | None) -> list[Row]:
+        self._busy.add(connection)
         rows = None
         try:
-            rows = await link.fetch(sql, params)
+            rows = await connection.fetch(sql, params)
             return rows
         finally:
-            self._busy.remove(link)
-            if not link.connection.is_closed():  # one that is still cancelling its query is used last
-                self._idle.insert(0 if rows is None else len(self._idle), link)
+            self._busy.remove(connection)
+            if not connection.is_closed():  # one that is still cancelling its query is used last
+                self._idle.insert(0 if rows is None else len(self._idle), connection)
             self._changed.set()

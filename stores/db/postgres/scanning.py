@@ -5,13 +5,9 @@ from datetime import datetime
 from typing import Literal
 
 from stores.db.base import Database, Query, Table, as_text
+from stores.db.postgres.parts import over_parts
 from stores.db.prefilter import Prefilter
 from stores.db.scanning import Scanning
-
-_FILES = """
-    SELECT string_agg(pg_relation_filenode(part)::text, ' ' ORDER BY part) FROM (
-        SELECT $1::text::regclass UNION SELECT relid FROM pg_partition_tree($1::text::regclass)
-    ) AS parts (part)"""
 
 
 class PostgresScanning(Scanning):
@@ -24,8 +20,7 @@ class PostgresScanning(Scanning):
 
     async def numbering(self, table: Table) -> Hashable:
         """VACUUM FULL and CLUSTER write a new file. A plain VACUUM moves no row."""
-        query = Query(_FILES)
-        query.bind(table.sql)
+        query = over_parts("string_agg(pg_relation_filenode(oid)::text, ' ' ORDER BY oid)", [table])
         return str((await self._db.fetch(query))[0][0])
 
     def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:

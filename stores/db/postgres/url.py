@@ -60,7 +60,12 @@ class Settings:
     tls: ssl.SSLContext | None
     connect_timeout: float
     statement_timeout: float
-    pool_size: int
+    connection_limit: int
+    """The most connections that the URL allows, or 0 if it does not say."""
+
+    @property
+    def pool_size(self) -> int:
+        return min(self.connection_limit or POOL_SIZE, POOL_SIZE)
 
 
 def parse_url(target: UrlTarget) -> Settings:
@@ -96,7 +101,7 @@ class _Url:
             tls=tls,
             connect_timeout=self._number("connect_timeout") or CONNECT_TIMEOUT,
             statement_timeout=self._number("statement_timeout") / 1000 or STATEMENT_TIMEOUT,
-            pool_size=min(self._number("connection_limit") or POOL_SIZE, POOL_SIZE),
+            connection_limit=self._number("connection_limit"),
         )
 
     def _address(self, text: str) -> dict[str, str]:

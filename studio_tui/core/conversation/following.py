@@ -1,27 +1,97 @@
-"""A conversation as it happens."""
+"""A conversation as it happens: what is added to it, and what is taken back."""
 
 import asyncio
 from collections.abc import AsyncIterator, Hashable
+from dataclasses import dataclass, replace
 
-from stores.models.memory import History
+from stores import jsontext
+from stores.errors import Overtaken
+from stores.models.base import Json
+from stores.models.memory import Failure, History, Record
 from stores.reader import MemoryReader
-from studio_tui.core.conversation.thread import cleared
+from studio_tui.core.conversation.thread import TAIL, cleared
 
 POLL_SECONDS = 0.3
 
 
-async def news(reader: MemoryReader, ref: str) -> AsyncIterator[History]:
-    """What is there, and then whatever is added, until the conversation is cleared."""
-    seen: Hashable = None
-    position, failures = 0, 0
+@dataclass
+class Change:
+    """What has happened to a conversation since the last look."""
+
+    removed: list[int]
+    """The positions of records that were given before, and have since been deleted or replaced."""
+    added: History
+    """The new records and failures, and the records that replace others."""
+
+    def bodies(self) -> list[Json]:
+        return [
+            *([{"removed": self.removed}] if self.removed else []),
+            *(record.body() for record in self.added.records),
+            *({"failure": failure.body()} for failure in self.added.failures),
+        ]
+
+
+class Follower:
+    """Tells what has changed at the end of a conversation, at a cost that depends only on the change."""
+
+    def __init__(self, reader: MemoryReader, start: History) -> None:
+        self._reader = reader
+        self._start = start
+        self._positions: list[int] = []
+        self._fingerprints: dict[int, int] = {}
+        self._failures: set[int] = set()
+
+    async def look(self) -> Change:
+        ref = self._start.conversation.ref
+        ends = await self._reader.ends(ref)
+        if ends is None:
+            raise cleared(ref)
+        kept, records = await self._read_back_to_unchanged(ref, ends.span)
+        before = {position: self._fingerprints.pop(position) for position in self._positions[kept:]}
+        now = {record.position: _fingerprint(record) for record in records}
+        self._positions[kept:] = now
+        self._fingerprints |= now
+        failures = [failure for failure in ends.failures if _fingerprint(failure) not in self._failures]
+        self._failures.update(map(_fingerprint, failures))
+        return Change(
+            [position for position in before if before[position] != now.get(position)],
+            replace(
+                self._start,
+                records=[one for one in records if before.get(one.position) != now[one.position]],
+                failures=failures,
+            ),
+        )
+
+    async def _read_back_to_unchanged(self, ref: str, span: range) -> tuple[int, list[Record]]:
+        """How many known records are left alone, and the records from there on, the first unchanged."""
+        depth = TAIL
+        while (kept := len(self._positions) - depth) > 0:
+            first = self._positions[kept]
+            records = await self._reader.records(ref, range(first, max(first + 1, span.stop)))
+            if records and _fingerprint(records[0]) == self._fingerprints[first]:
+                return kept, records
+            depth *= 4
+        return 0, await self._reader.records(ref, span) if span else []
+
+
+async def changes(reader: MemoryReader, ref: str) -> AsyncIterator[Change]:
+    """What is there, and then each change, until the conversation is cleared."""
+    found = await reader.conversations([ref])
+    if not found:
+        raise cleared(ref)
+    follower = Follower(reader, History(found[0], []))
+    seen: Hashable = object()
     while True:
         if (version := await reader.version()) != seen:
-            seen, outline = version, await reader.outline(ref)
-            if outline is None:
-                raise cleared(ref)
-            stop = max(position, outline.positions[-1] + 1 if outline.positions else 0)
-            records = await reader.records(ref, range(position, stop)) if stop > position else []
-            if records or outline.failures[failures:]:
-                yield History(outline.conversation, records, outline.failures[failures:])
-            position, failures = stop, len(outline.failures)
+            try:
+                change = await follower.look()
+            except Overtaken:
+                continue
+            seen = version
+            if change.removed or change.added.records or change.added.failures:
+                yield change
         await asyncio.sleep(POLL_SECONDS)
+
+
+def _fingerprint(stored: Record | Failure) -> int:
+    return hash(jsontext.dumps(stored.body()))

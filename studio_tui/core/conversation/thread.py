@@ -14,6 +14,8 @@ from studio_tui.core.running.pacing import give_way
 
 PAGE = 32
 PAGES_KEPT = 16
+TAIL = 16
+"""How many of the last records a follower reads again, to notice that they were deleted or replaced."""
 SCAN = 250
 """Records in one step of a pass over the whole conversation: few enough to decode within a frame."""
 SIFTED = 16 * SCAN
@@ -36,14 +38,21 @@ class Thread:
         self._loading = asyncio.Lock()
 
     @classmethod
-    async def open(cls, source: Source, ref: str) -> "Thread":
-        outline = await source.reader.outline(ref)
+    async def open(cls, source: Source, ref: str, *, at_end: bool = False) -> "Thread":
+        """With `at_end`, the last records are about to be shown, and may be read in the same trip."""
+        reader = source.reader
+        outline, tail = (
+            await reader.outline_and_tail(ref, 3 * PAGE) if at_end else (await reader.outline(ref), [])
+        )
         if outline is None:
             raise cleared(ref)
         cancelled = await source.reader.cancelled_runs(ref)
-        timed = (outline.failures or cancelled) and outline.positions
-        stamps = await source.reader.stamps(ref, _span(outline.positions)) if timed else []
-        return cls(source, outline, stamps, cancelled)
+        stamps = [Stamp(one.position, one.run_id, one.created_at) for one in tail]
+        if (outline.failures or cancelled) and [one.position for one in tail] != list(outline.positions):
+            stamps = await reader.stamps(ref, _span(outline.positions)) if outline.positions else []
+        thread = cls(source, outline, stamps, cancelled)
+        thread._keep_tail(tail)
+        return thread
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -76,6 +85,18 @@ class Thread:
         by_position = {record.position: record for record in found}
         return [by_position.get(position) or _deleted(position) for position in positions]
 
+    async def outdated_positions(self) -> list[int]:
+        """The positions of loaded records, last or last read, that have since been deleted or replaced."""
+        latest = next(reversed(self._pages.values()), [])
+        tail = [record for index in range(len(self))[-TAIL:] if (record := self.get(index))]
+        outdated = set()
+        for loaded in filter(None, (latest, tail)):
+            span = _span([record.position for record in loaded])
+            found = await self.source.reader.records(self.conversation.ref, span, media=False)
+            now = {record.position: record.body() for record in found}
+            outdated |= {record.position for record in loaded if now.get(record.position) != record.body()}
+        return sorted(outdated)
+
     async def scan(self, start: int = 0) -> AsyncIterator[list[Record]]:
         """Every record from `start` on, without large media."""
         for first in range(start, len(self), SCAN):
@@ -103,6 +124,13 @@ class Thread:
         if step > 0:
             return range(after + 1, len(self)), range(min(after + 1, len(self)))
         return range(min(after, len(self)))[::-1], range(max(after, 0), len(self))[::-1]
+
+    def _keep_tail(self, tail: list[Record]) -> None:
+        """Keep the pages that these records fill, unless a writer came between them and the outline."""
+        first = len(self) - len(tail)
+        if [record.position for record in tail] == list(self.positions[first:]):
+            for start in range(first + -first % PAGE, len(self), PAGE):
+                self._pages[start // PAGE] = tail[start - first :][:PAGE]
 
 
 def place_failures(failures: Sequence[Failure], stamps: Sequence[Stamp]) -> dict[int, list[Failure]]:

@@ -1,6 +1,7 @@
 """Spreads heavy reading over worker processes: Python decodes on one core, and keys must not wait for it.
 
-These are plain subprocesses. `multiprocessing` would import the user's script again in each of them.
+These are plain subprocesses, which end with their input. `concurrent.futures` would import the user's script
+again in each of them, and loky's outlive a parent that is killed.
 """
 
 import asyncio
@@ -15,18 +16,17 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from stores import StoreError
-from stores.discovery import store_for
+from stores.discovery import DatabaseStore, Store, store_for
 from stores.errors import Overtaken
 from stores.reader import MemoryReader
 from studio_tui.core.project.sources import Source
+from studio_tui.core.running.capacity import worker_count
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MIN_ITEMS = 4
 """With fewer, starting a process costs more than it saves."""
-MAX_WORKERS = 2
-"""Each takes about 50 MB."""
 _LENGTH = struct.Struct("Q")
 
 
@@ -35,14 +35,15 @@ async def map_reader(
 ) -> AsyncGenerator[R]:
     """`await job(reader, item)` for each item, in order. The job, items and results must pickle."""
     reader = source.reader
-    if len(items) < MIN_ITEMS or not (source.store and source.store.can_be_reopened):
+    count = await _workers_for(source.store, len(items))
+    if not (count and source.store):
         for item in items:
-            yield await _insist(job, reader, item)
+            yield await _retry_if_overtaken(job, reader, item)
         return
     workers: list[asyncio.subprocess.Process] = []
     try:
-        for _ in range(min(MAX_WORKERS, os.cpu_count() or 1)):
-            workers.append(await _start())
+        for _ in range(count):
+            workers.append(await _start_worker())
             _send(workers[-1], (source.store.target, reader.identity, reader.agents, job))
         asked: deque[asyncio.subprocess.Process] = deque()
         for number, item in enumerate(items):
@@ -60,19 +61,38 @@ async def map_reader(
             await worker.communicate()
 
 
-async def _insist(job: Callable[[MemoryReader, T], Awaitable[R]], reader: MemoryReader, item: T) -> R:
+async def _workers_for(store: Store | None, item_count: int) -> int:
+    """How many workers to start. With none, the job is done in this process."""
+    if item_count < MIN_ITEMS or not (isinstance(store, DatabaseStore) and store.can_be_reopened):
+        return 0
+    count, spare = min(worker_count(), item_count // 2), await store.db.spare_connections()
+    return count if spare is None else max(0, min(count, spare))
+
+
+async def _retry_if_overtaken(
+    job: Callable[[MemoryReader, T], Awaitable[R]], reader: MemoryReader, item: T
+) -> R:
     for _ in range(3):
         with suppress(Overtaken):
             return await job(reader, item)
     return await job(reader, item)
 
 
-async def _start() -> asyncio.subprocess.Process:
+async def _start_worker() -> asyncio.subprocess.Process:
     pipe = asyncio.subprocess.PIPE
-    lean = {"MALLOC_ARENA_MAX": "1", **os.environ}  # else each of its threads keeps megabytes of its own
+    # With more arenas, each of its threads would keep megabytes of its own.
+    environment = {"MALLOC_ARENA_MAX": "1", **os.environ}
     # Its own process group keeps Ctrl+C from it: it ends when we kill it, or when its input does.
     return await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0, env=lean
+        sys.executable,
+        "-P",
+        "-m",
+        __name__,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        process_group=0,
+        env=environment,
     )
 
 
@@ -87,8 +107,8 @@ async def _receive(worker: asyncio.subprocess.Process, source: Source) -> Any:
         (length,) = _LENGTH.unpack(await worker.stdout.readexactly(_LENGTH.size))
         result = pickle.loads(await worker.stdout.readexactly(length))
     except asyncio.IncompleteReadError:
-        last_words = (await worker.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
-        cause = f"a worker process ended early ({last_words or 'killed'})"
+        last_line = (await worker.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
+        cause = f"a worker process ended early ({last_line or 'killed'})"
         raise StoreError(source.label, cause, "Check that there is memory enough.") from None
     if isinstance(result, StoreError):
         raise result
@@ -104,7 +124,10 @@ def _reply(result: object) -> None:
 async def _work() -> None:
     target, identity, agents, job = pickle.load(sys.stdin.buffer)
     try:
-        found = await store_for(target).inspect()
+        store = store_for(target)
+        if isinstance(store, DatabaseStore):
+            store.db.use_one_connection()
+        found = await store.inspect()
         reader = next((one for one in found.readers if one.identity == identity), None)
         if reader is None:
             raise StoreError(target.label, "its tables changed during the read", "Try again.")
@@ -112,7 +135,7 @@ async def _work() -> None:
         while True:
             # Waiting happens in a thread: the loop must stay free to end a Postgres transaction.
             item = await asyncio.to_thread(pickle.load, sys.stdin.buffer)
-            await asyncio.to_thread(_reply, await _insist(job, reader, item))
+            await asyncio.to_thread(_reply, await _retry_if_overtaken(job, reader, item))
     except StoreError as error:
         _reply(error)
 

@@ -98,7 +98,7 @@ class ConversationPane(Pane):
         return bool(marked) and await self.viewer.next_mark(sorted(marked), step)
 
     async def _open(self, source: Source, ref: str, position: int | None, find: str) -> None:
-        thread = await Thread.open(source, ref)
+        thread = await Thread.open(source, ref, at_end=position is None)
         again = self.shows(source, ref)
         # Until the new survey arrives the old one stays, so that nothing flickers.
         opened = OpenConversation(

@@ -12,6 +12,7 @@ from stores.models.memory import Conversation, Filter
 from studio_tui import render
 from studio_tui.core.project.sources import Source
 from studio_tui.render.lists import user_name
+from studio_tui.render.transcript import removal_notice
 from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
@@ -138,6 +139,8 @@ class MemoryScreen(BaseScreen):
     async def _load_conversations(
         self, source: Source, ref: str | None, reread: bool, already_open: str | None
     ) -> None:
+        shown = self.pane.opened.thread if self.pane.opened and self.pane.shows(source, ref or "") else None
+        outdated = await shown.outdated_positions() if shown else []
         await self.conversations.load(source, self.user, ref)
         current, opened = self.conversations.rows.current, self.pane.opened
         if current or not self.conversations.filter:  # a filter that matches nothing does not lose the place
@@ -145,10 +148,10 @@ class MemoryScreen(BaseScreen):
         if current is None:
             self.pane.close("Nothing to show.")
         elif current.ref != already_open:
-            unchanged = (
-                opened and opened.thread.conversation == current and self.pane.shows(source, current.ref)
-            )
-            if reread or not unchanged:
+            thread = opened.thread if opened and self.pane.shows(source, current.ref) else None
+            if outdated and thread is shown and not self.workspace.notices:  # Those tell the cause.
+                self.notice(removal_notice(outdated))
+            if reread or outdated or not thread or thread.conversation != current:
                 self.pane.open(source, current.ref)
         self._check_soon()
 
