@@ -4,7 +4,7 @@ English is read by its phrases. In other languages, the words near a word of cha
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from studio_tui.recall import english, languages, statements, words
@@ -40,10 +40,9 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-# This quick test spares most sentences the patterns below.
-_MAY_REPLACE = re.compile(
-    rf"{_either(REPLACING_WORDS - {'not', 'don', 'dont', 'more'})}|, not | any more|t use | using "
-)
+_COMMON_WORDS = words.listed("don dont more not")
+_TELLING_WORDS = (REPLACING_WORDS | _NEWS) - _COMMON_WORDS
+_COMMON_WORD_PHRASES = ", not ", " any more", "t use ", "stop using "
 _CLAUSE_END = _pattern(r"[,;:!](?! not )|\b(?:and|but|because|so|since|when|now)\b")
 # Each pattern is looked for in one clause. Its group holds the words that name the old thing.
 _NAMES_OLD_THING = [
@@ -80,20 +79,20 @@ def names_among(spellings: Iterable[str], text: str) -> Names:
 
 def may_change(text: str) -> bool:
     """A quick test that most texts fail. Those replace nothing and have no news."""
-    said = words.split(text)
-    if not _NEWS.isdisjoint(said) or _MAY_REPLACE.search(text.lower()):
-        return True
-    markers = languages.all_changes()
-    return any(word.startswith(markers) for word in said)
+    folded = words.without_accents(text)
+    said = set(words.spelled(folded))
+    return (
+        not said.isdisjoint(_TELLING_WORDS)
+        or any(phrase in folded for phrase in _COMMON_WORD_PHRASES)
+        or not languages.change_starts().isdisjoint([word[: languages.START] for word in said])
+    )
 
 
 def replaced_by(text: str) -> Names:
     """The words that may name what the text replaces. In the example they are Lyon, and Oslo too."""
-    foreign_markers = _foreign_markers(text)
     found: list[str] = []
-    for sentence in statements.assertions(text):
-        if _MAY_REPLACE.search(sentence.lower()):
-            found += _replaced_in_english(sentence)
+    for sentence, foreign_markers in _changing_sentences(text):
+        found += _replaced_in_english(sentence)
         said = _content(sentence) if foreign_markers else []
         for place, word in enumerate(said):
             if words.fold(word).startswith(foreign_markers):
@@ -103,11 +102,9 @@ def replaced_by(text: str) -> Names:
 
 def renewed_by(text: str) -> Names:
     """The words about which the text has news, such as "address" in "my new address", or "moved" itself."""
-    foreign_markers = _foreign_markers(text)
     found: list[str] = []
-    for sentence in statements.assertions(text):
-        spellings = words.spelled(sentence)
-        said = statements.content_words(spellings) if foreign_markers or english_markers(spellings) else []
+    for sentence, foreign_markers in _changing_sentences(text):
+        said = _content(sentence)
         for place, word in enumerate(said):
             if word == "new":
                 found += said[place + 1 :][:2]
@@ -121,10 +118,13 @@ def english_markers(said: Iterable[str]) -> list[str]:
     return sorted(word for word in said if word in _SWITCHES or word in _NEWS)
 
 
-def _foreign_markers(text: str) -> tuple[str, ...]:
-    return tuple(
-        start for language in languages.possible_in(words.spelled(text)) for start in language.changes
-    )
+def _changing_sentences(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each sentence that may change something, with the words of change of the text's other languages."""
+    if may_change(text):
+        possible = languages.possible_in(words.spelled(text))
+        foreign_markers = tuple(start for language in possible for start in language.changes)
+        for sentence in filter(may_change, statements.assertions(text)):
+            yield sentence, foreign_markers
 
 
 def _replaced_in_english(sentence: str) -> list[str]:

@@ -5,7 +5,7 @@ Nothing here is stored in the index, so the word lists and PyStemmer may change 
 
 import tomllib
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -17,6 +17,8 @@ from studio_tui.recall import english, words
 
 SURE = 2
 """So many stop words of one language show that a text is in it. A single one may be a name, as Kim is."""
+START = 4
+"""No word of change is listed with fewer letters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +66,11 @@ class Guess:
 def guess(spellings: Iterable[str], script: str) -> Guess:
     """The guess for one script, so that a text may mix Russian with English."""
     listed = _languages_by_stop_word(script)
-    counts = Counter(language for word in listed.keys() & spellings for language in listed[word])
-    return Guess({language: counts[language] for language in _written_in(script)})
+    counts = dict.fromkeys(_written_in(script), 0)
+    for word in listed.keys() & spellings:
+        for language in listed[word]:
+            counts[language] += 1
+    return Guess(counts)
 
 
 def script_of(word: str) -> str:
@@ -87,8 +92,9 @@ def all_stop_words() -> frozenset[str]:
 
 
 @cache
-def all_changes() -> tuple[str, ...]:
-    return tuple(start for language in all_languages() for start in language.changes)
+def change_starts() -> frozenset[str]:
+    """The first `START` letters of every language's words of change."""
+    return frozenset(word[:START] for language in all_languages() for word in language.changes)
 
 
 @cache

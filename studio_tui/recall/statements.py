@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from itertools import filterfalse
 
 from studio_tui.recall import english, languages, words
 from studio_tui.recall.languages import ENGLISH
@@ -9,7 +10,8 @@ from studio_tui.recall.languages import ENGLISH
 ROUTINE = 4
 """From so many texts that share a statement, they are near-repeats even if the rest of them differs."""
 
-_SYMBOLS = re.compile(r"[+#%$€£¥]|(?<!\w)-(?=\d)")
+# These are signs that change a meaning, and a hyphen only as a minus.
+_SYMBOLS = re.compile(r"[-+#%$€£¥](?<!\w-)(?<!-(?=\D))")
 _SPEAKER_LABEL = re.compile(r"(\w[\w.'-]*(?: [\w.'-]+){0,2}): ")
 
 
@@ -42,7 +44,7 @@ def assertions(text: str) -> list[str]:
 
 def plain_words(text: str) -> list[str]:
     """A text's words, less those that a near-repeat may add or leave out."""
-    return [word for word in words.spelled(text) if word not in english.FILLERS]
+    return list(filterfalse(english.FILLERS.__contains__, words.spelled(text)))
 
 
 def wording(text: str) -> Hashable:

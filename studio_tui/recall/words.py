@@ -14,8 +14,11 @@ UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SEPARATOR = re.compile(r"[^\w\x00-\x7f]+")
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 _WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
+_ASCII_WORDS = "".join(one.lower() if one.isalnum() else " " for one in map(chr, range(128)))
+"""A table for `str.translate` that lowers letters and blanks the rest. It is much faster than `_WORD`."""
 
 
 def searchable(text: str) -> str:
@@ -25,16 +28,18 @@ def searchable(text: str) -> str:
 
 def split(text: str) -> list[str]:
     """Lower-case words without accents. A run of an unspaced script is one word."""
-    if not text.isascii():
-        text = UNSPACED_RUN.sub(r" \g<0> ", _NOT_ASCII.sub(lambda run: _fold(run[0]), text))
+    if text.isascii():
+        return text.translate(_ASCII_WORDS).split()
+    text = UNSPACED_RUN.sub(r" \g<0> ", _NOT_ASCII.sub(lambda run: _fold(run[0]), text))
     return _WORD.findall(text.lower())
 
 
 def spelled(text: str) -> list[str]:
     """The words of `split` with their accents, which stemmers need."""
-    if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: _without_punctuation(run[0]), text)
-        text = UNSPACED_RUN.sub(r" \g<0> ", unicodedata.normalize("NFC", text).replace("İ", "i"))
+    if text.isascii():
+        return split(text)
+    text = _SEPARATOR.sub(lambda found: _without_punctuation(found[0]), text)
+    text = UNSPACED_RUN.sub(r" \g<0> ", unicodedata.normalize("NFC", text).replace("İ", "i"))
     return _WORD.findall(text.lower())
 
 
@@ -43,9 +48,17 @@ def listed(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+@lru_cache(maxsize=10_000)
 def fold(spelling: str) -> str:
     """One word of `spelled` as `split` gives it."""
     return spelling if spelling.isascii() else _fold(spelling)
+
+
+def without_accents(text: str) -> str:
+    """A whole text in lower case and without accents, in which the words of `split` can be looked for."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
 
 
 def pairs(run: str) -> list[str]:
@@ -63,8 +76,7 @@ def _searchable_run(run: str) -> str:
 
 
 def _fold(run: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", _without_punctuation(run))
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed.casefold()))
+    return without_accents(_without_punctuation(run))
 
 
 def _without_punctuation(run: str) -> str:

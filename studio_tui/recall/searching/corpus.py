@@ -11,13 +11,16 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
-from studio_tui.recall import statements
+from studio_tui.recall import statements, words
 from studio_tui.recall.index import keys
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.searching.periods import Period
 
+MAX_SCANNED = 3000
+"""Up to so many chunks are read to find how words start. FTS5 would read all users' terms for that."""
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Candidate:
     """A chunk while it is being ranked."""
 
@@ -25,6 +28,8 @@ class Candidate:
     role: str
     created_at: str
     text: str
+    speaker: frozenset[str] = frozenset()
+    """The words of the speaker's name, if the text starts with one."""
     score: float = 0
     word_score: float = 0
     """The score by words alone, which ranking by meaning leaves as it is."""
@@ -35,10 +40,9 @@ class Candidate:
     corrects: bool = False
     """Whether it names something that it replaces in another hit."""
 
-    @cached_property
-    def speaker(self) -> frozenset[str]:
-        """The words of the speaker's name, if the text starts with one."""
-        return statements.speaker_words(self.text) if self.role in ("user", "assistant") else frozenset()
+    def __post_init__(self) -> None:
+        if self.role in ("user", "assistant"):
+            self.speaker = statements.speaker_words(self.text)
 
     @property
     def when(self) -> tuple[str, int]:
@@ -73,9 +77,16 @@ class Corpus:
         """The keys of the chunks that have any of these words or their regular English forms."""
         return self._matching([f'"{word}"' for word in wanted])
 
-    def with_prefixes(self, prefixes: Iterable[str]) -> set[int]:
-        """The keys of the chunks in which a word starts with any of these."""
-        return self._matching([f'"{prefix}"*' for prefix in prefixes])
+    def with_starts(self, starts: Iterable[str], prefixes: Collection[str] = ()) -> set[int]:
+        """The keys of the chunks in which a word starts with one of these, perhaps after one of `prefixes`."""
+        bare = set(starts)
+        wanted = tuple(prefix + start for prefix in ("", *prefixes) for start in bare)
+        if self.size > MAX_SCANNED or not wanted:
+            return self._matching([f'"{start}"*' for start in wanted])
+        texts = self._folded_texts
+        likely = {key for start in bare for key, text in texts.items() if start in text}
+        found = {key for key in likely if any(word.startswith(wanted) for word in words.spelled(texts[key]))}
+        return self.allowed(found)
 
     def during(self, period: Period, slack: timedelta) -> set[int]:
         days = str(period.first), str(period.last + slack + timedelta(days=1))
@@ -96,8 +107,17 @@ class Corpus:
             return found
         updated_at = self._updated_at
         return heapq.nlargest(
-            count, sorted(found, reverse=True), key=lambda key: updated_at[keys.slot_of(key)]
+            count, sorted(found, reverse=True), key=lambda key: updated_at[key >> keys.ORDINAL_BITS]
         )
+
+    def by_user_since(self, found: Iterable[int], time: str) -> set[int]:
+        """Those of these keys whose chunks the user said at that time or later."""
+        rows = self.db.execute(
+            "SELECT key FROM chunks WHERE key IN (SELECT value FROM json_each(?))"
+            " AND role = 'user' AND created_at >= ?",
+            (json.dumps(list(found)), time),
+        )
+        return {key for (key,) in rows}
 
     def load(self, wanted: Iterable[int]) -> dict[int, Candidate]:
         rows = self.db.execute(
@@ -112,6 +132,12 @@ class Corpus:
         """Each conversation's time, by slot. Slots are given in the order of indexing, not of time."""
         sql = "SELECT slot, updated_at FROM documents WHERE slot BETWEEN ? AND ?"
         return dict(row for scope in self._scopes for row in self.db.execute(sql, keys.slots_of(scope)))
+
+    @cached_property
+    def _folded_texts(self) -> dict[int, str]:
+        sql = "SELECT key, text FROM chunks WHERE key BETWEEN ? AND ?"
+        rows = (row for span in self.spans for row in self.db.execute(sql, span))
+        return {key: words.without_accents(text) for key, text in rows}
 
     def _matching(self, phrases: list[str]) -> set[int]:
         return self._select("rowid", "terms WHERE terms MATCH ?", " OR ".join(phrases)) if phrases else set()

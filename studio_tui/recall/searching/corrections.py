@@ -1,4 +1,4 @@
-"""Later messages that replace what a hit says. They come ahead of it, even with no word of the query."""
+"""The user's later messages that replace what a hit says. They need share no word with the query."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,9 @@ from studio_tui.recall.searching.ranking import WordRanking
 
 FACT_WORDS = 3
 """So many content words on each side of a word of the query are taken for the fact that a hit gives."""
-MAX_READ = 50
+MAX_CHECKED = 3
+"""For so many of the best hits, corrections are looked for."""
+MAX_READ = 30
 """The most messages that are read for the corrections of one step."""
 MAX_STEPS = 4
 """A correction can be corrected in its turn. So many such steps are followed."""
@@ -22,7 +24,7 @@ Corrections = dict[Candidate, list[Candidate]]
 
 def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: WordRanking) -> Corrections:
     """The corrections of the best hits. One that is a hit itself is given as that hit."""
-    facts = {one: _fact(one, ranking) for one in best}
+    facts = {one: _fact(one, ranking) for one in best[:MAX_CHECKED]}
     listed = {one.key: one for one in hits}
     corrected: Corrections = {}
     unchecked = dict(facts)
@@ -30,11 +32,8 @@ def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: 
         found = {}
         for loaded in _possible_corrections(unchecked, ranking.corpus):
             later = listed.setdefault(loaded.key, loaded)
-            earlier = [one for one in facts if _may_correct(later, one)]
-            if not earlier:
-                continue
             replaced = changes.replaced_by(later.text)
-            if earlier := [one for one in earlier if replaced.overlap(facts[one])]:
+            if earlier := [one for one in facts if replaced.overlap(facts[one]) and _may_correct(later, one)]:
                 if later not in corrected:
                     found[later] = replaced
                 corrected[later] = earlier
@@ -70,22 +69,21 @@ def _fact(hit: Candidate, ranking: WordRanking) -> Names:
 
 
 def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list[Candidate]:
-    """The newest messages that have both a word of one of these facts and a word of change."""
+    """The user's later messages with a word of one of these facts and, if they are many, one of change."""
     if not facts:
         return []
-    spellings = {words.fold(word) for fact in facts.values() for word in fact.spellings}
-    naming = corpus.with_words(spellings)
-    changing = corpus.with_words(changes.REPLACING_WORDS)
-    possible = languages.possible_in(words.spelled(" ".join(one.text for one in facts)))
-    if foreign := corpus.with_prefixes(start for language in possible for start in language.changes):
-        naming |= corpus.with_prefixes(
-            stem for fact in facts.values() for stem in fact.stems if len(stem) > 2
-        )
-    return list(corpus.load(corpus.newest(naming & (changing | foreign), MAX_READ)).values())
+    found = corpus.with_words({words.fold(word) for fact in facts.values() for word in fact.spellings})
+    foreign = languages.possible_in(words.spelled(" ".join(one.text for one in facts))) - {ENGLISH}
+    if foreign:
+        found |= corpus.with_starts({one for fact in facts.values() for one in fact.stems if len(one) > 2})
+    found = corpus.by_user_since(found, min(one.created_at for one in facts))
+    if len(found) > MAX_READ:
+        changing = corpus.with_words(changes.REPLACING_WORDS)
+        found &= changing | corpus.with_starts(start for language in foreign for start in language.changes)
+    return list(corpus.load(corpus.newest(found, MAX_READ)).values())
 
 
 def _may_correct(later: Candidate, hit: Candidate) -> bool:
-    """Whether it came after the hit, from the same speaker or from the user."""
-    is_same_speaker = later.role == hit.role and later.speaker == hit.speaker
-    is_user = later.role == "user" and not (later.speaker and hit.speaker)
-    return later.when > hit.when and (is_same_speaker or is_user)
+    """Whether it came after the hit, and not from another speaker of a group chat."""
+    is_other_speaker = later.speaker and hit.speaker and later.speaker != hit.speaker
+    return later.when > hit.when and not is_other_speaker

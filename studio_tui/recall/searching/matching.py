@@ -5,7 +5,7 @@ term, and each of those is then stemmed in its own language. So one memory may m
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log
 
 from studio_tui.recall import languages, words
@@ -16,7 +16,7 @@ from studio_tui.recall.searching.query import Term
 RELATED = 0.9
 """The share of a topic's weight that goes to a word which tells of it."""
 PREFIX_LETTERS = 4
-MAX_STEMMED = 500
+MAX_STEMMED = 300
 """The most chunks that are read for one look-up of a term's inflections."""
 
 
@@ -73,24 +73,28 @@ def rarity(count: int, total: int) -> float:
 
 def _inflected(corpus: Corpus, term: Term, known: set[int]) -> dict[int, str]:
     """The term's other inflections, by the key of the chunk that has one."""
-    stems = {language: stem(term.spelling, language) for language in term.languages}
     starts = _starts(term)
-    found = corpus.with_prefixes(starts) - known
+    prefixes = {prefix for language in term.languages for prefix in language.prefixes}
+    found = corpus.with_starts(starts, prefixes) - known
     if len(found) > MAX_STEMMED:
         # Too many words start so. The whole stems still find most of the older chunks.
-        by_stem = corpus.with_prefixes(set(stems.values())) - known
+        by_stem = corpus.with_starts(stem(term.spelling, language) for language in term.languages) - known
         found = {*corpus.newest(found, MAX_STEMMED), *corpus.newest(by_stem, MAX_STEMMED)}
+    wanted = tuple(prefix + start for prefix in ("", *prefixes) for start in starts)
     inflected = {}
     for chunk in corpus.load(found).values():
         for spelling in set(words.spelled(chunk.text)):
-            if not words.fold(spelling).startswith(starts):
+            if not words.fold(spelling).startswith(wanted):
                 continue
-            same_in = {language for language in stems if _share_stem(spelling, term.spelling, language)}
+            same_in = {
+                language for language in term.languages if _share_stem(spelling, term.spelling, language)
+            }
             if same_in and same_in.intersection(_guess(corpus, chunk, spelling).possible):
                 inflected[chunk.key] = spelling
     return inflected
 
 
+@lru_cache(maxsize=10_000)
 def _share_stem(one: str, other: str, language: Language) -> bool:
     """Whether both words have one stem. A word that is itself the other's stem may be cut too short."""
     return bool({stem(one, language), words.fold(one)} & {stem(other, language), words.fold(other)})
@@ -103,7 +107,7 @@ def _starts(term: Term) -> tuple[str, ...]:
         stemmed = stem(term.spelling, language)
         start = stemmed[:-1][:PREFIX_LETTERS] if len(stemmed) > 3 else stemmed
         if len(start) > 1:
-            starts.update(prefix + start for prefix in ("", *language.prefixes))
+            starts.add(start)
     # The index's stemmer would turn a final y into i.
     starts = {start.rstrip("y") or start for start in starts}
     return tuple(start for start in starts if not start.startswith(tuple(starts - {start})))

@@ -13,7 +13,7 @@ RIVAL = 0.6
 """The share of a hit's score that another needs to rival it."""
 MAX_PROMOTED = 2
 """So many rivals of the best hit, and so many hits with news, get room before it whatever their scores."""
-MAX_READ = 20
+MAX_READ = 12
 """So many of the newest hits on the best one's subject are read for news."""
 
 

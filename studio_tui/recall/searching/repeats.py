@@ -4,8 +4,10 @@ Chunks are near-repeats if their wording is the same. So are several that state 
 words, such as seventy different orders "to my usual address, 4 Alder Row" when the address is asked for.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
 
 from studio_tui.recall import changes, languages, statements
 from studio_tui.recall.languages import ENGLISH, stem
@@ -15,7 +17,9 @@ from studio_tui.recall.statements import ROUTINE
 
 CLAIM_WORDS = 3
 """So many content words beside a word of the query are what a sentence claims about it."""
-MAX_COUNTED = 2000
+SAMPLE_CHARS = 4000
+"""Only if so much of the best chunks has a large group are all the others read for it."""
+MAX_COUNTED = 1000
 """The most chunks that are read in order to count repeats."""
 
 Claim = tuple[str, ...]
@@ -23,12 +27,13 @@ Claim = tuple[str, ...]
 
 def without_repeats(relevant: Callable[[], list[Candidate]], ranking: WordRanking) -> list[Candidate]:
     """The relevant chunks, best first, with one for each group of near-repeats."""
-    groups = _groups(relevant(), ranking)
+    ranked = relevant()
     counts: dict[int, int] = {}
-    if any(_is_routine(group, ranking) for group in groups):
+    if any(_is_routine(group, ranking) for group in _groups(_first(ranked), ranking)):
         # Repeats may have crowded out all else, so they are counted and the rest is ranked again.
         counts = _hide_routines(ranking)
-        groups = _groups(relevant(), ranking)
+        ranked = relevant()
+    groups = _grouped_by(ranked, lambda one: statements.wording(one.text))
     kept = []
     for group in groups:
         newest = max(group, key=lambda one: one.when)
@@ -36,6 +41,12 @@ def without_repeats(relevant: Callable[[], list[Candidate]], ranking: WordRankin
         newest.repeats = sum(counts.get(one.key, 1) for one in group)
         kept.append(newest)
     return kept
+
+
+def _first(ranked: list[Candidate]) -> list[Candidate]:
+    """The chunks that an answer of the usual size would hold."""
+    ends = list(accumulate(len(one.text) for one in ranked))
+    return ranked[: bisect(ends, SAMPLE_CHARS) + 1]
 
 
 def _is_routine(group: list[Candidate], ranking: WordRanking) -> bool:
@@ -48,7 +59,7 @@ def _hide_routines(ranking: WordRanking) -> dict[int, int]:
     The chunks around a hidden repeat go with it, unless they match the query as well as it does or are the
     user's own words on it. Those around the first stay, as it may have been answered there.
     """
-    candidates = ranking.scored(MAX_COUNTED)
+    candidates = [one for one in ranking.scored(MAX_COUNTED) if ranking.terms_in(one)]
     sizes: dict[int, int] = {}
     repeats: set[int] = set()
     anchors: set[int] = set()
@@ -62,9 +73,10 @@ def _hide_routines(ranking: WordRanking) -> dict[int, int]:
             anchors |= {older[0].key, newest.key}
             terms_around |= dict.fromkeys(_around(keys), ranking.terms_in(newest))
     for one in candidates:
-        terms = ranking.terms_in(one)
-        is_lesser_reply = one.role != "user" and terms < terms_around.get(one.key, frozenset())
-        if terms and one.key not in repeats and not is_lesser_reply:
+        is_lesser_reply = one.role != "user" and ranking.terms_in(one) < terms_around.get(
+            one.key, frozenset()
+        )
+        if one.key not in repeats and not is_lesser_reply:
             anchors.add(one.key)
     ranking.corpus.hide(repeats | (terms_around.keys() - _around(anchors)))
     return sizes
@@ -86,10 +98,14 @@ def _groups(ranked: Sequence[Candidate], ranking: WordRanking) -> list[list[Cand
             for key, claims in _shared_claims(chunks, ranking).items():
                 routines[key] = kind, claims
     sizes = Counter(routines.values())
+    large = {key: routine for key, routine in routines.items() if sizes[routine] >= ROUTINE}
+    return _grouped_by(ranked, lambda one: large.get(one.key) or statements.wording(one.text))
+
+
+def _grouped_by(chunks: Sequence[Candidate], key: Callable[[Candidate], Hashable]) -> list[list[Candidate]]:
     groups: dict[Hashable, list[Candidate]] = defaultdict(list)
-    for one in ranked:
-        routine = routines.get(one.key)
-        groups[routine if sizes[routine] >= ROUTINE else statements.wording(one.text)].append(one)
+    for one in chunks:
+        groups[key(one)].append(one)
     return list(groups.values())
 
 
