@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from studio_tui.recall import english, languages, statements, words
-from studio_tui.recall.languages import ENGLISH
+from studio_tui.recall.languages import ENGLISH, Language
 
 NEAR = 3
 """So many content words after or before a word of change may name what it is about."""
@@ -83,6 +83,7 @@ def may_change(text: str) -> bool:
     said = set(words.spelled(folded))
     return (
         not said.isdisjoint(_TELLING_WORDS)
+        or not said.isdisjoint(languages.all_news())
         or any(phrase in folded for phrase in _COMMON_WORD_PHRASES)
         or not languages.change_starts().isdisjoint([word[: languages.START] for word in said])
     )
@@ -91,11 +92,11 @@ def may_change(text: str) -> bool:
 def replaced_by(text: str) -> Names:
     """The words that may name what the text replaces. In the example they are Lyon, and Oslo too."""
     found: list[str] = []
-    for sentence, foreign_markers in _changing_sentences(text):
+    for sentence, possible in _changing_sentences(text):
         found += _replaced_in_english(sentence)
-        said = _content(sentence) if foreign_markers else []
+        said = [] if possible == {ENGLISH} else _content(sentence)
         for place, word in enumerate(said):
-            if words.fold(word).startswith(foreign_markers):
+            if _is_foreign_change(word, possible):
                 found += said[:place][-NEAR:] + said[place + 1 :][:NEAR]
     return names_among(found, text)
 
@@ -103,13 +104,15 @@ def replaced_by(text: str) -> Names:
 def renewed_by(text: str) -> Names:
     """The words about which the text has news, such as "address" in "my new address", or "moved" itself."""
     found: list[str] = []
-    for sentence, foreign_markers in _changing_sentences(text):
+    for sentence, possible in _changing_sentences(text):
+        markers = _SWITCHES.union(_NEWS, *(language.news for language in possible))
         said = _content(sentence)
         for place, word in enumerate(said):
+            before, after = said[:place][-2:], said[place + 1 :][:2]
             if word == "new":
-                found += said[place + 1 :][:2]
-            elif word in _SWITCHES or word in _NEWS or words.fold(word).startswith(foreign_markers):
-                found += said[:place][-2:] + said[place:][:3]
+                found += after
+            elif word in markers or _is_foreign_change(word, possible):
+                found += [*before, word, *after]
     return names_among(found, text)
 
 
@@ -118,13 +121,16 @@ def english_markers(said: Iterable[str]) -> list[str]:
     return sorted(word for word in said if word in _SWITCHES or word in _NEWS)
 
 
-def _changing_sentences(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each sentence that may change something, with the words of change of the text's other languages."""
+def _changing_sentences(text: str) -> Iterator[tuple[str, set[Language]]]:
+    """Each sentence that may change something, with the languages that the text may be in."""
     if may_change(text):
         possible = languages.possible_in(words.spelled(text))
-        foreign_markers = tuple(start for language in possible for start in language.changes)
         for sentence in filter(may_change, statements.assertions(text)):
-            yield sentence, foreign_markers
+            yield sentence, possible
+
+
+def _is_foreign_change(word: str, possible: set[Language]) -> bool:
+    return any(words.fold(word).startswith(language.changes) for language in possible)
 
 
 def _replaced_in_english(sentence: str) -> list[str]:

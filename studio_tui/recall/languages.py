@@ -30,6 +30,7 @@ class Language:
     stop_words: frozenset[str]
     negations: frozenset[str]
     changes: tuple[str, ...] = ()
+    news: frozenset[str] = frozenset()
     past: frozenset[str] = frozenset()
     prefixes: tuple[str, ...] = ()
 
@@ -98,6 +99,11 @@ def change_starts() -> frozenset[str]:
 
 
 @cache
+def all_news() -> frozenset[str]:
+    return frozenset().union(*(language.news for language in all_languages()))
+
+
+@cache
 def all_negations() -> frozenset[str]:
     return frozenset().union(*(language.negations for language in all_languages()))
 
@@ -141,6 +147,7 @@ def _language(name: str, entry: dict[str, str]) -> Language:
         stop_words=spellings("stop_words") | spellings("negations"),
         negations=spellings("negations"),
         changes=tuple(words.split(entry.get("changes", ""))),
+        news=spellings("news"),
         past=spellings("past"),
         prefixes=tuple(words.split(entry.get("prefixes", ""))),
     )

@@ -19,7 +19,7 @@ def over_time(*said):
 def orders(count):
     return [
         (
-            f"Please send order {1000 + n}, the {ITEMS[n % 7]}, to my usual delivery address, 4 Alder Row.",
+            f"Order {1000 + n}: please send the {ITEMS[n % 7]} to my usual delivery address, 4 Alder Row.",
             f"Order {1000 + n} is on its way to 4 Alder Row.",
         )
         for n in range(count)
@@ -71,6 +71,9 @@ async def test_the_number_and_last_date_of_repeats_are_given(world):
         ("allergic", [f"I am allergic to {one}." for one in ("peanuts", "cats", "pollen", "latex", "soy")]),
         ("coriander", ["I like coriander.", "I don't like coriander."]),
         ("notifications", ["Turn notifications on.", "Turn notifications off."]),
+        ("Where do I work?", ["I work at Acme.", "These days I work at a bakery near the harbour."]),
+        ("address", ["Address: 4 Alder Row", "Update: the address is 19 Birch Lane, by the old mill"]),
+        ("übliche Adresse", ["Meine übliche Adresse ist Erlenweg 4.", "Meine neue Adresse ist Am Bach 2."]),
         ("code", ["I code in C.", "I code in C++."]),
         ("locker", [f"My locker code at the gym is {n}." for n in range(4001, 4009)]),
         (

@@ -117,7 +117,8 @@ async def test_a_kind_of_thing_finds_its_members_and_says_so(world):
 
 
 async def test_a_named_speaker_goes_before_one_who_mentions_them(world):
-    await world.indexed(talk("a", "Ana: Chess is my game."), talk("b", "Bo: Chess, Ana!", at=moment(hours=1)))
+    asked = talk("b", "Bo: Chess, Ana!", "Ana: Hm.", at=moment(hours=1))
+    await world.indexed(talk("a", "Ana: Chess is my game.", "Bo: Oh."), asked)
     assert (await world.texts("Does Ana like chess?"))[0] == "Ana: Chess is my game."
 
 

@@ -16,6 +16,8 @@ from studio_tui.recall.index import keys
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.searching.periods import Period
 
+SAMPLE = 20
+"""So many messages tell whether a memory is of a group chat."""
 MAX_SCANNED = 3000
 """Up to so many chunks are read to find how words start. FTS5 would read all users' terms for that."""
 
@@ -29,7 +31,7 @@ class Candidate:
     created_at: str
     text: str
     speaker: frozenset[str] = frozenset()
-    """The words of the speaker's name, if the text starts with one."""
+    """The words of the speaker's name, in a group chat."""
     score: float = 0
     word_score: float = 0
     """The score by words alone, which ranking by meaning leaves as it is."""
@@ -39,10 +41,6 @@ class Candidate:
     """How many near-repeats it stands for, itself included. It is the newest of them."""
     corrects: bool = False
     """Whether it names something that it replaces in another hit."""
-
-    def __post_init__(self) -> None:
-        if self.role in ("user", "assistant"):
-            self.speaker = statements.speaker_words(self.text)
 
     @property
     def when(self) -> tuple[str, int]:
@@ -78,7 +76,7 @@ class Corpus:
         return self._matching([f'"{word}"' for word in wanted])
 
     def with_starts(self, starts: Iterable[str], prefixes: Collection[str] = ()) -> set[int]:
-        """The keys of the chunks in which a word starts with one of these, perhaps after one of `prefixes`."""
+        """The keys of the chunks in which a word starts with one of these, perhaps after a prefix."""
         bare = set(starts)
         wanted = tuple(prefix + start for prefix in ("", *prefixes) for start in bare)
         if self.size > MAX_SCANNED or not wanted:
@@ -125,7 +123,20 @@ class Corpus:
             " WHERE key IN (SELECT value FROM json_each(?)) AND text != ''",
             (json.dumps(list(wanted)),),
         )
-        return {row[0]: Candidate(*row) for row in rows}
+        loaded = {row[0]: Candidate(*row) for row in rows}
+        if self._is_group_chat:
+            for one in loaded.values():
+                if one.role in ("user", "assistant"):
+                    one.speaker = statements.speaker_words(one.text)
+        return loaded
+
+    @cached_property
+    def _is_group_chat(self) -> bool:
+        """Whether nearly all messages start with one of a few labels. Elsewhere, `Update:` is no speaker."""
+        sql = "SELECT text FROM chunks WHERE key BETWEEN ? AND ? AND role IN ('user', 'assistant') LIMIT ?"
+        texts = [text for span in self.spans for (text,) in self.db.execute(sql, (*span, SAMPLE))]
+        labels = [label for label in map(statements.speaker_words, texts) if label]
+        return len(labels) > 0.7 * len(texts) and 2 <= len(set(labels)) <= len(labels) / 2
 
     @cached_property
     def _updated_at(self) -> dict[int, str]:

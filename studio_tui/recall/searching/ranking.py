@@ -42,6 +42,7 @@ class WordRanking:
         found = (one for one in self.matches if one.chunks or one.related_chunks)
         self._found = sorted(found, key=lambda one: -one.weight)
         self._is_vague = all(one.vague for one in self.matches)
+        self._telling = [one for one in self._found if self._is_vague or not one.vague]
         self._words = {term.spelling for term in query.terms}
         self._speakers: set[str] = set()
         self._periods = self._chunks_of_period()
@@ -92,13 +93,13 @@ class WordRanking:
 
     def terms_in(self, chunk: Candidate) -> frozenset[str]:
         """The telling terms that a chunk has, or has a related word of. Its speaker's name is none."""
-        terms = [one.term.spelling for one in self._found if not one.vague and one.weight_in(chunk.key)]
+        terms = [one.term.spelling for one in self._telling if one.weight_in(chunk.key)]
         return frozenset(terms) - chunk.speaker
 
     def subject_of(self, chunk: Candidate) -> set[str]:
         """The telling terms that a chunk itself has, or the question that it answers."""
         places = {chunk.key, chunk.key - 1} if chunk.is_answer else {chunk.key}
-        terms = {one.term.spelling for one in self._found if not one.vague and places & one.chunks}
+        terms = {one.term.spelling for one in self._telling if places & one.chunks}
         return terms - self._speakers
 
     def stems_in(self, chunk: Candidate) -> set[str]:

@@ -41,6 +41,7 @@ _TOPICS = {
     "clothes outfit": "wear shirt dress jacket coat shoes jeans pants sweater",
     "money salary income finance": "pay wage rent afford expensive budget loan savings dollar",
     "buy purchase shop store": "order mall",
+    "delivery deliver shipping shipment": "parcel courier",
     "color": "red orange yellow green blue purple pink black white brown grey gray",
     "language": "speak fluent english spanish french german italian chinese japanese russian arabic",
     "like love enjoy prefer favorite": "fan",
