@@ -12,14 +12,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from sample_data.conversation import Conversation
+from sample_data.conversation import Conversation, moment
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
-from studio_tui.core.checks import StoreCheck
+from studio_tui.core.checks import CheckQuery, StoreCheck
 from studio_tui.core.project.agents import Agent, Setup
+from studio_tui.core.views.check import read_check
 from studio_tui.core.workspace import Workspace
 from tests.core.checks.cases import HI, asks, gives
 from tests.support.commands import COMMAND, answer, run
+from tests.support.node import ANVIA, require_anvia, run_node
 from tests.support.writer import live_writer
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -169,3 +171,100 @@ def test_every_reference_fault_is_found_and_no_healthy_conversation_is_flagged()
     path = os.pathsep.join([str(Path(COMMAND).parent), os.environ["PATH"]])
     done = subprocess.run(scorer, capture_output=True, text=True, env=os.environ | {"PATH": path})
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(("seed", "faults"), [(1, 1), (2, 2), (3, 3)])
+def test_every_verdict_is_that_of_what_anvia_really_sends(seed, faults):
+    require_anvia()
+    scorer = [sys.executable, SHARED / "tools/score_wire.py", f"--seed={seed}", f"--faults={faults}"]
+    path = os.pathsep.join([str(Path(COMMAND).parent), os.environ["PATH"]])
+    done = subprocess.run(scorer, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_real_agent_whose_user_types_instead_of_approving_is_stuck_at_its_call(tmp_path):
+    assert "400" in run_node(ANVIA / "example.mjs", tmp_path / "m.sqlite")
+    done = run("check", "--db", tmp_path / "m.sqlite", "--json")
+    error = json.loads(done.stdout)["findings"][0]
+    assert (done.returncode, error["rule"], error["position"]) == (1, "unanswered-call", 1)
+    transcript = run("messages", "cancel", "--db", tmp_path / "m.sqlite").stdout
+    assert "400 toolu_1 has no tool_result" in transcript
+    assert "invalid_request_error" not in transcript
+
+
+def found(*options):
+    done = run("check", "--json", *options)
+    body = json.loads(done.stdout)
+    return done.returncode, body["checked"], [f"{one['sessionId']} {one['rule']}" for one in body["findings"]]
+
+
+def test_rule_and_ignore_choose_the_findings_and_so_the_exit_status(store):
+    assert found("--db", store, "--rule", "nul-character") == (0, 3, ["warned nul-character"])
+    assert found("--db", store, "--ignore", "unanswered-call") == (0, 3, ["warned nul-character"])
+    both = "--rule", "nul-character,unanswered-call", "--ignore", "nul-character"
+    assert found("--db", store, *both) == (1, 3, ["broken unanswered-call"])
+    done = run("check", "--db", store, "--ignore", "unanswered-calls")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Did you mean unanswered-call?" in done.stderr
+
+
+def test_since_and_user_choose_the_conversations(write_each_database):
+    target = write_each_database(
+        [
+            Conversation("old", BROKEN, user_id="ann", at=moment(days=-9)),
+            Conversation("revived", BROKEN, user_id="bo", at=moment(days=-9), updated_at=moment()),
+            Conversation("split", HI, user_id="ann", at=moment(days=-9)),
+            Conversation("split", HI),
+        ]
+    )
+    since = "--db", target, "--since", moment(days=-1).isoformat()
+    assert found(*since) == (1, 2, ["revived unanswered-call", "split split-scope"])
+    assert found("--db", target, "--user", "ann") == (1, 2, ["old unanswered-call"])
+    assert found(*since, "--user", "ann") == found(*since, "old") == (0, 0, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_baseline_leaves_out_what_is_known(store, tmp_path, encoding):
+    baseline = tmp_path / "known.json"
+    baseline.write_text(run("check", "--db", store, "--json").stdout, encoding=encoding, newline="\r\n")
+    assert found("--db", store, "--baseline", baseline) == (0, 3, [])
+    assert "nothing new · 2 known" in run("check", "--db", store, "--baseline", baseline).stdout
+    write_memory(store, [Conversation("new", BROKEN)])
+    assert found("--db", store, "--baseline", baseline) == (1, 4, ["new unanswered-call"])
+
+
+def test_a_warning_that_has_become_an_error_is_new_and_a_baseline_needs_no_ids(store, tmp_path):
+    body, baseline = json.loads(run("check", "--db", store, "--json").stdout), tmp_path / "known.json"
+    baseline.write_text(json.dumps({"findings": [one | {"severity": "warning"} for one in body["findings"]]}))
+    assert found("--db", store, "--baseline", baseline) == (1, 3, ["broken unanswered-call"])
+    for finding in body["findings"]:
+        del finding["id"]
+    baseline.write_text(json.dumps(body))
+    assert found("--db", store, "--baseline", baseline) == (0, 3, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "No such file"),
+        ("", "empty"),
+        ('{"findings": [', "not JSON"),
+        ("[]", "no list"),
+        ('{"findings": [1]}', "finding 1"),
+    ],
+)
+def test_a_bad_baseline_is_refused_with_its_cause(store, tmp_path, text, cause):
+    if text is not None:
+        (tmp_path / "known.json").write_text(text)
+    done = run("check", "--db", store, "--baseline", tmp_path / "known.json")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+async def test_pages_of_findings_add_up_to_what_the_command_prints(store):
+    async with Workspace(Setup(targets=[store])) as workspace:
+        pages = [(await read_check(workspace, CheckQuery(), offset, 1)).body() for offset in (0, 1)]
+        whole = (await read_check(workspace, CheckQuery())).body()
+    assert whole == json.loads(run("check", "--db", store, "--json").stdout)
+    assert pages[0]["findings"] + pages[1]["findings"] == whole["findings"]
+    assert [page.get("nextOffset") for page in pages] == [1, None]

@@ -33,6 +33,7 @@ _TOKEN_LIMIT = re.compile(
 _WORDINGS: dict[str, tuple[Fault, ...]] = {
     r"(?:prompt|input) (?:is )?too long|context.(?:length|window)|input token count.{0,40}exceeds"
     r"|tokens exceed the configured limit|exceed context limit": (Fault.PROMPT_TOO_LONG,),
+    r"valid Anvia Message": (Fault.REJECTED_ROW, Fault.OLD_DIALECT_ROWS),
     r"content blocks must|non-whitespace": (Fault.BLANK_TEXT, Fault.BLANK_MESSAGE),
     r"non-empty content": (Fault.EMPTY_REPLY, Fault.EMPTY_PROMPT),
     r"cannot be empty (?:if|when)": (Fault.EMPTY_ERROR_RESULT,),

@@ -1,7 +1,7 @@
 """Long work on the event loop that keys need not wait for."""
 
 import asyncio
-from time import perf_counter
+from time import perf_counter, thread_time
 
 _BUSY = 0.0001
 _STAND_BACK = 0.008
@@ -24,7 +24,7 @@ class Pace:
 
 async def give_way() -> None:
     """Give the loop a turn. If something used it, stand back: a key takes many turns to reach its paint."""
-    start = perf_counter()
+    start = thread_time()  # By the clock, other processes on a busy machine would seem to use the loop.
     await asyncio.sleep(0)
-    if perf_counter() - start > _BUSY:
+    if thread_time() - start > _BUSY:
         await asyncio.sleep(_STAND_BACK)

@@ -149,7 +149,7 @@ class StoredErrorRule(Rule):
         meant = stored_errors.faults_meant_by(failure)
         was_looked_for = bool(meant) and (
             checked.is_provider_named
-            or meant[0] is Fault.PROMPT_TOO_LONG
+            or meant[0] in (Fault.PROMPT_TOO_LONG, Fault.REJECTED_ROW)
             or meant[0] in checked.profile.refusals
         )
         return was_looked_for or _is_changed_since_failing(checked)
