@@ -183,8 +183,8 @@ def test_the_scanner_agrees_with_json_wherever_its_window_ends(values, window, e
     data = json.dumps({"é": values}, indent=1, ensure_ascii=escaped).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(jsonfile, "_WINDOW", window)
-        scanner = jsonfile.Scanner(io.BytesIO(data))
-        found = {key: list(scanner.items()) for key in scanner.keys()}  # noqa: SIM118
+        cursor = jsonfile.JsonCursor(io.BytesIO(data))
+        found = {key: list(cursor.items()) for key in cursor.keys()}  # noqa: SIM118
     assert [value for value, _ in found["é"]] == values
     assert [json.loads(data[span.start : span.stop]) for _, span in found["é"]] == values
 

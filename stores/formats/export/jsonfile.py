@@ -44,8 +44,12 @@ def parse(data: bytes) -> Any:
         raise ValueError("it is nested too deep") from None
 
 
-class Scanner:
-    """Holds the bytes as Latin-1, so that a place in the text is a place in the file. Raises ValueError."""
+class JsonCursor:
+    """Reads a large JSON file one value at a time. Raises ValueError.
+
+    No library fits, as exports keep lone surrogates: msgspec refuses them, and ijson makes them `?`.
+    The bytes are held as Latin-1, so that a place in the text is a place in the file.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

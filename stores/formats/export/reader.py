@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from stores.cells import preview_of
 from stores.decoder import Decoder
 from stores.errors import Remedy, StoreError
-from stores.formats.export.jsonfile import FORMAT, VERSION, Scanner, parse, to_text
+from stores.formats.export.jsonfile import FORMAT, VERSION, JsonCursor, parse, to_text
 from stores.formats.registry import format_named
 from stores.listed import ListedReader
 from stores.models.base import Json
@@ -136,18 +136,18 @@ def _index(path: Path, label: str, stamp: _Stamp) -> _Index:
     index, problem = _Index(stamp), None
     try:
         with path.open("rb") as file:
-            scanner = Scanner(file)
-            for key in scanner.keys():  # noqa: SIM118 (it is no dict)
+            cursor = JsonCursor(file)
+            for key in cursor.keys():  # noqa: SIM118 (it is no dict)
                 if key != "conversations":
-                    index.header[key], _ = scanner.value()
+                    index.header[key], _ = cursor.value()
                     continue
                 if {"format", "version"} <= index.header.keys():
                     _check_header(index.header, label)
                 index.header[key], format = [], _format_of(index.header, label)
-                for number, (item, span) in enumerate(scanner.items()):
+                for number, (item, span) in enumerate(cursor.items()):
                     # Told only once the version is known: an editor may have put that last.
                     problem = problem or _add(index, format, number, item, span)
-            if scanner.next_mark():
+            if cursor.next_mark():
                 hint = "JSON Lines cannot be opened; use one file made by `export --format json`."
                 raise StoreError(label, "it holds more than one JSON document", hint)
     except OSError as error:
