@@ -6,7 +6,8 @@ from typing import Protocol
 
 from stores.models.base import Page
 from stores.models.memory import EVERYTHING, Conversation, Filter, History, User
-from stores.reader import MAX_CANDIDATES, Match, MemoryReader, Size
+from stores.reader import MAX_CANDIDATES, Match, MemoryReader, Size, conversation_batches
+from stores.scans import ScanPart, SearchHints
 
 
 class Entry(Protocol):
@@ -66,6 +67,9 @@ class EntryReader(MemoryReader):
         refs += [one.ref for one in entries if one.session_id != name and one.ref.startswith(name)]
         found = await self.conversations(refs[:MAX_CANDIDATES])
         return [Match(1 if one.session_id == name else 2, one) for one in found]
+
+    async def search_parts(self, hints: SearchHints) -> Sequence[ScanPart]:
+        return conversation_batches([one.ref for one in await self.matching(hints.where)])
 
     async def matching(self, where: Filter) -> Sequence[Entry]:
         if where == EVERYTHING:

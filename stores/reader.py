@@ -191,13 +191,8 @@ class MemoryReader(ABC):
             updated = parse_time(history.conversation.updated_at)
             if hints.has_enough and updated and hints.since and updated < hints.since:
                 return
-            owner = Owner.of(history.conversation)
-            found = [Candidate(owner, record) for record in history.records]
-            if history.conversation is not previous:
-                previous = history.conversation
-                found += [Candidate(owner), *(Candidate(owner, failure) for failure in history.failures)]
-                found += [Candidate(owner, history.checkpoint)] if history.checkpoint else []
-            yield found
+            yield candidates_of(history, only_records=history.conversation is previous)
+            previous = history.conversation
 
     async def usage_parts(self, counted: UsageFilter) -> Sequence[ScanPart]:
         """The source cut into parts for `usage`."""
@@ -270,6 +265,15 @@ class MemoryReader(ABC):
         if self._open is None or self._open[0] != key:
             self._open = key, await self.histories([ref])
         return self._open[1]
+
+
+def candidates_of(history: History, only_records: bool = False) -> list[Candidate]:
+    owner = Owner.of(history.conversation)
+    found = [Candidate(owner, record) for record in history.records]
+    if not only_records:
+        found += [Candidate(owner), *(Candidate(owner, failure) for failure in history.failures)]
+        found += [Candidate(owner, history.checkpoint)] if history.checkpoint else []
+    return found
 
 
 def conversation_batches(refs: list[str]) -> list[ConversationBatch]:

@@ -14,6 +14,7 @@ from unicodedata import combining, normalize
 
 from stores.db.base import like_literal
 from stores.folding import fold
+from stores.patterns import searcher
 
 FOLDED_RANGES = (
     *(range(0x3100), range(0xA640, 0xAC00), range(0xF900, 0x11900), range(0x16E00, 0x16F00)),
@@ -44,6 +45,10 @@ class Prefilter:
         rarest = max(starts, key=lambda index: (_COMMON_FIRST + known[index]).index(known[index]), default=0)
         return [_like(known[start:]) for start in dict.fromkeys((rarest, 0))]
 
+    def test(self, is_json: bool = True) -> Callable[[str], bool]:
+        """The same test, for a cell that has been fetched. It must hold no lone surrogate."""
+        return searcher(self.pattern(_any_of) + r"|\\u" * is_json)
+
     def pattern(self, any_of: Callable[[str], str]) -> str:
         """A regular expression. `any_of` writes one that fits any one of the given characters."""
         pieces = []
@@ -59,6 +64,11 @@ class Prefilter:
             may_be_merged = before + character in _unfoldings().pairs or character == "ι"
             pieces.append(f"(?:{forms})?" if may_be_merged else f"(?:{forms})")
         return _NOT_ASCII.join(pieces)
+
+
+def _any_of(characters: str) -> str:
+    escapes = "".join(f"\\U{ord(one):08x}" for one in characters)
+    return f"[{escapes}]"
 
 
 def _is_unstorable(character: str) -> bool:

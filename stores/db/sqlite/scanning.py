@@ -8,7 +8,6 @@ from stores.db.base import Database, Query, Table
 from stores.db.prefilter import Prefilter
 from stores.db.scanning import Scanning
 from stores.db.sqlite.file import SqliteFile
-from stores.patterns import searcher
 
 _EPOCH_DAY = 2440587.5
 _IS_UTF_16 = "length(CAST('a' AS BLOB)) > 1"
@@ -33,10 +32,9 @@ class SqliteScanning(Scanning):
         # LIKE is the quickest, but it folds only ASCII and does not look into a blob.
         likes = prefilter.likes()
         in_ascii = " AND ".join(_like(cell, one, query) for one in likes) if likes else "0"
-        pattern = prefilter.pattern(_any_of)
         if is_json:
-            in_ascii, pattern = f"{in_ascii} OR {cell} GLOB '*\\u*'", rf"{pattern}|\\u"
-        search, function = searcher(pattern), f"may_hold_{len(query.functions)}"
+            in_ascii = f"{in_ascii} OR {cell} GLOB '*\\u*'"
+        search, function = prefilter.test(is_json), f"may_hold_{len(query.functions)}"
         query.functions[function] = lambda data: data is not None and search(data.decode(errors="replace"))
         return f"""
             CASE WHEN length({cell}) = length(CAST({cell} AS BLOB)) AND {cell} < x'' THEN {in_ascii}
@@ -64,8 +62,3 @@ class SqliteScanning(Scanning):
 
 def _like(cell: str, pattern: str, query: Query) -> str:
     return f"{cell} LIKE {query.bind(pattern)}" + " ESCAPE '^'" * ("^" in pattern)
-
-
-def _any_of(characters: str) -> str:
-    escapes = "".join(f"\\U{ord(one):08x}" for one in characters)
-    return f"[{escapes}]"

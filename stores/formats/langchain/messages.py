@@ -16,7 +16,8 @@ _ROLES = {"human": "user", "ai": "assistant"}
 
 def decode_message(stored: object) -> Message:
     """Raises ValueError with the cause."""
-    kind, fields = shape = shape_of(stored)
+    shape = shape_of(stored)
+    kind, fields = shape.type, shape.fields
     if "content" not in fields and kind not in ("ai", "remove"):
         raise ValueError("a message must have 'content'")
     if kind == "ai":

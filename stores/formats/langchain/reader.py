@@ -1,6 +1,7 @@
 """Reads a chat history table. A session is a conversation, and its id is the ref."""
 
-from collections.abc import AsyncIterator, Hashable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Sequence
 
 from stores import jsontext
 from stores.cells import make_conversation, preview_of
@@ -11,6 +12,7 @@ from stores.formats.langchain.sessions import Columns, Session, Sessions
 from stores.listed import EntryReader
 from stores.models.memory import Conversation, History, Outline, Record
 from stores.reader import Size
+from stores.scans import Candidate, ConversationBatch, Owner, ScanPart, SearchHints
 
 _ROWS_A_READ = 1000
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 3, 2000
@@ -53,6 +55,21 @@ class ChatHistoryReader(EntryReader):
         for session in await self._sessions.named([ref]):
             return await self._read(session, range(max(positions.start, 0), max(positions.stop, 0)))
         return []
+
+    async def candidates(self, hints: SearchHints, part: ScanPart) -> AsyncIterator[Iterable[Candidate]]:
+        assert isinstance(part, ConversationBatch)
+        texts = [text for text in (hints.text, *hints.also) if text]
+        sessions = await self._sessions.named(part.refs)
+        owners = {one.ref: Owner(one.ref, one.ref, one.user_id, one.updated_at, None) for one in sessions}
+        yield map(Candidate, owners.values())
+        by_ref, ids = {one.ref: one.ids for one in sessions}, [at for one in sessions for at in one.ids]
+        for start in range(0, len(ids), _ROWS_A_READ):
+            rows = await self._rows(ids[start : start + _ROWS_A_READ], holding=texts)
+            yield (
+                Candidate(owners[row[1]], self._record(bisect_left(by_ref[row[1]], row_id), row))
+                for row_id, row in rows.items()
+                if row[1] in owners
+            )
 
     async def size(self) -> Size:
         sessions = await self.entries()
@@ -112,15 +129,24 @@ class ChatHistoryReader(EntryReader):
         record = self.format.record(position, text or "", created_at=time, key=row_id)
         return record.unloaded(size) if text is None and size else record
 
-    async def _rows(self, ids: Sequence[int], cell: str | None = None) -> dict[int, Row]:
-        """By id: the id, the session, the time and the message."""
+    async def _rows(
+        self, ids: Sequence[int], cell: str | None = None, holding: Sequence[str] = ()
+    ) -> dict[int, Row]:
+        """By id: the id, session, time and message, of the rows that may be `holding` these texts."""
         c = self.columns
 
         def query(part: range) -> Query:
-            wanted = c.among(ids[part.start : part.stop])
-            return Query(f"SELECT {self._selected(cell)} FROM {c.table.sql} WHERE {wanted}")
+            q = Query()
+            terms = [c.among(self.db, ids[part.start : part.stop], q)]
+            terms += (self._may_hold(text, q) for text in holding)
+            return q.of(f"SELECT {self._selected(cell)} FROM {c.table.sql} WHERE {' AND '.join(terms)}")
 
         return {row[0]: row for row in await self.db.fetch_range(query, range(len(ids)))}
+
+    def _may_hold(self, text: str, q: Query) -> str:
+        from stores.db.prefilter import Prefilter
+
+        return self.db.scanning.may_hold(self.columns.message, Prefilter(text), q)
 
     def _selected(self, cell: str | None = None) -> str:
         c = self.columns

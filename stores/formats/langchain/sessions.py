@@ -2,7 +2,7 @@
 
 import asyncio
 from array import array
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from stores import jsontext
@@ -48,8 +48,10 @@ class Columns:
         first, last = (f"CAST({q.bind(end)} AS BIGINT)" for end in (ids.start, ids.stop - 1))
         return f"{self.id} BETWEEN {first} AND {last}"
 
-    def among(self, ids: Iterable[int]) -> str:
-        return f"{self.id} IN ({', '.join(map(str, ids))})"
+    def among(self, db: Database, ids: Sequence[int], q: Query) -> str:
+        if db.kind == "postgres":
+            return f"{self.id} = ANY({q.bind(list(ids))}::bigint[])"
+        return f"{self.id} IN (SELECT value FROM json_each({q.bind(jsontext.dumps(list(ids)))}))"
 
 
 class Sessions:
@@ -145,8 +147,9 @@ class Sessions:
         c, ids = self._columns, [row_id for session in sessions for row_id in session.ids]
 
         def query(part: range) -> Query:
-            wanted = c.among(ids[part.start : part.stop])
-            return Query(f"SELECT {c.id}, {as_text(c.session)} FROM {c.table.sql} WHERE {wanted}")
+            q = Query()
+            wanted = c.among(self._db, ids[part.start : part.stop], q)
+            return q.of(f"SELECT {c.id}, {as_text(c.session)} FROM {c.table.sql} WHERE {wanted}")
 
         owners = {row[0]: row[1] for row in await self._db.fetch_range(query, range(len(ids)))}
         for session in sessions:

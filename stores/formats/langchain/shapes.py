@@ -1,6 +1,6 @@
 """The many ways in which LangChain stores one message, brought down to its type and its fields."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from stores.formats.values import text_or_none
 from stores.models.base import Json
@@ -14,14 +14,12 @@ _TYPES_BY_ROLE = {"user": "human", "assistant": "ai", "developer": "system", "ge
 _TYPES = {name: name for name in _TYPES_BY_CLASS.values()} | _TYPES_BY_CLASS | _TYPES_BY_ROLE
 
 
-class Shape(NamedTuple):
+@dataclass(slots=True)
+class Shape:
     type: str
     """`human`, `ai`, `system`, `tool`, `function`, `chat` (with a `role` of its own) or `remove`."""
     fields: Json
-
-    @property
-    def id(self) -> str | None:
-        return text_or_none(self.fields.get("id"))
+    id: str | None = None
 
     @property
     def is_summary(self) -> bool:
@@ -50,7 +48,7 @@ def shape_of(stored: object) -> Shape:
         raise ValueError("a message must have a type or a role")
     if name not in _TYPES:
         raise ValueError(f"unknown message type {name[:40]!r}")
-    return Shape(_TYPES[name], fields)
+    return Shape(_TYPES[name], fields, text_or_none(fields.get("id")))
 
 
 def shape_or_none(stored: object) -> Shape | None:

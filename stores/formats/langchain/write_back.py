@@ -66,7 +66,7 @@ class Transition:
         for row in self.new[kept:]:
             names, values = ", ".join(map(quote, row)), ", ".join(map(dialect.literal, row.values()))
             statements.append(f"INSERT INTO {table} ({c.session}, {names}) VALUES ({session}, {values})")
-        locks = [f"1 FROM {table} WHERE {c.among(self.kept_ids)} FOR UPDATE"] if kept else []
+        locks = [f"1 FROM {table} WHERE {c.id} IN ({', '.join(ids[:kept])}) FOR UPDATE"] if kept else []
         return Block(notes, locks, guards, refusal, statements)
 
 
@@ -123,8 +123,9 @@ class ChatHistoryWriteBack(WriteBack):
         cells = ", ".join(self._dialect.exact(quote(name), table.columns[name]) for name in self._names)
 
         def query(part: range) -> Query:
-            wanted = c.among(ids[part.start : part.stop])
-            return Query(f"SELECT {cells} FROM {table.sql} WHERE {wanted} ORDER BY {c.id}")
+            q = Query()
+            wanted = c.among(self._db, ids[part.start : part.stop], q)
+            return q.of(f"SELECT {cells} FROM {table.sql} WHERE {wanted} ORDER BY {c.id}")
 
         found = await self._db.fetch_range(query, range(len(ids)))
         rows = [dict(zip(self._names, row, strict=True)) for row in found]

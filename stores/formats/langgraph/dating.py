@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from stores.formats.langchain.shapes import shape_or_none
 from stores.formats.langgraph.ids import time_of
 from stores.formats.langgraph.queries import Queries
-from stores.formats.langgraph.reducer import update_of
 from stores.formats.langgraph.rows import Span, Write
 from stores.formats.langgraph.state import State
 
@@ -56,8 +55,8 @@ class _Dating:
         """They are older than all that were taken before."""
         for write in reversed(writes):
             if write.channel == self._state.channel:
-                saved_in, update = self._state.thread.saved_in(write), update_of(write.value)
-                for shape in filter(None, map(shape_or_none, update.items)):
+                saved_in, update = self._state.thread.saved_in(write), write.update
+                for shape in filter(None, update.shapes):
                     if update.clears_first and not shape.is_summary:
                         self._rewritten[shape.id] = saved_in
                     elif shape.id is None:

@@ -10,7 +10,7 @@ from stores.decoder import Decoder
 from stores.formats.langgraph.ids import is_next_step, time_of
 from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.records import record_of
-from stores.formats.langgraph.reducer import as_list, identify, update_of
+from stores.formats.langgraph.reducer import as_list, id_of
 from stores.formats.langgraph.rows import Span, Thread, whole
 from stores.formats.langgraph.state import Channels, State, read_states
 from stores.formats.langgraph.values import Unread
@@ -40,13 +40,13 @@ async def read_pasts(queries: Queries, format: Decoder, refs: Sequence[str]) -> 
     for state in states:
         thread = state.thread
         for write in (write for write in writes[thread] if write.channel == state.channel):
-            update = update_of(write.value)
-            for item in update.items:
-                message_id, is_removal = identify(item)
-                if is_removal:
+            items, shapes, clears_first = write.update
+            for item, shape in zip(items, shapes, strict=True):
+                message_id = shape.id if shape else None
+                if shape and shape.type == "remove":
                     removed_ids[thread.id].add(message_id)
                 else:
-                    seen = Sighting(thread, thread.saved_in(write), item, message_id, not update.clears_first)
+                    seen = Sighting(thread, thread.saved_in(write), item, message_id, not clears_first)
                     sightings[thread.id].append(seen)
     gaps = [gap for state in states for gap in _gaps(state)]
     for sighting in await _sightings_in(queries, gaps):
@@ -79,7 +79,7 @@ async def _sightings_in(queries: Queries, gaps: list[Span]) -> list[Sighting]:
             row, before = rows[thread].get(checkpoint_id), previous[thread]
             previous[thread] = {}
             for index, message in enumerate(as_list(Channels.of(row).values.get(channel)) if row else ()):
-                message_id = identify(message).id
+                message_id = id_of(message)
                 previous[thread][message_id or index] = message
                 if before.get(message_id or index) != message:
                     found.append(Sighting(thread, checkpoint_id, message, message_id, False))
@@ -94,7 +94,7 @@ class _Sorter:
     ) -> None:
         self._format = format
         self._current = [
-            Sighting(state.thread, state.head.id, message, identify(message).id, False)
+            Sighting(state.thread, state.head.id, message, id_of(message), False)
             for message in state.messages
         ]
         self._positions = {one.id: position for position, one in enumerate(self._current) if one.id}

@@ -31,14 +31,11 @@ class Queries:
         self.bytes_read = 0
 
     async def heads(self) -> list[Row]:
-        """Each thread's id, head and user, the newest first. The key's index gives all but the user."""
+        """Each thread's id, head and user, the newest first."""
         return await self._db.fetch(
             Query(
-                f"""
-                SELECT thread_id, head, {self._user_sql} FROM (
-                    SELECT thread_id, min(checkpoint_id) AS start, max(checkpoint_id) AS head
-                    FROM {self._tables.checkpoints.sql} WHERE checkpoint_ns = '' GROUP BY thread_id
-                ) AS t ORDER BY head DESC, thread_id DESC""",
+                f"""{self._heads_sql} SELECT thread_id, head, {self._user_sql} FROM t
+                    WHERE head IS NOT NULL ORDER BY head DESC, thread_id DESC""",
                 may_spill=True,
             )
         )
@@ -47,12 +44,9 @@ class Queries:
         """The threads whose head has writes, which belong to a step that has not finished."""
         rows = await self._db.fetch(
             Query(f"""
-                SELECT t.thread_id FROM (
-                    SELECT thread_id, max(checkpoint_id) AS head
-                    FROM {self._tables.checkpoints.sql} WHERE checkpoint_ns = '' GROUP BY thread_id
-                ) AS t WHERE EXISTS (
-                    SELECT 1 FROM {self._tables.writes.sql} AS w
-                    WHERE w.thread_id = t.thread_id AND w.checkpoint_ns = '' AND w.checkpoint_id = t.head)""")
+                {self._heads_sql} SELECT thread_id FROM t WHERE (
+                    SELECT 1 FROM {self._tables.writes.sql} AS w WHERE w.thread_id = t.thread_id
+                    AND w.checkpoint_ns = '' AND w.checkpoint_id = t.head LIMIT 1) IS NOT NULL""")
         )
         return {row[0] for row in rows}
 
@@ -63,8 +57,7 @@ class Queries:
         rows = await self._db.fetch(
             q.of(f"""
                 SELECT thread_id, checkpoint_ns, ids, {self._user_sql} FROM (
-                    SELECT thread_id, checkpoint_ns, {joined}(checkpoint_id, ',') AS ids,
-                           min(checkpoint_id) AS start, max(checkpoint_id) AS head
+                    SELECT thread_id, checkpoint_ns, {joined}(checkpoint_id, ',') AS ids
                     FROM {self._tables.checkpoints.sql} WHERE {self._db.among("thread_id", "text", ids, q)}
                     {"" if with_subgraphs else "AND checkpoint_ns = ''"} GROUP BY thread_id, checkpoint_ns
                 ) AS t""")
@@ -160,6 +153,20 @@ class Queries:
         return [(spans[int(row[0])].thread, row) for row in rows]
 
     @property
+    def _heads_sql(self) -> str:
+        """Defines `t`. It steps through the key from thread to thread, past all their other checkpoints."""
+        table = self._tables.checkpoints.sql
+        return f"""
+            WITH RECURSIVE ids (id) AS (
+                SELECT min(thread_id) FROM {table} UNION ALL
+                SELECT (SELECT min(thread_id) FROM {table} WHERE thread_id > id) FROM ids WHERE id IS NOT NULL
+            ), t AS (
+                SELECT id AS thread_id, (
+                    SELECT max(checkpoint_id) FROM {table} WHERE thread_id = id AND checkpoint_ns = ''
+                ) AS head
+                FROM ids {"OFFSET 0" if self._is_postgres else "LIMIT -1"})"""
+
+    @property
     def _user_sql(self) -> str:
         """Whom the thread `t` was begun for, or else who wrote last. A later run may name nobody."""
         if self._is_postgres:
@@ -170,8 +177,9 @@ class Queries:
             named = f"CASE WHEN json_valid({text}) THEN {as_text(f'coalesce({keys})')} END"
         first, last = (
             f"""(SELECT nullif({named}, '') FROM {self._tables.checkpoints.sql}
-                 WHERE thread_id = t.thread_id AND checkpoint_ns = '' AND checkpoint_id = t.{end})"""
-            for end in ("start", "head")
+                 WHERE thread_id = t.thread_id AND checkpoint_ns = ''
+                 ORDER BY checkpoint_id {order} LIMIT 1)"""
+            for order in ("ASC", "DESC")
         )
         return f"coalesce({first}, {last})"
 

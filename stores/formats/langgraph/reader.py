@@ -1,7 +1,8 @@
 """Reads LangGraph's checkpoints. A thread is a conversation, and its id is the ref."""
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable, Iterator, Sequence
+from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from sys import intern
 
@@ -15,12 +16,15 @@ from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.records import checkpoint_of, conversation_of, failure_of, records_of
 from stores.formats.langgraph.state import State, read_states
 from stores.formats.langgraph.tables import Tables
+from stores.formats.langgraph.values import json_text
 from stores.listed import EntryReader, ListedReader
 from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter, History
 from stores.models.past import LongTermMemory, Past
-from stores.reader import Size
+from stores.reader import Size, candidates_of
+from stores.scans import Candidate, ConversationBatch, ScanPart, SearchHints
+from stores.times import parse_time
 
-_FIRST_THREADS, _MOST_THREADS = 16, 128
+_FIRST_THREADS, _MOST_THREADS = 16, 64
 _BYTES_A_READ = 4_000_000
 
 
@@ -83,6 +87,23 @@ class LangGraphReader(EntryReader):
         async for states in self._states(refs):
             async for history in self._histories(states):
                 yield history
+
+    async def candidates(self, hints: SearchHints, part: ScanPart) -> AsyncIterator[Iterable[Candidate]]:
+        """Most of the work is in dating and decoding messages, which only threads with the text need."""
+        from stores.db.prefilter import Prefilter
+
+        assert isinstance(part, ConversationBatch)
+        tests = [Prefilter(text).test() for text in (hints.text, *hints.also) if text]
+        async for states in self._states(part.refs):
+            newest = parse_time(time_of(states[0].head.id)) if states else None
+            if hints.has_enough and newest and hints.since and newest < hints.since:
+                return
+            for state in states:
+                with suppress(ValueError):  # It is too deep to tell.
+                    text = json_text(state.messages).encode(errors="backslashreplace").decode()
+                    if not all(test(text) for test in tests):
+                        state.messages, state.unfinished = [], []
+            yield [one async for history in self._histories(states) for one in candidates_of(history)]
 
     async def pasts(self, refs: Sequence[str]) -> dict[str, Past]:
         from stores.formats.langgraph.past import read_pasts

@@ -5,10 +5,10 @@ from typing import Any
 from stores.cells import make_conversation, preview_of
 from stores.decoder import Decoder
 from stores.formats.langgraph.ids import time_of
-from stores.formats.langgraph.reducer import identify
+from stores.formats.langgraph.reducer import id_of
 from stores.formats.langgraph.rows import INTERRUPT, Write
 from stores.formats.langgraph.state import State
-from stores.formats.langgraph.values import PLACEHOLDER, Unread, as_json, json_text
+from stores.formats.langgraph.values import PLACEHOLDER, Unread, as_json, json_text, unpack
 from stores.models.memory import Checkpoint, Conversation, Failure, Record
 
 UNFINISHED = "its step has not finished, and a new prompt would discard it"
@@ -27,7 +27,7 @@ def record_of(format: Decoder, position: int, message: Any, created_at: str | No
         text = json_text(message)
     except ValueError as error:
         return record_of(format, position, Unread(str(error), is_damaged=True), created_at)
-    return format.record(position, text, created_at=created_at, key=identify(message).id)
+    return format.record(position, text, created_at=created_at, key=id_of(message))
 
 
 def records_of(format: Decoder, state: State, times: list[str | None]) -> list[Record]:
@@ -70,7 +70,9 @@ def checkpoint_of(format: Decoder, state: State) -> Checkpoint | None:
 
 def failure_of(format: Decoder, error: Write) -> Failure:
     """What a node raised. Its task stands for the run, which has no id here."""
-    return format.failure(error.task_id, time_of(error.checkpoint_id), _json_or_placeholder(error.value))
+    return format.failure(
+        error.task_id, time_of(error.checkpoint_id), _json_or_placeholder(unpack(error.cell))
+    )
 
 
 def _json_or_placeholder(value: Any) -> Any:

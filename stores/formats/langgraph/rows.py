@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from stores.formats.langgraph.reducer import Update, update_of
 from stores.formats.langgraph.values import Cell, unpack
 
 MESSAGES = "messages"
@@ -52,7 +52,7 @@ class CheckpointRow:
     """By channel, on Postgres."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Write:
     """What a task wrote in the step after a checkpoint."""
 
@@ -62,10 +62,13 @@ class Write:
     idx: int
     channel: str
     cell: Cell
+    _update: Update | None = None
 
-    @cached_property
-    def value(self) -> Any:
-        return unpack(self.cell)
+    @property
+    def update(self) -> Update:
+        """For a write to the messages."""
+        self._update = self._update or update_of(unpack(self.cell))
+        return self._update
 
 
 def whole(thread: Thread, channel: str = MESSAGES) -> Span:

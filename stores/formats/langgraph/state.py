@@ -7,7 +7,7 @@ from typing import Any
 from stores import jsontext
 from stores.formats.langchain.shapes import object_at, shape_or_none
 from stores.formats.langgraph.queries import Queries
-from stores.formats.langgraph.reducer import as_list, identify, reduce, update_of
+from stores.formats.langgraph.reducer import Update, as_list, id_of, reduce
 from stores.formats.langgraph.rows import (
     INTERRUPT,
     MESSAGES,
@@ -121,19 +121,17 @@ def _apply(state: State, writes: list[Write]) -> None:
     state.writes = [write for write in writes if write.channel == state.channel]
     for write in writes:
         if write.channel == INTERRUPT and write.checkpoint_id == state.head.id:
-            state.interrupts += as_list(write.value)
-    steps: dict[str, list[Any]] = {checkpoint_id: [] for checkpoint_id in reversed(state.chain)}
+            state.interrupts += as_list(unpack(write.cell))
+    steps: dict[str, list[Update]] = {checkpoint_id: [] for checkpoint_id in reversed(state.chain)}
     for write in state.writes:
         if write.checkpoint_id in steps:
-            steps[write.checkpoint_id].append(write.value)
+            steps[write.checkpoint_id].append(write.update)
     pending = steps.pop(state.head.id)
-    state.messages = reduce(state.messages, (written for step in steps.values() for written in step))
+    state.messages = reduce(state.messages, [update for step in steps.values() for update in step])
     if pending:
-        saved_ids = {identify(message).id for message in state.messages} - {None}
-        added = (
-            item for update in map(update_of, pending) if not update.clears_first for item in update.items
-        )
-        state.unfinished = [item for item in added if identify(item).id not in saved_ids]
+        saved_ids = {id_of(message) for message in state.messages} - {None}
+        added = (item for update in pending if not update.clears_first for item in update.items)
+        state.unfinished = [item for item in added if id_of(item) not in saved_ids]
         state.messages = reduce(state.messages, pending)
 
 

@@ -1,7 +1,8 @@
 """Which of a database's tables belong together."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stores.db.base import Table
 
@@ -10,6 +11,7 @@ CHECKPOINT_KEYS = _CHECKPOINT | {"parentcheckpointid", "type", "checkpoint", "me
 WRITE_KEYS = _CHECKPOINT | {"taskid", "idx", "channel", "type"}
 BLOB_KEYS = {"threadid", "checkpointns", "channel", "version", "type", "blob"}
 STORE_KEYS = {"prefix", "key", "value", "createdat", "updatedat"}
+_USUAL_NAME = re.compile(r"(checkpoint_)?(writes|blobs)|store")
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,21 @@ class Tables:
 
 
 def find_tables(tables: Sequence[Table], needs_blobs: bool) -> list[Tables]:
+    """A backup of the checkpoints alone is no set, as the writes beside it belong to the original."""
     found = []
-    for checkpoints in (table for table in tables if table.has(CHECKPOINT_KEYS)):
-        writes, blobs, store = (
-            checkpoints.companion([table for table in tables if table.has(keys)])
-            for keys in (WRITE_KEYS, BLOB_KEYS, STORE_KEYS)
-        )
-        if writes and (blobs or not needs_blobs):
+    # No foreign key ties the tables, so the others are compared as if they were called `checkpoints`.
+    renamed = {
+        table.label: replace(table, name=_USUAL_NAME.sub("checkpoints", table.name)) for table in tables
+    }
+
+    def closest(table: Table, keys: set[str]) -> Table | None:
+        candidates = [one for one in tables if one.has(keys)]
+        best = renamed[table.label].companion([renamed[one.label] for one in candidates])
+        return next((one for one in candidates if renamed[one.label] is best), None)
+
+    for writes in (table for table in tables if table.has(WRITE_KEYS)):
+        checkpoints, blobs = closest(writes, CHECKPOINT_KEYS), closest(writes, BLOB_KEYS)
+        if checkpoints and closest(checkpoints, WRITE_KEYS) is writes and (blobs or not needs_blobs):
+            store = closest(writes, STORE_KEYS)
             found.append(Tables(checkpoints, writes, blobs if needs_blobs else None, store))
     return found

@@ -35,6 +35,14 @@ class Unread:
     unloaded_size: int | None = None
 
 
+class _Object(msgspec.Struct, array_like=True):
+    """The payload of an extension that stands for an object."""
+
+    module: str
+    name: str
+    content: Any
+
+
 def unpack(cell: Cell) -> Any:
     """The value, or an Unread. It may hold bytes and keys of any type, which `json_text` turns into JSON."""
     kind, data, size = cell
@@ -83,11 +91,9 @@ def _why_unread(kind: str) -> str:
 def _extension(code: int, data: memoryview) -> Any:
     """Each payload is msgpack itself."""
     if code in _CONTENT_KEYS:
-        match _decode(data):
-            case [str(module), str(name), content, *_]:
-                content = {PLACEHOLDER: "it is a secret"} if name in _SECRET_CLASSES else content
-                return {"class": f"{module}.{name}", _CONTENT_KEYS[code]: content}
-        raise ValueError(f"extension {code} names no class")
+        found = _decode_object(data)
+        content = {PLACEHOLDER: "it is a secret"} if found.name in _SECRET_CLASSES else found.content
+        return {"class": f"{found.module}.{found.name}", _CONTENT_KEYS[code]: content}
     if code == _SNAPSHOT:  # This is how JS writes it.
         return {"lc": 2, "type": "delta_snapshot", "value": _decode(data)}
     what = {_ARRAY: "a NumPy array", _TRANSCRIPT: "a pointer to a transcript"}.get(code, f"extension {code}")
@@ -111,4 +117,5 @@ def _plain(value: Any, depth: int) -> Any:
 
 
 _decode = msgspec.msgpack.Decoder(ext_hook=_extension).decode
+_decode_object = msgspec.msgpack.Decoder(_Object, ext_hook=_extension).decode
 _encode = msgspec.json.Encoder().encode

@@ -11,7 +11,7 @@ from stores.formats.langchain.editor import LangChainEditor
 from stores.formats.langchain.shapes import shape_of
 from stores.formats.langgraph.languages import CLASSES, JavaScript, Language, Python
 from stores.formats.langgraph.records import record_of
-from stores.formats.langgraph.reducer import reduce
+from stores.formats.langgraph.reducer import reduce, update_of
 from stores.formats.langgraph.rows import INTERRUPT
 from stores.models.base import present
 from stores.models.memory import History
@@ -47,7 +47,9 @@ class LangGraphWriteBack(WriteBack):
         undo = self._comments([f"In the thread {name}, this undoes:", *change.notes])
         undo.append(language.thread(config, channel, [language.kept(0, len(change.before.records))]))
         written = [record.message.stored for record in change.after.records if record.message]
-        records = [record_of(self._format, at, one) for at, one in enumerate(reduce([], [written]))]
+        records = [
+            record_of(self._format, at, one) for at, one in enumerate(reduce([], [update_of(written)]))
+        ]
         return Rehearsal(Patch("\n".join(forward), "\n".join(undo)), replace(change.after, records=records))
 
     def script(self, patches: Sequence[Patch], file: str, *, undo: bool = False) -> str:
@@ -86,7 +88,8 @@ def _items(language: Language, change: Change) -> list[str]:
     items: list[str | range] = []
     for record, origin in zip(change.after.records, change.origins, strict=True):
         assert record.message
-        kind, fields = shape_of(record.message.stored)
+        shape = shape_of(record.message.stored)
+        kind, fields = shape.type, shape.fields
         old = None if origin is None else change.before.records[origin].message
         if origin is None or old is None:
             items.append(

@@ -13,7 +13,7 @@ from operator import attrgetter
 from stores import StoreError
 from stores.models.base import Json, present
 from stores.reader import MemoryReader
-from stores.scans import Candidate, ScanPart, SearchHints
+from stores.scans import Candidate, ConversationBatch, ScanPart, SearchHints
 from stores.times import parse_time
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
@@ -79,7 +79,10 @@ class SearchTask:
 
     async def hits_in(self, reader: MemoryReader, part: ScanPart) -> list[Hit]:
         hits: list[Hit] = []
+        began = time.thread_time()
         async for some in reader.candidates(self.hints, part):
+            if isinstance(part, ConversationBatch):  # Its reader has done the decoding.
+                self.seconds_decoding = max(self.seconds_decoding, time.thread_time() - began)
             candidates = iter(some)
             if self.query.regex:  # One match can take long, and releases the GIL meanwhile.
                 while await asyncio.to_thread(self._judge, candidates, hits, 20 * TURN):
