@@ -34,7 +34,7 @@ from stores.scans import (
     SearchHints,
     UsageFilter,
 )
-from stores.times import day_of, is_within, parse_time
+from stores.times import is_within, parse_time, quarter_of
 
 MAX_CANDIDATES = 20
 FIRST_BATCH, LARGEST_BATCH = 16, 500
@@ -213,9 +213,11 @@ class MemoryReader(ABC):
                     used = one.generation if one.generation and one.generation.usage else None
                     model = (used.model or UNKNOWN_MODEL) if used else None
                     counters = tuple(used.usage.get(name, 0) for name in COUNTERS) if used else ()
-                    groups[about.ref, day_of(moment), model].append(counters)
+                    groups[about.ref, quarter_of(moment), used.provider if used else None, model].append(
+                        counters
+                    )
             deletions += [
-                Deletion(about.ref, day_of(parse_time(record.created_at or about.updated_at)))
+                Deletion(about.ref, quarter_of(parse_time(record.created_at or about.updated_at)))
                 for record in history.records
                 if record.message and record.message.compacted_count
             ]

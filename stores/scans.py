@@ -70,11 +70,14 @@ class UsageFilter:
 
 
 class Responses(NamedTuple):
-    """Some responses of one conversation, day and model."""
+    """Some responses of one conversation, quarter of an hour and model."""
 
     ref: str | None
-    day: str | None
+    quarter: int | None
+    """As `times.quarter_of` gives it."""
+    provider: str | None
     model: str | None
+    """None for responses without usage."""
     counters: list[tuple[Any, ...]]
     """The COUNTERS of each response, in their order. A response without usage has none."""
 
@@ -83,7 +86,7 @@ class Deletion(NamedTuple):
     """A compaction deleted rows of this conversation, and their usage with them."""
 
     ref: str
-    day: str | None
+    quarter: int | None
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_QUARTER = timedelta(minutes=15)
 
 
 def parse_time(value: object) -> datetime | None:
@@ -18,8 +19,14 @@ def parse_time(value: object) -> datetime | None:
     return None
 
 
-def day_of(moment: datetime | None) -> str | None:
-    return moment.date().isoformat() if moment else None
+def quarter_of(moment: datetime | None) -> int | None:
+    """Quarters of an hour since 1970. No zone's day or hour, and no provider's price, changes within one."""
+    return (moment - _EPOCH) // _QUARTER if moment else None
+
+
+def start_of_quarter(quarter: int | None) -> datetime | None:
+    """None outside the years that every zone can show."""
+    return _EPOCH + quarter * _QUARTER if quarter is not None and -3e7 < quarter < 2e8 else None
 
 
 def is_within(moment: datetime | None, since: datetime | None, until: datetime | None) -> bool:

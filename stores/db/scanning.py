@@ -31,8 +31,8 @@ class Scanning(ABC):
         """NULL for a cell that is no time."""
 
     @abstractmethod
-    def day(self, cell: str) -> str:
-        """`2026-08-03`, in UTC. NULL for a cell that is no time."""
+    def quarter(self, cell: str) -> str:
+        """As `times.quarter_of` gives it. NULL for a cell that is no time."""
 
     @abstractmethod
     def json_at(self, cell: str, path: Sequence[str]) -> str:

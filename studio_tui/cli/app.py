@@ -19,7 +19,7 @@ MODULES = {
     "check": ("check",),
     "repair": ("repair",),
     "diff": ("diff",),
-    "usage": ("usage",),
+    "usage": ("usage", "tools"),
     "context": ("context",),
     "export": ("export",),
     "recall": ("recall",),

@@ -87,9 +87,13 @@ async def steps(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Offs
 
 @command(app)
 async def ledger(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Offset = 0) -> None:
-    """Show the tokens that each response of a conversation used."""
-    found = await read_ledger(*await invocation.locate(ref), offset, limit or None)
-    invocation.show(found.body, lambda: render.ledger.ledger_table(found.responses, found.totals))
+    """Show the tokens that each response of a conversation used, and what they cost."""
+    found = await read_ledger(
+        *await invocation.locate(ref), invocation.workspace.prices, offset, limit or None
+    )
+    invocation.show(
+        found.body, lambda: render.ledger.ledger_table(found.responses, found.totals, found.price_label)
+    )
 
 
 @command(app)

@@ -12,6 +12,7 @@ from stores.models.memory import Conversation
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.project.sources import Claim, Source, list_sources
 from studio_tui.core.running.head_start import HeadStart
+from studio_tui.core.usage.prices import PriceList
 
 if TYPE_CHECKING:
     from stores.formats.studio.records import StudioRecords
@@ -66,6 +67,10 @@ class Workspace:
                 return error.cause
 
         return tuple(await asyncio.gather(*map(one, self._claims)))
+
+    @property
+    def prices(self) -> PriceList:
+        return PriceList(self.clock(), self.setup.prices)
 
     @property
     def studios(self) -> "list[StudioRecords]":

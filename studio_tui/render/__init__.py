@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from studio_tui.render import search as search
     from studio_tui.render import status as status
     from studio_tui.render import studio as studio
+    from studio_tui.render import tools as tools
     from studio_tui.render import transcript as transcript
     from studio_tui.render import usage as usage
 else:

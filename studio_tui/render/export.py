@@ -1,10 +1,7 @@
 """The exports that people read: Markdown, and the ledger as CSV. Stored text stays text in both."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from stores import jsontext
@@ -14,11 +11,10 @@ from stores.models.memory import Checkpoint, Conversation, Failure, History, Rec
 from studio_tui.core.export.exporting import ExportCounts, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
 from studio_tui.core.usage.ledger import response_of
-from studio_tui.render.text import DOT, count, size, visible
+from studio_tui.render.csv_text import csv_text
+from studio_tui.render.text import DOT, count, one_line, size, visible
 
 _BACKTICKS = re.compile(r"`+")
-# Some locales split cells at a semicolon, whatever the quotes.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 _ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -28,35 +24,18 @@ class CsvWriter(Writer):
     def begin(self) -> str:
         about = ("ref", "sessionId", "userId", "position", "runId", "turn", "createdAt", "provider", "model")
         # Without this mark, Excel takes a file for a local code page.
-        return "\ufeff" * self.heading.to_file + _csv([(*about, *COUNTERS, "preview")])
+        return "\ufeff" * self.heading.to_file + csv_text([(*about, *COUNTERS, "preview")])
 
     def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
-        whose = [_cell(text) for text in (conversation.ref, conversation.session_id, conversation.user_id)]
+        whose = conversation.ref, conversation.session_id, conversation.user_id
         rows = []
-        for response in (response_of(record) for record in records if record.role == "assistant"):
+        for response in (response_of(record) for record in records if record.is_response):
             used = response.generation
-            model = map(_cell, (used.provider, used.model) if used else ("", ""))
+            model = (used.provider, used.model) if used else ("", "")
             counters = (used.usage.get(name) if used else None for name in COUNTERS)
-            where = response.position, _cell(response.run_id), response.turn, _cell(response.created_at)
-            rows.append((*whose, *where, *model, *counters, _cell(response.preview)))
-        return _csv(rows)
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-@lru_cache(maxsize=256)  # models, users and run ids come again and again
-def _cell(text: str | None) -> str:
-    shown = _one_line(text or "")
-    return _FORMULA.sub(r"\1'", shown) if ";" in shown or _FORMULA.match(shown) else shown
-
-
-def _one_line(text: str) -> str:
-    is_tidy = text.isprintable() and "  " not in text  # as nearly all are
-    return text.strip() if is_tidy else " ".join(visible(text).split())
+            where = response.position, response.run_id, response.turn, response.created_at
+            rows.append((*whose, *where, *model, *counters, response.preview))
+        return csv_text(rows)
 
 
 class MarkdownWriter(Writer):
@@ -175,7 +154,7 @@ def _fence(text: str, language: str = "text") -> str:
 
 
 def _span(text: str) -> str:
-    shown = _one_line(text) or '""'
+    shown = one_line(text) or '""'
     if "`" not in text:
         return f"`{shown}`"
     marks = _marks(text, 1)

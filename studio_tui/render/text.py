@@ -35,6 +35,11 @@ def _spell(found: re.Match[str]) -> str:
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
 
 
+def one_line(text: str) -> str:
+    is_tidy = text.isprintable() and "  " not in text  # Nearly all are.
+    return text.strip() if is_tidy else " ".join(visible(text).split())
+
+
 def safe(text: object, style: StyleType = "") -> Text:
     """Any value as Rich text. Always pass this to a widget: a plain `str` would be parsed as markup."""
     return Text(visible(str(text)).expandtabs(4), style)
@@ -57,6 +62,13 @@ def joined(*parts: Text | str | None, style: StyleType = MUTED) -> Text:
 
 def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".removesuffix(".00")
+
+
+def money(dollars: float) -> str:
+    """Below a dollar, hundredths of a cent matter: that is what one response costs."""
+    if 0 < dollars < 0.00005:
+        return "<$0.0001"
+    return f"${dollars:,.2f}" if dollars >= 1 else f"${dollars:.4f}"
 
 
 def count(amount: float, noun: str, plural: str = "") -> str:

@@ -14,15 +14,15 @@ from stores.sql import searching
 from studio_tui.core.running import workers as parallel
 from studio_tui.core.search.query import Search
 from studio_tui.core.search.searching import search
+from studio_tui.core.usage.question import UsageQuestion
 from studio_tui.core.usage.report import usage
-from studio_tui.core.usage.tally import Question
 from tests.support.commands import answer, run
 from tests.support.scans import opened, searched, summed
 from tests.support.writer import live_writer
 
 SCANS = {
     "search": lambda workspace: search(workspace.sources, Search("needle"), None),
-    "usage": lambda workspace: usage(workspace.sources, Question("conversation")),
+    "usage": lambda workspace: usage(workspace, UsageQuestion(("conversation",))),
 }
 
 

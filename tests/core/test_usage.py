@@ -13,7 +13,7 @@ from stores.formats.anvia import reader as anvia_reader
 from stores.formats.anvia.generation import decode_generation
 from stores.models.generation import COUNTERS
 from stores.sql import lists
-from studio_tui.core.usage.ledger import ledger_of
+from studio_tui.core.views.conversation import read_ledger
 from tests.support.commands import answer, run
 from tests.support.scans import as_custom_store, opened, summed
 
@@ -47,15 +47,19 @@ def _scan_the_tables(monkeypatch):
 
 async def test_every_layout_agrees_with_the_ledger(write_any_store):
     async with opened(write_any_store(STORE)) as workspace:
-        reader = workspace.source().reader
-        histories = await reader.histories(list(await reader.updates()))
-        ledgers = {one.conversation.session_id: ledger_of(one.records)[1].body() for one in histories}
-        whole = ledger_of(record for history in histories for record in history.records)[1].body()
-        groups = (await summed(workspace, "conversation"))["groups"]
-        assert {name: {key: groups[name][key] for key in whole} for name in groups} == ledgers
-        for by in ("model", "user", "day"):
+        source, groups = workspace.source(), (await summed(workspace, "conversation"))["groups"]
+        ledgers = [
+            (await read_ledger(source, group["key"], workspace.prices)).totals.body()
+            for group in groups.values()
+        ]
+        assert [
+            {key: group[key] for key in own} for group, own in zip(groups.values(), ledgers, strict=True)
+        ] == ledgers
+        whole = {key: sum(own.get(key, 0) for own in ledgers) for key in ledgers[0]}
+        whole["incomplete"] = any(own["incomplete"] for own in ledgers)
+        for by in ("model", "user", "day", "hour", "tenant", "agent", "user,model"):
             body = await summed(workspace, by)
-            assert body["totals"] == whole
+            assert body["totals"] == pytest.approx(whole)
             assert sum(count for _, count in totals(body, "responses")) == 4
 
 
@@ -177,7 +181,7 @@ def test_the_command(tmp_path):
     assert body["total"] > 1 and body["totals"]["totalTokens"] > body["groups"][0]["totalTokens"]
     done = run("usage", "--db", write_memory(tmp_path / "m.sqlite", STORE), "--db", tmp_path / "gone.sqlite")
     assert done.returncode == 2 and "gone.sqlite: no such file" in done.stderr
-    assert "≥ 1,263 tokens · 4 responses · 1 without usage · 49% of input cached" in done.stdout
+    assert "≥ 1,263 tokens · ≥ $0.0007 · 4 responses · 49% of input cached" in done.stdout
 
 
 async def test_a_conversation_that_begins_during_the_scan_has_its_user(write_each_database, monkeypatch):

@@ -3,8 +3,8 @@
 from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.search.query import Search
 from studio_tui.core.search.searching import search
+from studio_tui.core.usage.question import UsageQuestion
 from studio_tui.core.usage.report import usage
-from studio_tui.core.usage.tally import Question
 from studio_tui.core.workspace import Workspace
 
 
@@ -18,7 +18,7 @@ async def searched(workspace, text, limit=None, **filters):
 
 async def summed(workspace, by="model", **filters):
     """The JSON body, with the groups by their session id, else their key."""
-    report = [report async for report in usage(workspace.sources, Question(by, **filters))][-1]
+    report = [report async for report in usage(workspace, UsageQuestion(tuple(by.split(",")), **filters))][-1]
     body = report.body(await report.groups())
     return body | {"groups": {group.get("sessionId", group["key"]): group for group in body["groups"]}}
 

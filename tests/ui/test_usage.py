@@ -71,7 +71,9 @@ async def test_the_sparkline_tells_an_idle_day_from_a_quiet_one(tmp_path):
         assert "▁▁▁▁····████" in screen.text
 
 
-@pytest.mark.parametrize(("size", "tab"), [(SMALL, "1"), ((160, 48), "3")], ids=["models", "conversations"])
+@pytest.mark.parametrize(
+    ("size", "tab"), [(SMALL, "1"), ((160, 48), "3"), (SMALL, "8")], ids=["models", "conversations", "tools"]
+)
 def test_snapshot_usage(picture, size, tab):
     assert picture("u", tab, size=size)
 
@@ -82,3 +84,29 @@ async def test_export_is_offered_only_where_a_row_is_a_conversation():
         assert "x export" not in screen.text
         await screen.press("3")
         assert "By conversation" in screen.text and "x export" in screen.text
+
+
+async def test_a_failing_tool_leads_to_its_calls():
+    async with running(size=SMALL) as screen:
+        await screen.press("u", "8")
+        name = screen.cursor_line("#groups").split()[0]
+        assert "failed" in screen.text
+        await screen.press("enter")
+        assert screen.app.current_mode == "search" and f"tool:{name}" in screen.text
+        assert name in screen.text_of("#hits")
+
+
+async def test_days_are_those_of_the_zone(tmp_path):
+    late = Conversation("c", [Row(assistant("x", tokens=(1, 0)), at=moment(hours=14))])
+    async with running(write_memory(tmp_path / "m.sqlite", [late])) as screen:
+        await screen.press("u", "4", "slash")
+        await screen.type("tz:Europe/Berlin")
+        await screen.press("enter")
+        assert screen.cursor_line("#groups").startswith("2026-12-02")
+
+
+async def test_the_ledger_shows_money():
+    async with running() as screen:
+        await screen.press("4")
+        await screen.until("list prices")
+        assert "$0.0" in screen.text

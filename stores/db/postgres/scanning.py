@@ -31,8 +31,8 @@ class PostgresScanning(Scanning):
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         return f"CASE WHEN isfinite({cell}) THEN {cell} {operator} {query.bind(moment)} END"
 
-    def day(self, cell: str) -> str:
-        return f"to_char({cell}, 'YYYY-MM-DD')"
+    def quarter(self, cell: str) -> str:
+        return f"CASE WHEN isfinite({cell}) THEN floor(date_part('epoch', {cell}) / 900)::bigint END"
 
     def json_at(self, cell: str, path: Sequence[str]) -> str:
         return f"coalesce(({cell}::jsonb #> '{{{','.join(path)}}}')::text, 'null')"

@@ -46,8 +46,10 @@ class SqliteScanning(Scanning):
             ELSE {cell} END"""
         return f"{stored} {operator} {query.bind(round(moment.timestamp() * 1000))}"
 
-    def day(self, cell: str) -> str:
-        return f"CASE typeof({cell}) WHEN 'text' THEN date({cell}) ELSE date({cell} / 1000, 'unixepoch') END"
+    def quarter(self, cell: str) -> str:
+        # Half a millisecond is added, since a Julian day is not exact.
+        from_text = f"(julianday({cell}) - {_EPOCH_DAY}) * 96 + 5e-7"
+        return f"CAST(CASE typeof({cell}) WHEN 'text' THEN {from_text} ELSE {cell} / 900000 END AS INTEGER)"
 
     def json_at(self, cell: str, path: Sequence[str]) -> str:
         found = f"json_quote(json_extract({cell}, '$.{'.'.join(path)}'))"

@@ -23,6 +23,7 @@ _SAMPLED_CONVERSATIONS = 25
 _GENERATION = ("metadata", "anvia", "generation")
 _COMPACTION = ("metadata", "anvia", "memoryCompaction")
 
+_NO_MODEL = None, None
 _decode_valid = json.Decoder(list[StoredGeneration | None]).decode
 _counters = attrgetter(*COUNTERS)
 
@@ -57,10 +58,10 @@ class AnviaReader(SearchingSqlReader):
         rows = await self.db.fetch_range(lambda span: self._notes_query(counted, span, True), part.addresses)
         await part.check(self.db)
         responses = [
-            Responses(ref, day, model, counters)
-            for ref, day, is_response, notes in rows
+            Responses(ref, quarter, provider, model, counters)
+            for ref, quarter, is_response, notes in rows
             if is_response
-            for model, counters in _counters_by_model(notes).items()
+            for (provider, model), counters in _counters_by_model(notes).items()
         ]
         return PartUsage(responses, _deletions(rows))
 
@@ -69,7 +70,7 @@ class AnviaReader(SearchingSqlReader):
         return _deletions(await self.db.scan(table, lambda span: self._notes_query(counted, span, False)))
 
     def _notes_query(self, counted: UsageFilter, span: range, with_responses: bool) -> Query:
-        """Rows of a ref, a day, whether they are about responses, and the notes as one JSON array."""
+        """Rows of a ref, a time, whether they are about responses, and the notes as one JSON array."""
         db, scanning, q = self.db, self.db.scanning, Query()
         m, s = self.layout.messages, self.sessions
         is_response = f"{m.role} = 'assistant'"
@@ -87,30 +88,35 @@ class AnviaReader(SearchingSqlReader):
             terms.append(f"EXISTS (SELECT 1 FROM {s.table.sql} AS s WHERE {s.ref} = {m.owner} AND {listed})")
         owner = m.owner if counted.with_refs else f"CASE WHEN NOT {is_response} THEN {m.owner} END"
         notes = f"""
-            SELECT {as_text(owner)} AS owner, {scanning.day(time)} AS day, {is_response} AS is_response,
+            SELECT {as_text(owner)} AS owner, {scanning.quarter(time)} AS quarter,
+                {is_response} AS is_response,
                 CASE WHEN {is_response} THEN {scanning.json_at(m.message, _GENERATION)}
                 ELSE {scanning.json_at(m.message, _COMPACTION)} END AS note
             FROM {m.source} WHERE {" AND ".join(terms)}"""
         return q.of(f"""
-            SELECT owner, day, is_response, {scanning.json_array_of("note")}
+            SELECT owner, quarter, is_response, {scanning.json_array_of("note")}
             FROM {scanning.evaluated_first(notes)} AS notes GROUP BY 1, 2, 3""")
 
 
-def _counters_by_model(array: str) -> dict[str | None, list[tuple[Any, ...]]]:
-    found = defaultdict(list)
+def _counters_by_model(array: str) -> dict[tuple[str | None, str | None], list[tuple[Any, ...]]]:
+    found: dict[tuple[str | None, str | None], list[tuple[Any, ...]]] = defaultdict(list)
     try:
         for valid in _decode_valid(array):
-            found[valid.model if valid else None].append(_counters(valid.usage) if valid else ())
+            found[(valid.provider, valid.model) if valid else _NO_MODEL].append(
+                _counters(valid.usage) if valid else ()
+            )
     except (ValueError, RecursionError):  # One of them is invalid, so each is judged by itself.
         for one in map(decode_generation, _items(array)):
-            found[one.model if one else None].append(tuple(one.usage.values()) if one else ())
+            found[(one.provider, one.model) if one else _NO_MODEL].append(
+                tuple(one.usage.values()) if one else ()
+            )
     return found
 
 
 def _deletions(rows: list[Row]) -> list[Deletion]:
     return [
-        Deletion(ref, day)
-        for ref, day, is_response, notes in rows
+        Deletion(ref, quarter)
+        for ref, quarter, is_response, notes in rows
         if not is_response and any(map(compacted_count, _items(notes)))
     ]
 

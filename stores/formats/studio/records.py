@@ -131,6 +131,26 @@ class StudioRecords:
         found = (await self.traces.load(rowids, others, run_id)).values()
         return [TraceStamp(one.id, one.text("runId") or None, one.text("startedAt")) for one in found]
 
+    async def tool_durations(self, where: Filter) -> list[tuple[str, str, float]]:
+        """The name, start and milliseconds of each traced call of a tool, in the sessions that are memory."""
+        if (table := self.tables.traces) is None:
+            return []
+        name, start, took, kind = (
+            f"CASE o.type WHEN 'object' THEN json_extract(o.value, '$.{key}') END"
+            for key in ("name", "startedAt", "durationMs", "kind")
+        )
+
+        def query(part: range) -> Query:
+            q = Query()
+            return q.of(f"""
+                SELECT {name}, {start}, {took} FROM {table.sql} AS t
+                JOIN {self.tables.sessions.sql} AS s ON s.id = t.session_id,
+                json_each(CASE WHEN json_valid(t.observations_json) THEN t.observations_json END) AS o
+                WHERE {self.db.within("t", part, q)} AND {self.memory.condition(where, q)}
+                AND {kind} = 'tool' AND {took} BETWEEN 0 AND 1e12""")
+
+        return [(str(name), str(start), took) for name, start, took in await self.db.scan(table, query)]
+
     async def pipelines(self) -> list[Pipeline]:
         """Definitions are not stored: a pipeline is known by its runs or its logs."""
         # SQLite takes the bare `rowid` from the row that has the maximum.

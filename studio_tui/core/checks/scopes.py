@@ -10,10 +10,10 @@ from typing import NamedTuple
 from stores.models.memory import DEFAULT_USER, Conversation, Filter
 from stores.reader import MemoryReader
 from studio_tui.core.checks.findings import Fault, Finding, finding_id, quoted
-from studio_tui.core.checks.packed_refs import PackedRefs
 from studio_tui.core.conversation.siblings import MAX_SIBLINGS, with_session_id
 from studio_tui.core.project.sources import Source
 from studio_tui.core.project.tenants import tenant_of
+from studio_tui.core.running.packed_refs import PackedRefs
 
 SPLIT_SCOPE = "split-scope"
 GONE = -1

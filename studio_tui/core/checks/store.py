@@ -14,7 +14,6 @@ from stores.times import parse_time
 from studio_tui.core.checks.engine import check_conversations, check_each
 from studio_tui.core.checks.findings import Finding
 from studio_tui.core.checks.history import Criteria
-from studio_tui.core.checks.packed_refs import PackedRefs, pack_refs
 from studio_tui.core.checks.query import CheckQuery
 from studio_tui.core.checks.releases import StoreWriters, store_writers
 from studio_tui.core.checks.scopes import (
@@ -26,6 +25,7 @@ from studio_tui.core.checks.scopes import (
     suspect_sessions,
 )
 from studio_tui.core.project.sources import Source
+from studio_tui.core.running.packed_refs import PackedRefs, pack_refs
 from studio_tui.core.running.scans import Scan
 from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from studio_tui.core.usage.prices import Rates
+
 DEFAULT_TENANT_KEY = ""
 """No key is named, so the usual ones are looked for."""
 
@@ -35,5 +37,6 @@ class Setup:
     """Show just `targets`. The agents then only lend their names and settings."""
     capabilities: Sequence[str] = ()
     tenant_key: str = DEFAULT_TENANT_KEY
+    prices: Mapping[str, Rates] = field(default_factory=dict)
     base: Path = field(default_factory=Path)
     """What the agents' paths and `studio_db` are relative to."""

@@ -11,9 +11,12 @@ from pydantic_core import ErrorDetails
 from stores import StoreError
 from studio_tui.core.project.agents import DEFAULT_TENANT_KEY, Agent, Setup
 from studio_tui.core.text.paths import expanded
+from studio_tui.core.usage.prices import Rates
 
 _Name = Annotated[str, Field(min_length=1)]
+_Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _EXPECTED = {
+    "float_type": "a number without quotes, such as 1.25",
     "string_type": "text in quotes",
     "string_too_short": "text that is not empty",
     "list_type": "a list",
@@ -44,14 +47,34 @@ class _Recall(_Table):
     tenant_key: _Name = DEFAULT_TENANT_KEY
 
 
+class _Price(_Table):
+    """US dollars for a million tokens."""
+
+    input: _Dollars
+    output: _Dollars
+    cache_read: _Dollars | None = None
+    cache_write: _Dollars | None = None
+
+    def rates(self) -> Rates:
+        cache = (self.input if rate is None else rate for rate in (self.cache_read, self.cache_write))
+        input, output, cache_read, cache_write = (rate / 1e6 for rate in (self.input, self.output, *cache))
+        return Rates(input, output, cache_read, cache_write)
+
+
 class _File(_Table):
     capabilities: list[_Name] = []
     studio: _Studio = Field(default_factory=_Studio)
     agents: list[_Agent] = []
     recall: _Recall = Field(default_factory=_Recall)
+    prices: dict[str, _Price] = {}
 
 
-_TABLES: dict[str | int, type[_Table]] = {"agents": _Agent, "studio": _Studio, "recall": _Recall}
+_TABLES: dict[str | int, type[_Table]] = {
+    "agents": _Agent,
+    "studio": _Studio,
+    "recall": _Recall,
+    "prices": _Price,
+}
 
 
 def read_config(path: Path) -> Setup:
@@ -64,6 +87,7 @@ def read_config(path: Path) -> Setup:
         studio_db=parsed.studio.db,
         capabilities=parsed.capabilities,
         tenant_key=parsed.recall.tenant_key,
+        prices={model.lower(): price.rates() for model, price in parsed.prices.items()},
         base=expanded(path).parent,
     )
 
@@ -92,6 +116,10 @@ def _explain(error: ErrorDetails) -> tuple[str, str]:
             "tables written as [[agents]]" if where == ("agents",) else _EXPECTED.get(error["type"], "")
         )
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where).lstrip(".")
+    if where[0] == "prices" and error["type"] == "extra_forbidden" and isinstance(error["input"], dict):
+        return f"unknown key {key}", 'Put a name that has a dot in quotes: [prices."gpt-4.1"].'
+    if where[0] == "prices" and error["type"] == "missing":
+        return f"{key} is missing", "Add it, as dollars for a million tokens."
     if error["type"] == "missing":
         return f"{key} is missing", "Add it, as text in quotes."
     if error["type"] == "extra_forbidden":

@@ -1,13 +1,17 @@
 """What each assistant response cost. Usage is never estimated."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from array import array
+from dataclasses import dataclass, replace
 
 from stores.models.base import Json, present
-from stores.models.generation import COUNTERS, Generation
-from stores.models.memory import Record
+from stores.models.generation import Generation
+from stores.models.memory import Checkpoint, Record
 from stores.models.messages import Media, Message, Reasoning, ToolCall
-from stores.models.past import Past
+from stores.models.past import OtherUsage, Past
+from stores.times import parse_time
+from studio_tui.core.usage.cache_drops import CacheDrop, CacheWatch
+from studio_tui.core.usage.prices import PriceList
+from studio_tui.core.usage.totals import Totals, rounded
 
 PREVIEW_UNITS = 220
 
@@ -21,6 +25,8 @@ class Response:
     created_at: str | None
     preview: str
     generation: Generation | None
+    cost: float | None = None
+    cache_drop: CacheDrop | None = None
 
     def body(self) -> Json:
         return present(
@@ -30,50 +36,52 @@ class Response:
             createdAt=self.created_at,
             preview=self.preview,
             generation=self.generation and self.generation.body(),
+            cost=rounded(self.cost),
+            cacheDrop=self.cache_drop and self.cache_drop.body(),
         )
 
 
-@dataclass(slots=True)
-class Totals:
-    responses: int = 0
-    without_usage: int = 0
-    counters: dict[str, float] = field(default_factory=lambda: dict.fromkeys(COUNTERS, 0))
-    incomplete: bool = False
-    """Compaction deleted rows, and their usage with them."""
-    left_behind: "Totals | None" = None
-    """What was spent besides, where the framework itself counts only the current messages."""
+class RunningLedger:
+    """Give it a conversation's records in order. It keeps the totals, and no responses."""
 
-    @property
-    def has_usage(self) -> bool:
-        return self.responses > self.without_usage
+    def __init__(self, prices: PriceList | None, checkpoint: Checkpoint | None = None) -> None:
+        """Without `prices`, which take a while to load, no response has a cost."""
+        self.prices = prices
+        self.totals = Totals()
+        self.inputs = array("d")
+        """The input tokens of each response that has them."""
+        self._cache = CacheWatch(checkpoint)
+        self._cache_drops: dict[int, CacheDrop] = {}
 
-    def add(self, record: Record) -> Generation | None:
-        """Count a record of any role, and return its usage."""
+    def add(self, record: Record) -> None:
+        self.totals.incomplete |= bool(record.message and record.message.compacted_count)
+        if drop := self._cache.drop_at(record):
+            self._cache_drops[record.position] = drop
         if record.is_response:
-            return self.add_response(record.generation)
-        self.incomplete |= bool(record.message and record.message.compacted_count)
-        return None
+            self.totals.add(record.generation, self._cost(record))
+            if record.generation and "inputTokens" in record.generation.usage:
+                self.inputs.append(record.generation.usage["inputTokens"])
 
-    def add_past(self, past: Past | None) -> None:
-        for other in past.other_usage if past else ():
-            totals = self
+    def add_others(self, past: Past) -> None:
+        for other in past.other_usage:
+            totals = self.totals
             if other.is_left_behind:
-                totals = self.left_behind = self.left_behind or Totals()
-            totals.add_response(other.generation)
+                totals = self.totals.left_behind = self.totals.left_behind or Totals()
+            totals.add(other.generation, self._cost(other))
 
-    def add_response(self, generation: Generation | None) -> Generation | None:
-        self.responses += 1
-        if generation is None or not generation.usage:
-            self.without_usage += 1
-            return None
-        for name, tokens in generation.usage.items():
-            self.counters[name] += tokens
-        return generation
+    def response(self, record: Record) -> Response:
+        return replace(
+            response_of(record), cost=self._cost(record), cache_drop=self._cache_drops.get(record.position)
+        )
 
-    def body(self) -> Json:
-        counts = {"responses": self.responses, "withoutUsage": self.without_usage}
-        besides = present(leftBehind=self.left_behind and self.left_behind.body())
-        return {**counts, **self.counters, "incomplete": self.incomplete, **besides}
+    def other_responses(self, past: Past) -> list[Response]:
+        return [
+            Response(None, None, None, one.created_at, f"({one.purpose})", one.generation, self._cost(one))
+            for one in past.other_usage
+        ]
+
+    def _cost(self, paid: Record | OtherUsage) -> float | None:
+        return self.prices.cost(paid.generation, parse_time(paid.created_at)) if self.prices else None
 
 
 def response_of(record: Record) -> Response:
@@ -81,21 +89,6 @@ def response_of(record: Record) -> Response:
     preview = response_preview(message) if message else f"Invalid message: {record.error}"
     place = record.position, record.run_id, record.turn, record.created_at
     return Response(*place, preview, record.generation)
-
-
-def other_responses(past: Past | None) -> list[Response]:
-    others = past.other_usage if past else ()
-    return [Response(None, None, None, one.created_at, f"({one.purpose})", one.generation) for one in others]
-
-
-def ledger_of(records: Iterable[Record], past: Past | None = None) -> tuple[list[Response], Totals]:
-    responses, totals = [], Totals()
-    for record in records:
-        totals.add(record)
-        if record.is_response:
-            responses.append(response_of(record))
-    totals.add_past(past)
-    return responses + other_responses(past), totals
 
 
 def response_preview(message: Message) -> str:

@@ -1,130 +1,173 @@
-"""Tokens by model, user, conversation and day. Only stored usage counts: nothing is estimated."""
+"""Tokens and money over whole sources, in groups. Only stored usage counts: nothing is estimated."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
+from typing import Any
 
 from stores import StoreError
 from stores.models.base import Json, Page, present
-from stores.models.generation import COUNTERS
 from stores.models.memory import Conversation
 from stores.reader import MemoryReader
 from stores.scans import PartUsage, ScanPart
-from stores.times import parse_time
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.scans import Scan, progress_after_each
 from studio_tui.core.running.workers import map_reader
-from studio_tui.core.usage.ledger import Totals
-from studio_tui.core.usage.tally import NOTHING, UNKNOWN, Question, Sums, Tally, add_sums, summed
+from studio_tui.core.usage.owners import Owners
+from studio_tui.core.usage.prices import PriceList
+from studio_tui.core.usage.question import BY_OWNER, BY_TIME, UsageQuestion
+from studio_tui.core.usage.tally import (
+    NOTHING,
+    TOTAL_TOKENS,
+    UNKNOWN,
+    Key,
+    Sums,
+    Tally,
+    add_sums,
+    hour_name,
+    summed,
+    totals_of,
+)
+from studio_tui.core.usage.totals import Totals
+from studio_tui.core.views.paging import paging_body
+from studio_tui.core.workspace import Workspace
 
-MOST_DAYS = 3660
-_TOTAL = 2 + COUNTERS.index("totalTokens")
+MOST_PERIODS = 3660
 
 
 @dataclass
 class Group:
-    key: str
+    keys: tuple[str, ...]
+    """What it is, by each of the question's groupings."""
     totals: Totals
     source: Source | None = None
     conversation: Conversation | None = None
 
-    def body(self) -> Json:
+    def body(self, question: UsageQuestion) -> Json:
         about = self.conversation
         named = present(sessionId=about.session_id, userId=about.user_id, title=about.title) if about else {}
+        keys = dict(zip(question.by, self.keys, strict=True)) if len(self.keys) > 1 else None
         source = self.source and self.source.ref
-        return {"key": self.key, **present(source=source), **named, **self.totals.body()}
+        return present(key=",".join(self.keys), keys=keys, source=source) | named | self.totals.body()
 
 
 @dataclass
-class Usage(Scan):
+class UsageReport(Scan):
     """Its figures can be asked for once it is done."""
 
-    question: Question = field(default_factory=Question)
+    question: UsageQuestion = field(default_factory=UsageQuestion)
     tallies: list[tuple[Source, Tally]] = field(default_factory=list)
+    compacted_owners: set[tuple[str, str]] = field(default_factory=set)
+    """Each grouping with each of its names that lost rows to a compaction."""
 
     @cached_property
     def totals(self) -> Totals:
-        return _totals(summed([[0, 0, *NOTHING], *self._days.values()]), self.compacted > 0)
+        return totals_of(summed([NOTHING, *self._periods.values()]), self.compacted > 0)
 
     @property
     def compacted(self) -> int:
         """How many conversations lost rows, and their usage with them."""
         return sum(len(tally.compacted) for _, tally in self.tallies)
 
+    @property
+    def price_label(self) -> str:
+        return max((tally.price_label for _, tally in self.tallies), default="")
+
     @cached_property
     def peak(self) -> float:
         """The total tokens of the largest group."""
-        ranked = self._ranked if self.question.by == "day" else self._ranked[:1]
-        return float(max((self._tables[n][key][_TOTAL] for n, key in ranked), default=0))
+        return float(
+            max((sums[TOTAL_TOKENS] for table in self._tables for sums in table.values()), default=0)
+        )
 
     @cached_property
-    def daily(self) -> list[tuple[date, float]]:
-        """Total tokens for each day from the first to the last, idle ones too."""
-        known = {time.date(): sums[_TOTAL] for day, sums in self._days.items() if (time := parse_time(day))}
+    def over_time(self) -> list[tuple[str, Totals]]:
+        """Each day from the first to the last, idle ones too. If the groups are hours, each hour."""
+        known = [datetime.fromisoformat(period) for period in self._periods if period != UNKNOWN]
         if not known:
             return []
-        last = max(known)
-        length = min((last - min(known)).days + 1, MOST_DAYS)
-        days = (last - timedelta(days=back) for back in reversed(range(length)))
-        return [(day, known.get(day, 0)) for day in days]
+        is_hourly = "hour" in self.question.by
+        last, step = max(known), timedelta(hours=1) if is_hourly else timedelta(days=1)
+        times = (
+            last - back * step for back in reversed(range(min((last - min(known)) // step + 1, MOST_PERIODS)))
+        )
+        names = (
+            hour_name(time.astimezone(self.question.tz)) if is_hourly else time.date().isoformat()
+            for time in times
+        )
+        return [(name, totals_of(self._periods.get(name, NOTHING))) for name in names]
 
     async def groups(self, offset: int = 0, limit: int | None = None) -> Page[Group]:
-        """The most tokens first; by day, the newest."""
-        ranked = self._ranked[offset : None if limit is None else offset + limit]
-        if self.question.by != "conversation":
-            marked = {user for _, tally in self.tallies for user in tally.compacted_users}
-            groups = [Group(key, _totals(self._tables[0][key], key in marked)) for _, key in ranked]
-            return Page(groups, len(self._ranked))
-        named: dict[tuple[int, str], Group] = {}
-        for number, (source, tally) in enumerate(self.tallies):
-            refs = [ref for n, ref in ranked if n == number]
-            found = {one.ref: one for one in await source.reader.conversations(refs)}
-            for ref in refs:
-                totals = _totals(tally.groups[ref], ref in tally.compacted)
-                named[number, ref] = Group(ref, totals, source, found.get(ref))
-        return Page([named[place] for place in ranked], len(self._ranked))
+        """The most tokens first; by day or hour, the newest."""
+        by, groups = self.question.by, []
+        for number, key in self._ranked[offset:][:limit]:
+            keys = (key,) if isinstance(key, str) else key
+            # Which models and days the deleted rows had is not stored, so any of them may have lost some.
+            owners = [pair for pair in zip(by, keys, strict=True) if pair[0] in BY_OWNER]
+            is_incomplete = self.compacted > 0 and self.compacted_owners.issuperset(owners)
+            source = self.tallies[number][0] if "conversation" in by else None
+            groups.append(Group(keys, totals_of(self._tables[number][key], is_incomplete), source))
+        for source, _ in self.tallies if "conversation" in by else ():
+            own, place = [group for group in groups if group.source is source], by.index("conversation")
+            found = {
+                one.ref: one for one in await source.reader.conversations([one.keys[place] for one in own])
+            }
+            for group in own:
+                group.conversation = found.get(group.keys[place])
+        return Page(groups, len(self._ranked))
 
-    def body(self, page: Page[Group]) -> Json:
-        groups = [group.body() for group in page.items]
-        if not self.question.needs_owners and self.compacted:
-            groups = [group | {"incomplete": True} for group in groups]  # any of them may be
-        body = {"by": self.question.by, "groups": groups, "total": page.total, "totals": self.totals.body()}
-        return body | {"skipped": self.skipped_body()}
+    def body(self, page: Page[Group], offset: int = 0) -> Json:
+        return present(
+            by=",".join(self.question.by),
+            tz=None if self.question.tz is UTC else str(self.question.tz),
+            groups=[group.body(self.question) for group in page.items],
+            **paging_body(offset, len(page.items), page.total),
+            totals=self.totals.body(),
+            prices=self.price_label or None,
+            skipped=self.skipped_body(),
+        )
 
     @cached_property
-    def _days(self) -> dict[str, Sums]:
-        return _merged(tally.days for _, tally in self.tallies)
+    def _periods(self) -> dict[str, Sums]:
+        return _merged(tally.periods for _, tally in self.tallies)
 
     @cached_property
-    def _tables(self) -> list[dict[str, Sums]]:
+    def _tables(self) -> list[dict[Key, Sums]]:
         """One for each source where the keys are refs, as only there are they unique. Otherwise just one."""
         tables = [tally.groups for _, tally in self.tallies]
-        return tables if self.question.by == "conversation" or len(tables) == 1 else [_merged(tables)]
+        return tables if "conversation" in self.question.by or len(tables) == 1 else [_merged(tables)]
 
     @cached_property
-    def _ranked(self) -> list[tuple[int, str]]:
+    def _ranked(self) -> list[tuple[int, Key]]:
         tables = self._tables
-        if self.question.by == "day":
-            return [
-                (0, day) for day in sorted(tables[0], key=lambda day: (day != UNKNOWN, day), reverse=True)
-            ]
         places = [(number, key) for number, table in enumerate(tables) for key in sorted(table)]
-        return sorted(places, key=lambda place: -tables[place[0]][place[1]][_TOTAL])
+        places.sort(key=lambda place: -tables[place[0]][place[1]][TOTAL_TOKENS])
+        if self.question.by[0] in BY_TIME:
+            places.sort(key=lambda place: _age_order(place[1]), reverse=True)
+        return places
 
 
-async def usage(sources: Sequence[Source], question: Question) -> AsyncGenerator[Usage]:
+async def usage(
+    workspace: Workspace, question: UsageQuestion, source_ref: str | None = None
+) -> AsyncGenerator[UsageReport]:
     """The same report, again and again as its progress grows. A source counts whole or not at all."""
-    report = Usage(question=question)
+    report, sources = UsageReport(question=question), workspace.covered(source_ref)
     for number, source in enumerate(sources):
         tally = Tally()
         try:
-            async with aclosing(_scan(source, question, tally)) as steps:
+            owners = Owners(source.reader, question, workspace.setup.tenant_key)
+            async with aclosing(_scan(source, question, workspace.prices, owners, tally)) as steps:
                 async for progress in steps:
                     report.progress = (number + progress) / len(sources)
                     yield report
+            if owners.are_needed:
+                await owners.look_up(tally.compacted)
+            report.compacted_owners |= {
+                (by, owners.name(by, ref)) for by in question.by for ref in tally.compacted
+            }
             report.tallies.append((source, tally))
         except StoreError as error:
             report.skipped.append((source, error))
@@ -132,39 +175,49 @@ async def usage(sources: Sequence[Source], question: Question) -> AsyncGenerator
     yield report
 
 
-async def _scan(source: Source, question: Question, tally: Tally) -> AsyncGenerator[float]:
+async def _scan(
+    source: Source, question: UsageQuestion, prices: PriceList, owners: Owners, tally: Tally
+) -> AsyncGenerator[float]:
     reader, counted = source.reader, question.filter()
-    version, parts = await asyncio.gather(reader.version(), reader.usage_parts(counted))
-    users: dict[str, str] | None = None
-
-    async def merge(part: Tally) -> None:
-        nonlocal users
-        if question.by == "user":
-            users = await reader.users_by_ref(counted.where) if users is None else users
-            begun_since = [ref for ref in {*part.groups, *part.compacted} if ref not in users]
-            users.update((one.ref, one.user_id) for one in await reader.conversations(begun_since))
-        tally.merge(part, users)
-
+    version, parts, only = await asyncio.gather(
+        reader.version(), reader.usage_parts(counted), owners.narrowed_refs()
+    )
     progress = iter(progress_after_each(parts))
-    async with aclosing(map_reader(source, partial(_count_part, question), parts)) as tallies:
+    async with aclosing(map_reader(source, partial(_count_part, question, prices, only), parts)) as tallies:
         async for part in tallies:
-            await merge(part)
+            if owners.are_needed:
+                await owners.look_up(part.groups)
+            tally.merge(part, owners.renamed if owners.are_needed else None)
             yield next(progress)
     if await reader.version() != version:
-        await merge(Tally.of(question, PartUsage(deletions=await reader.late_deletions(counted))))
+        tally.merge(
+            Tally.of(PartUsage(deletions=await reader.late_deletions(counted)), question, prices, only)
+        )
 
 
-async def _count_part(question: Question, reader: MemoryReader, part: ScanPart) -> Tally:
-    return Tally.of(question, await reader.usage(question.filter(), part))
+async def _count_part(
+    question: UsageQuestion,
+    prices: PriceList,
+    only: Collection[str] | None,
+    reader: MemoryReader,
+    part: ScanPart,
+) -> Tally:
+    found = await reader.usage(question.filter(), part)
+    # The first call loads the prices, which keys must not wait for.
+    return await asyncio.to_thread(Tally.of, found, question, prices, only)
 
 
-def _merged(tables: Iterable[dict[str, Sums]]) -> dict[str, Sums]:
-    merged: dict[str, Sums] = {}
+def _age_order(key: Key) -> float:
+    period = key if isinstance(key, str) else key[0]
+    if period == UNKNOWN:
+        return float("-inf")
+    start = datetime.fromisoformat(period)
+    return start.replace(tzinfo=start.tzinfo or UTC).timestamp()
+
+
+def _merged(tables: Iterable[dict[Any, Sums]]) -> dict[Any, Sums]:
+    merged: dict[Any, Sums] = {}
     for table in tables:
         for key, sums in table.items():
             add_sums(merged, key, sums)
     return merged
-
-
-def _totals(sums: Sums, incomplete: bool) -> Totals:
-    return Totals(sums[0], sums[1], dict(zip(COUNTERS, sums[2:], strict=True)), incomplete)

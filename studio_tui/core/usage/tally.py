@@ -1,92 +1,94 @@
-"""Adds up stored usage. It runs once for every response in a store, so it keeps to plain lists."""
+"""Adds up stored usage and its cost. It runs for every response in a store, so it keeps to plain lists."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from operator import add
-from typing import Any, Literal
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from operator import add, itemgetter
+from typing import Any, NamedTuple
 
 from stores.models.generation import COUNTERS
-from stores.models.memory import Filter
-from stores.scans import PartUsage, UsageFilter
+from stores.scans import Deletion, PartUsage
+from stores.times import start_of_quarter
+from studio_tui.core.usage.prices import PriceList, cost_of
+from studio_tui.core.usage.question import BY_OWNER, UsageQuestion
+from studio_tui.core.usage.totals import Totals
 
-By = Literal["model", "user", "conversation", "day"]
-FILTERS = ("user", "model", "since", "until")
 UNKNOWN = "unknown"
 """The day of a response without a time, and the user of one without a conversation."""
 NO_USAGE = "(no usage)"
 """In the place of a model. Real ones are sometimes called `unknown`."""
 
 Sums = list[Any]
-"""Responses, those without usage, and the five counters."""
-NOTHING = (0,) * len(COUNTERS)
+"""Responses, those without usage, those without a price, the cost, and then the COUNTERS."""
+NOTHING = (0,) * (4 + len(COUNTERS))
+TOTAL_TOKENS = 4 + COUNTERS.index("totalTokens")
+
+Key = str | tuple[str, str]
+"""What a group is, by each of the question's groupings. One stands alone: there may be half a million."""
 
 
-@dataclass(frozen=True)
-class Question:
-    """`until` itself is left out."""
-
-    by: By = "model"
-    user: str | None = None
-    model: str | None = None
-    day: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-
-    @property
-    def needs_owners(self) -> bool:
-        return self.by in ("user", "conversation")
-
-    def filter(self) -> UsageFilter:
-        return UsageFilter(Filter(self.user), self.since, self.until, with_refs=self.needs_owners)
-
-    def behind(self, key: str) -> "Question":
-        """The conversations behind one group of the answer."""
-        narrowed: dict[str, Any] = {self.by: key}
-        return replace(self, by="conversation", **narrowed)
-
-    def reaches_back_to(self, day: str | None) -> bool:
-        """Whether rows that a compaction deleted on this day could count. They are older than it."""
-        starts = (self.since and self.since.date().isoformat(), None if self.day == UNKNOWN else self.day)
-        return not day or all(start <= day for start in starts if start)
+class Moment(NamedTuple):
+    time: datetime | None
+    day: str
+    hour: str
 
 
 @dataclass
 class Tally:
-    """Of a part of one source, or of all of it."""
+    """The sums of a part of one source, or of all of it."""
 
-    groups: dict[str, Sums] = field(default_factory=dict)
-    days: dict[str, Sums] = field(default_factory=dict)
+    groups: dict[Key, Sums] = field(default_factory=dict)
+    periods: dict[str, Sums] = field(default_factory=dict)
+    """By day, or by hour if the groups are."""
     compacted: set[str] = field(default_factory=set)
-    """The conversations that compaction deleted rows of."""
-    compacted_users: set[str] = field(default_factory=set)
-    """Theirs, when the groups are users. Which models and days the deleted rows had is not stored."""
+    """The refs of the conversations that compaction deleted rows of."""
+    price_label: str = ""
 
     @classmethod
-    def of(cls, question: Question, found: PartUsage) -> "Tally":
-        """A user's responses go under their refs, until `merge` is told whose those are."""
-        tally = cls(compacted={one.ref for one in found.deletions if question.reaches_back_to(one.day)})
-        by, days = question.by, defaultdict[str, list[Sums]](list)
-        for ref, day, model, counters in found.responses:
-            day, count = day or UNKNOWN, len(counters)
-            model = NO_USAGE if model is None else model
-            if question.day in (None, day) and (question.model or model).casefold() == model.casefold():
-                sums = [count, 0, *summed(counters)] if counters[0] else [count, count, *NOTHING]
-                add_sums(tally.groups, model if by == "model" else day if by == "day" else ref, sums)
-                days[day].append(sums)
-        tally.days = {day: summed(all_sums) for day, all_sums in days.items()}
+    def of(
+        cls, found: PartUsage, question: UsageQuestion, prices: PriceList, only: Collection[str] | None = None
+    ) -> "Tally":
+        """A ref stands for the user, tenant or agent until `merge`. With `only`, other refs do not count."""
+        deletions = (one for one in found.deletions if only is None or one.ref in only)
+        tally = cls(compacted={one.ref for one in deletions if _could_count(one, question)})
+        key_of = itemgetter(*("owner" if by in BY_OWNER else by for by in question.by))
+        wanted_model, is_hourly = question.model and question.model.casefold(), "hour" in question.by
+        groups, periods = defaultdict[Key, list[Sums]](list), defaultdict[str, list[Sums]](list)
+        for ref, quarter, provider, model, counters in found.responses:
+            time, day, hour = _moment(quarter, question.tz)
+            name, count = NO_USAGE if model is None else model, len(counters)
+            if question.day not in (None, day) or question.hour not in (None, hour):
+                continue
+            if (wanted_model and wanted_model != name.casefold()) or (only is not None and ref not in only):
+                continue
+            if model is None:
+                sums: Sums = [count, count, *NOTHING[2:]]
+            elif tiers := prices.tiers(provider, model, time):
+                sums = [count, 0, 0, cost_of(counters, tiers), *summed(counters)]
+                tally.price_label = tally.price_label or prices.label()
+            else:
+                sums = [count, 0, count, 0, *summed(counters)]
+            groups[key_of({"owner": ref, "model": name, "day": day, "hour": hour})].append(sums)
+            periods[hour if is_hourly else day].append(sums)
+        tally.groups = {key: summed(all_sums) for key, all_sums in groups.items()}
+        tally.periods = {period: summed(all_sums) for period, all_sums in periods.items()}
         return tally
 
-    def merge(self, other: "Tally", users: Mapping[str, str] | None = None) -> None:
-        """With `users`, by ref, the other's groups become those users'."""
+    def merge(self, other: "Tally", renamed: Callable[[Key], Key] | None = None) -> None:
         for key, sums in other.groups.items():
-            add_sums(self.groups, key if users is None else users.get(key, UNKNOWN), sums)
-        for day, sums in other.days.items():
-            add_sums(self.days, day, sums)
+            add_sums(self.groups, renamed(key) if renamed else key, sums)
+        for period, sums in other.periods.items():
+            add_sums(self.periods, period, sums)
         self.compacted |= other.compacted
-        if users is not None:
-            self.compacted_users |= {users.get(ref, UNKNOWN) for ref in other.compacted}
+        self.price_label = self.price_label or other.price_label
+
+
+def totals_of(sums: Sequence[Any], incomplete: bool = False) -> Totals:
+    responses, without_usage, unpriced, cost, *counters = sums
+    named = dict(zip(COUNTERS, counters, strict=True))
+    return Totals(responses, without_usage, named, incomplete, unpriced, cost)
 
 
 def summed(rows: Sequence[Sequence[Any]]) -> Sums:
@@ -95,3 +97,25 @@ def summed(rows: Sequence[Sequence[Any]]) -> Sums:
 
 def add_sums(table: dict[Any, Sums], key: object, sums: Sums) -> None:
     table[key] = [*map(add, table[key], sums)] if key in table else sums
+
+
+def hour_name(local: datetime) -> str:
+    """With its offset, since an hour comes twice when the clocks go back."""
+    return local.replace(minute=0).isoformat(timespec="minutes").replace("+00:00", "Z")
+
+
+@lru_cache(maxsize=8192)
+def _moment(quarter: int | None, zone: tzinfo) -> Moment:
+    time = start_of_quarter(quarter)
+    if time is None:
+        return Moment(None, UNKNOWN, UNKNOWN)
+    local = time.astimezone(zone)
+    return Moment(time, local.date().isoformat(), hour_name(local))
+
+
+def _could_count(deletion: Deletion, question: UsageQuestion) -> bool:
+    """The rows that a compaction deleted are older than it, so one before the first day is no loss."""
+    day = _moment(deletion.quarter, question.tz).day
+    since = question.since and question.since.astimezone(question.tz).date().isoformat()
+    starts = (start[:10] for start in (since, question.day, question.hour) if start and start != UNKNOWN)
+    return day == UNKNOWN or all(start <= day for start in starts)

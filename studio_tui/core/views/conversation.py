@@ -9,7 +9,9 @@ from stores.models.past import Past
 from studio_tui.core.conversation.steps import derive_steps
 from studio_tui.core.conversation.thread import Thread, cleared
 from studio_tui.core.project.sources import Source
-from studio_tui.core.usage.ledger import Response, Totals, ledger_of
+from studio_tui.core.usage.ledger import Response, RunningLedger
+from studio_tui.core.usage.prices import PriceList
+from studio_tui.core.usage.totals import Totals
 from studio_tui.core.views.cutting import cut_to
 from studio_tui.core.views.paging import Listed, paging_body, part_of
 
@@ -78,9 +80,10 @@ class Ledger:
 
     responses: Listed[Response]
     totals: Totals
+    price_label: str | None
 
     def body(self) -> Json:
-        return self.responses.body() | {"totals": self.totals.body()}
+        return self.responses.body() | present(totals=self.totals.body(), prices=self.price_label)
 
 
 async def read_messages(source: Source, ref: str, window: MessageWindow, *, media: bool = True) -> Messages:
@@ -129,11 +132,19 @@ async def read_steps(
     return Listed(part_of(steps, offset, limit), len(steps), offset, "steps", dict, about)
 
 
-async def read_ledger(source: Source, ref: str, offset: int = 0, limit: int | None = None) -> Ledger:
+async def read_ledger(
+    source: Source, ref: str, prices: PriceList, offset: int = 0, limit: int | None = None
+) -> Ledger:
     history = await _whole_history(source, ref, media=False)
-    responses, totals = ledger_of(history.records, history.past or await source.reader.past(ref))
+    past, ledger = history.past or await source.reader.past(ref), RunningLedger(prices, history.checkpoint)
+    for record in history.records:
+        ledger.add(record)
+    ledger.add_others(past)
+    responses = [ledger.response(record) for record in history.records if record.is_response]
+    responses += ledger.other_responses(past)
     shown, about = part_of(responses, offset, limit), _about(source, history.conversation)
-    return Ledger(Listed(shown, len(responses), offset, "responses", Response.body, about), totals)
+    listed = Listed(shown, len(responses), offset, "responses", Response.body, about)
+    return Ledger(listed, ledger.totals, prices.label() if ledger.totals.has_usage else None)
 
 
 async def _whole_history(source: Source, ref: str, media: bool) -> History:

@@ -78,8 +78,9 @@ class SearchScreen(BaseScreen):
         else:
             self.rows.say(WELCOME)
 
-    async def visit(self, *_: Any, text: str = "", **__: Any) -> None:
+    async def visit(self, *_: Any, text: str = "", filters: str | None = None, **__: Any) -> None:
         self.text.value = text
+        self.filters.value = self.filters.value if filters is None else filters
         self.on_input_submitted()
 
     def entered(self) -> None:

@@ -1,23 +1,26 @@
-"""Tokens by model, user, conversation or day, and the conversations behind each row."""
+"""Tokens and money by each grouping, with the conversations behind a row; and the tools, with their calls."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Hashable, Iterable
 from contextlib import aclosing
 from dataclasses import replace
-from typing import get_args
+from datetime import UTC
+from typing import Literal, NamedTuple
 
 from rich.text import Text
 from textual.binding import Binding
 
 from stores.models.memory import Conversation, Filter
 from studio_tui.core.project.sources import Source
-from studio_tui.core.running.scans import paced
+from studio_tui.core.running.scans import Scan, paced
 from studio_tui.core.text.filters import parse_filters
-from studio_tui.core.usage.report import Group, Usage, usage
-from studio_tui.core.usage.tally import FILTERS, By, Question
+from studio_tui.core.usage.question import FILTERS, GROUPINGS, By, UsageQuestion
+from studio_tui.core.usage.report import Group, UsageReport, usage
+from studio_tui.core.usage.tools import ToolsReport, ToolUse, tools
 from studio_tui.render.pieces import Drawn, Paragraph
 from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading, row
 from studio_tui.render.text import joined, line, number
+from studio_tui.render.tools import COLUMNS, NO_CALLS, tool_lines, tools_summary
 from studio_tui.render.usage import cells, columns, summary
 from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import start_job
@@ -26,34 +29,41 @@ from studio_tui.ui.widgets.note import Note
 from studio_tui.ui.widgets.panes import Pane, PaneStack, ScreenColumn
 from studio_tui.ui.widgets.tab_bar import TabBar, tab_bindings
 
-TABS: tuple[By, ...] = get_args(By)
+Tab = By | Literal["tools"]
+TABS: tuple[Tab, ...] = (*GROUPINGS, "tools")
 REPORTS_KEPT = 6
 
 
-class GroupRows(LazyList[Group]):
+class Asked(NamedTuple):
+    question: UsageQuestion
+    is_about_tools: bool = False
+
+
+class UsageRows(LazyList[Group | ToolUse]):
     async def copy_text(self) -> str | None:
-        return self.current.key if self.current else None
+        row = self.current
+        return row.keys[0] if isinstance(row, Group) else row.name if row else None
 
 
 class UsageScreen(BaseScreen):
     FOLLOWS = False
     BINDINGS = [
-        *tab_bindings(TABS, "Tokens by {}"),
-        Binding("slash", "find", "filter", tooltip="Filter by user, model or time"),
+        *tab_bindings(TABS, "By {}"),
+        Binding("slash", "find", "filter", tooltip="Filter by user, model or time, or set the zone"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self.overview, self.tabs = Note(id="totals"), TabBar()
-        self.rows = GroupRows(self._draw, _identity, header=self._header, empty="No responses.", id="groups")
+        self.rows = UsageRows(self._draw, _identity, header=self._header, id="groups")
         self._totals_pane = Pane("Usage", self.overview)
-        self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "45%"
+        self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "50%"
         self._groups_pane = Pane("", self.tabs, self.rows)
-        self._question = Question()
+        self._asked = Asked(UsageQuestion())
         self._typed = ""
-        self._report = Usage()
-        self._reports: dict[Question, Usage] = {}
-        self._trail: list[tuple[Question, int]] = []
+        self._report: UsageReport | ToolsReport = UsageReport()
+        self._reports: dict[Asked, UsageReport | ToolsReport] = {}
+        self._trail: list[tuple[Asked, int]] = []
         """Where Esc leads: each earlier question, and the row that was opened in it."""
         self._is_scanning = False
 
@@ -62,62 +72,94 @@ class UsageScreen(BaseScreen):
 
     async def reload(self) -> None:
         self._reports.clear()
-        self._ask(self._question, None)
+        self._ask(self._asked, None)
 
     def subject(self) -> tuple[Source, Conversation | Filter] | None:
         group = self.rows.current
-        return (group.source, group.conversation) if group and group.source and group.conversation else None
+        if isinstance(group, Group) and group.source and group.conversation:
+            return group.source, group.conversation
+        return None
 
-    def _ask(self, question: Question, index: int | None) -> None:
-        self._question = question
+    @property
+    def _tab(self) -> Tab:
+        return "tools" if self._asked.is_about_tools else self._asked.question.by[0]
+
+    @property
+    def _title(self) -> str:
+        return "Tools" if self._asked.is_about_tools else f"By {self._tab}"
+
+    def _ask(self, asked: Asked, index: int | None) -> None:
+        before, self._asked = self._asked, asked
+        if replace(before.question, by=asked.question.by) != asked.question or before[1:] != asked[1:]:
+            self.overview.set_pieces()
         self.show_keys()
-        self.tabs.show(map(str.title, TABS), TABS.index(question.by))
-        self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(question), style=""))
-        self._groups_pane.set_title(f"By {question.by}")
+        self.tabs.show(map(str.title, TABS), TABS.index(self._tab))
+        self._totals_pane.set_title(joined(Text("Usage"), *_narrowing(asked.question), style=""))
+        self._groups_pane.set_title(self._title)
         # In a group of its own: following waits for every `reload`, and this can take a while.
-        start_job(self, "usage", self._run, question, index, failed=self.rows.say)
+        start_job(self, "usage", self._run, asked, index, failed=self.rows.say)
 
-    async def _run(self, question: Question, index: int | None) -> None:
-        report = self._reports.pop(question, None) or await self._scan(question)
-        self._reports[question] = report
+    async def _run(self, asked: Asked, index: int | None) -> None:
+        report = self._reports.pop(asked) if asked in self._reports else await self._scan(asked)
+        self._reports[asked] = report
         if len(self._reports) > REPORTS_KEPT:
             del self._reports[next(iter(self._reports))]
         self._is_scanning = False
-        self.rows.say("Reading…")  # the old rows do not fit the new columns
+        self.rows.say("Reading…")  # The old rows do not fit the new columns.
         self._report = report
-        skipped = (Paragraph(text, hang=2) for text in skipped_lines(report))
-        self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))
-        await self.rows.show(report.groups, index)
-        self._groups_pane.set_title(f"By {question.by} {number(self.rows.total)}")
+        skipped = [Paragraph(text, hang=2) for text in skipped_lines(report)]
+        if isinstance(report, ToolsReport):
+            self.overview.set_pieces(*skipped, *tools_summary(report))
+            self.rows.row_lines, self.rows.empty = 2, NO_CALLS
+            await self.rows.show(report.tools, index)  # type: ignore[arg-type]
+        else:
+            self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))
+            self.rows.row_lines, self.rows.empty = 1, "No responses."
+            await self.rows.show(report.groups, index)  # type: ignore[arg-type]
+        self._groups_pane.set_title(f"{self._title} {number(self.rows.total)}")
 
-    async def _scan(self, question: Question) -> Usage:
+    async def _scan(self, asked: Asked) -> UsageReport | ToolsReport:
         """Partial sums are never shown: they would pass for totals."""
         self._is_scanning = True
-        if replace(self._report.question, by=question.by) != question:
-            self.overview.set_pieces()
-        self.rows.say(running(Usage()))
-        async with aclosing(paced(usage(self.workspace.sources, question))) as steps:
+        self.rows.say(running(Scan()))
+        scan: AsyncGenerator[UsageReport | ToolsReport]
+        scan = (tools if asked.is_about_tools else usage)(self.workspace, asked.question)
+        async with aclosing(paced(scan)) as steps:
             async for report in steps:
                 self.rows.say(running(report))
+        assert isinstance(report, UsageReport | ToolsReport)
         return report
 
-    def _draw(self, group: Group, width: int) -> list[Text]:
-        return [row(columns(self._report, width), cells(self._report, group, width), width)]
+    def _draw(self, item: Group | ToolUse, width: int) -> list[Text]:
+        if isinstance(item, ToolUse):
+            return tool_lines(item, width)
+        assert isinstance(self._report, UsageReport)
+        return [row(columns(self._report, width), cells(self._report, item, width), width)]
 
     def _header(self, width: int) -> list[Text]:
-        return [heading(columns(self._report, width), width)]
+        return [
+            heading(COLUMNS if isinstance(self._report, ToolsReport) else columns(self._report, width), width)
+        ]
 
     def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
-        group: Group = event.item
-        if group.source:
-            self.app.go("memory", source=group.source.ref, ref=group.key)
+        item: Group | ToolUse = event.item
+        if isinstance(item, ToolUse):
+            self.app.go("search", filters=_search_filters(item, self._asked.question))
+        elif item.source:
+            self.app.go("memory", source=item.source.ref, ref=item.keys[0])
         else:
-            self._trail.append((self._question, self.rows.index))
-            self._ask(self._question.behind(group.key), 0)
+            self._trail.append((self._asked, self.rows.index))
+            self._ask(Asked(self._asked.question.behind(item.keys)), 0)
 
-    def action_tab(self, by: By) -> None:
-        if by != self._question.by:
-            self._ask(replace(self._question, by=by), 0)
+    def action_tab(self, tab: Tab) -> None:
+        question = self._asked.question
+        if tab == "tools" != self._tab:
+            # Tools are narrowed only by what can be typed.
+            self._ask(
+                Asked(replace(question, by=("model",), day=None, hour=None, tenant=None, agent=None), True), 0
+            )
+        elif tab != "tools" and tab != self._tab:
+            self._ask(Asked(replace(question, by=(tab,))), 0)
 
     async def action_find(self) -> None:
         await self.ask(f"Filter ({' '.join(f'{name}:' for name in FILTERS)})", self._filter, self._typed)
@@ -126,7 +168,7 @@ class UsageScreen(BaseScreen):
         filters = parse_filters(typed, FILTERS, self.workspace.clock())
         self._typed = typed
         self._trail.clear()
-        self._ask(Question(self._question.by, **filters), 0)
+        self._ask(self._asked._replace(question=UsageQuestion(self._asked.question.by, **filters)), 0)
 
     def action_back(self) -> None:
         if self._trail and not self.zoomed:
@@ -141,17 +183,37 @@ class UsageScreen(BaseScreen):
             super().action_back()
 
 
-def _identity(group: Group) -> tuple[str, str | None]:
-    return group.key, group.source.ref if group.source else None
+def _identity(item: Group | ToolUse) -> Hashable:
+    return item.name if isinstance(item, ToolUse) else (item.keys, item.source.ref if item.source else None)
 
 
-def _narrowing(question: Question) -> list[Text]:
-    since, until = (time and f"{time:%Y-%m-%d %H:%M}" for time in (question.since, question.until))
+def _search_filters(tool: ToolUse, question: UsageQuestion) -> str:
+    since, until = (
+        time and time.isoformat(timespec="milliseconds") for time in (question.since, question.until)
+    )
     named = {
+        "tool": tool.name,
         "user": question.user,
         "model": question.model,
+        "since": since,
+        "until": until,
+    }
+    return " ".join(f"{name}:{value}" for name, value in named.items() if value)
+
+
+def _narrowing(question: UsageQuestion) -> list[Text]:
+    since, until = (
+        time and f"{time.astimezone(question.tz):%Y-%m-%d %H:%M}" for time in (question.since, question.until)
+    )
+    named = {
+        "user": question.user,
+        "tenant": question.tenant,
+        "agent": question.agent,
+        "model": question.model,
         "on": question.day,
+        "at": question.hour,
         "since": since,
         "before": until,
+        "in": None if question.tz is UTC else question.tz,
     }
     return [line(f"{name} {value}") for name, value in named.items() if value is not None]

@@ -65,7 +65,9 @@ async def test_steps_search_and_usage(store):
         assert [hit.role for hit in (await searched(workspace, '"WARM" in zürich')).hits] == ["user"]
         assert [hit.session_id for hit in (await searched(workspace, "57 left")).hits] == ["tools"]
         has_usage = "usage" in store.framework.keeps
-        assert (await read_ledger(source, ref)).totals.counters["totalTokens"] == 46 * has_usage
+        assert (await read_ledger(source, ref, workspace.prices)).totals.counters[
+            "totalTokens"
+        ] == 46 * has_usage
         assert (await summed(workspace))["totals"]["totalTokens"] == 58 * has_usage
 
 

@@ -79,7 +79,9 @@ async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store):
         )
         totals = (await summed(workspace))["totals"]
         assert (totals["totalTokens"], totals["cachedInputTokens"], totals["withoutUsage"]) == (136, 64, 0)
-        assert (await read_ledger(workspace.source(), "gift")).totals.body() | totals == totals
+        assert (
+            await read_ledger(workspace.source(), "gift", workspace.prices)
+        ).totals.body() | totals == totals
     assert "Blue paper." in run("messages", "gift", "--db", store.target).stdout
     async with running(store.target) as screen:
         await screen.until("branch blue · 1 message left behind")

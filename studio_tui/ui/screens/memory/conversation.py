@@ -48,6 +48,8 @@ class ConversationPane(Pane):
         self._position: int | None = None
         """The message that the user is at; None at the end."""
         self._left_at: LineAddress | None = None
+        self._wants_cost = False
+        """The prices take a while to load, so they wait for the first visit to the Ledger."""
         self._set_tab("Transcript")
 
     @property
@@ -82,6 +84,10 @@ class ConversationPane(Pane):
     def switch_tab(self, title: str) -> None:
         self._set_tab(title)
         start_job(self, "tab", self._show)
+        if title == "Ledger" and not self._wants_cost:
+            self._wants_cost = True
+            if self.opened:
+                start_job(self, "survey", self._survey, self.opened, delay=SURVEY_DELAY, background=True)
 
     async def next_mark(self, step: int) -> bool:
         """Step through the findings and failed runs, which the transcript shows."""
@@ -117,7 +123,7 @@ class ConversationPane(Pane):
     async def _survey(self, opened: OpenConversation) -> None:
         from studio_tui.core.views.survey import survey
 
-        found = await survey(self._workspace, opened.thread)
+        found = await survey(self._workspace, opened.thread, self._wants_cost)
         if self.opened and self.opened.thread is opened.thread:
             await self._reshow(replace(opened, survey=found))
             self._show_title()
@@ -189,7 +195,7 @@ class ConversationPane(Pane):
 
 
 def _title(opened: OpenConversation, conversation: Conversation) -> Text:
-    totals = opened.survey and opened.survey.totals
+    totals = opened.survey and opened.survey.ledger.totals
     tokens = None
     if totals and totals.responses > totals.without_usage:
         is_floor = totals.incomplete or totals.without_usage

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.memory import Record
-from studio_tui.core.usage.ledger import Response, other_responses, response_of
+from studio_tui.core.usage.ledger import Response, response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Fold, Line, Piece, json_value
 from studio_tui.render.text import MUTED, size
@@ -67,14 +67,19 @@ class LedgerTab(RecordTab):
         return self._header[1]
 
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
-        responses = [response_of(record)] if record.is_response else []
-        if self.opened.survey and index == len(self) - 1:
-            responses += other_responses(self.opened.survey.past)
+        survey = self.opened.survey
+        responses = (
+            [survey.ledger.response(record) if survey else response_of(record)] if record.is_response else []
+        )
+        if survey and index == len(self) - 1:
+            responses += survey.ledger.other_responses(survey.past)
         return [self._row(response) for response in responses]
 
     def _row(self, response: Response) -> Piece:
         cells = ledger.response_cells(response, self.now)
-        return ledger.ResponseRow(cells=cells, body=lambda: json_value(response.body(), 4))
+        return ledger.ResponseRow(
+            cells=cells, note=ledger.cache_drop_text(response), body=lambda: json_value(response.body(), 4)
+        )
 
     def stored_part(self, text: str) -> str:
         return ""  # its figures, times and previews are all worded by us
@@ -84,12 +89,15 @@ class LedgerTab(RecordTab):
 
     def _draw_header(self, width: int) -> list[Text]:
         survey = self.opened.survey
-        if survey and not survey.totals.responses:
+        if survey and not survey.ledger.totals.responses:
             return []
-        totals = wrap(ledger.totals_text(survey.totals), width) if survey else [Text("Adding up…", MUTED)]
+        totals = [Text("Adding up…", MUTED)]
+        if survey:
+            prices = survey.ledger.prices
+            totals = wrap(ledger.totals_text(survey.ledger.totals, prices.label() if prices else None), width)
         sparks = [
             text
-            for one in ledger.input_sparkline(survey.inputs if survey else ())
+            for one in ledger.input_sparkline(survey.ledger.inputs if survey else ())
             for text in one.lines(width)
         ]
         return [*totals, *sparks, Text(), records.table_heading(ledger.columns_for(width), width)]
