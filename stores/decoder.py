@@ -7,7 +7,7 @@ from typing import Any
 from stores import jsontext
 from stores.models.generation import Generation
 from stores.models.memory import Checkpoint, Failure, Record
-from stores.models.messages import Message
+from stores.models.messages import Message, ToolCall
 from stores.times import iso
 
 
@@ -46,6 +46,12 @@ class Decoder(ABC):
     def as_sent(self, message: Message) -> Message | None:
         """The message less what the framework keeps from the model. None if that leaves nothing."""
         return message
+
+    def without_calls(self, message: Message, ids: set[str]) -> Message | None:
+        """The message less these calls, in its stored form too. None if that leaves nothing."""
+        if all(isinstance(part, ToolCall) and part.id in ids for part in message.parts):
+            return None
+        return self.decode(_without_items_naming(message.stored, ids))
 
     def generation_of_invalid(self, stored: Any) -> Generation | None:
         """What a response used stays true when some other part of its message is invalid."""
@@ -104,3 +110,16 @@ class Decoder(ABC):
                 messages.append(self.decode(stored))
         run = None if run_id is None else str(run_id)
         return Failure(run, iso(created_at), error, stored_messages, messages)
+
+
+def _without_items_naming(stored: Any, ids: set[str]) -> Any:
+    """Wherever a format keeps a message's calls, each is an item of an array, with its id inside it."""
+    if isinstance(stored, dict):
+        return {key: _without_items_naming(value, ids) for key, value in stored.items()}
+    return [item for item in stored if not _names(item, ids)] if isinstance(stored, list) else stored
+
+
+def _names(value: Any, ids: set[str]) -> bool:
+    if isinstance(value, dict):
+        return any(_names(inner, ids) for inner in value.values())
+    return isinstance(value, str) and value in ids

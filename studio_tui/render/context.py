@@ -10,7 +10,7 @@ from rich.text import Text
 from stores.models.memory import Record
 from stores.models.messages import Message
 from studio_tui.core.context.find import LISTED, FactSearch, Sighting, Where
-from studio_tui.core.context.next_history import Context, as_sent
+from studio_tui.core.context.next_history import Context
 from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, RowSize, Sizes
 from studio_tui.core.context.window_use import WindowUse
 from studio_tui.core.conversation.exchange import Lookup
@@ -28,7 +28,7 @@ PLACES: dict[Where, str] = {
     "context": "in the context",
     "left-out": "in messages that the window leaves out",
     "summarised": "in summarised rows",
-    "not-sent": "in an approval or an answer that is not sent",
+    "not-sent": "in what is stored but not sent",
     "later": "in that response or after it",
     "invalid-row": "in a row that is not a valid message",
     "failed-run": "in a failed run",
@@ -140,8 +140,8 @@ def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime |
     record = lookup(index)
     assert record
     if index >= context.start:
-        if as_sent(record, context.format) is None:
-            return [_left_out(record, "not sent")]
+        if context.sent(record) is None:
+            return [_left_out(record, f"not sent: {record.left_out}" if record.left_out else "not sent")]
         return record_pieces(index, partial(_sent_record, lookup, context), now)
     heading = [_rule("Summarised: stored, but not sent")] if index == 0 else []
     closing = (
@@ -155,9 +155,7 @@ def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime |
 def _sent_record(lookup: Lookup, context: Context, index: int) -> Record | None:
     """A result whose call was summarised has to stand alone, as it does for the model."""
     record = lookup(index) if index >= context.start else None
-    return record and (
-        as_sent(record, context.format) or replace(record, message=Message(record.role, [], None))
-    )
+    return record and (context.sent(record) or replace(record, message=Message(record.role, [], None)))
 
 
 def _left_out(record: Record, why: str | None = None) -> Piece:

@@ -16,9 +16,16 @@ from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, age, count, joine
 
 
 def sources_table(sources: Sequence[Source], total: int) -> list[Piece]:
-    columns = [Column("Ref"), Column("Label"), Column("Adapter"), Column("Agents"), Column("Target")]
+    columns = [
+        Column("Ref"),
+        Column("Label"),
+        Column("Name", optional=1),
+        Column("Adapter"),
+        Column("Agents"),
+        Column("Target"),
+    ]
     rows: list[list[Cell]] = [
-        [source.ref, source.label, _adapter(source), ", ".join(source.agent_ids), source.target]
+        [source.ref, source.label, source.name, _adapter(source), ", ".join(source.agent_ids), source.target]
         for source in sources
     ]
     reasons = [

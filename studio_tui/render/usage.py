@@ -35,7 +35,9 @@ def columns(report: UsageReport, width: int) -> list[Column]:
     return [
         *(
             Column(
-                by.title() + f" ({question.tz})" * (by in BY_TIME), 22 if by in ("hour", "conversation") else 18, flexible=True
+                by.title() + f" ({question.tz})" * (by in BY_TIME),
+                22 if by in ("hour", "conversation") else 18,
+                flexible=True,
             )
             for by in question.by
         ),

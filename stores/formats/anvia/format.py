@@ -21,6 +21,9 @@ class AnviaFormat(Format):
     title = "Anvia"
     marks: Sequence[set[str]] = (layouts.SESSION_KEYS, layouts.MESSAGE_KEYS, layouts.FAILURE_KEYS)
     usual_files: Sequence[str] = ("data/anvia-memory.sqlite",)
+    context_note = (
+        "Compaction may still run before the next request: its threshold is in the application's code."
+    )
 
     async def find(self, db: Database, tables: Sequence[Table]) -> Sequence[MemoryReader]:
         from stores.formats.anvia.reader import AnviaReader

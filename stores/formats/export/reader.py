@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,10 +17,13 @@ from stores.decoder import Decoder
 from stores.errors import Remedy, StoreError
 from stores.formats.export.jsonfile import FORMAT, VERSION, JsonCursor, parse, to_text
 from stores.formats.registry import format_named
+from stores.formats.values import is_count
 from stores.listed import ListedReader
 from stores.models.base import Json
+from stores.models.generation import COUNTERS, Generation
 from stores.models.incoming import Incoming
 from stores.models.memory import Conversation, History, Record
+from stores.models.past import Branch, OtherUsage, Past
 from stores.models.studio import text_at
 from stores.reader import MemoryReader, Size
 from stores.times import iso
@@ -36,10 +40,41 @@ class _Failed(Incoming):
     messages: Any = None
 
 
+class _Generation(Incoming):
+    provider: str | None = None
+    model_id: str | None = None
+    usage: dict[str, Any] = {}
+
+    def decoded(self) -> Generation:
+        counts = {name: count for name in COUNTERS if is_count(count := self.usage.get(name))}
+        return Generation(self.provider, self.model_id, counts)
+
+
+class _OtherUsage(Incoming):
+    purpose: str
+    created_at: str | None = None
+    generation: _Generation
+    is_copy: bool = False
+    is_left_behind: bool = False
+
+    def decoded(self) -> OtherUsage:
+        return OtherUsage(
+            self.purpose, self.created_at, self.generation.decoded(), self.is_copy, self.is_left_behind
+        )
+
+
+class _Branch(Incoming):
+    name: str
+    after: int | None = None
+    records: list[Any]
+
+
 class _Exported(Incoming):
     conversation: Conversation
     errors: list[_Failed] = []
     checkpoint: Any = None
+    branches: list[_Branch] = []
+    other_usage: list[_OtherUsage] = []
     records: list[Any]
 
 
@@ -59,6 +94,7 @@ class _Index:
     header: Json = field(default_factory=dict)
     conversations: dict[str, Conversation] = field(default_factory=dict)
     spans: dict[str, range] = field(default_factory=dict)
+    with_past: set[str] = field(default_factory=set)
 
 
 class ExportReader(ListedReader):
@@ -89,6 +125,10 @@ class ExportReader(ListedReader):
         self._latest = latest
         return latest
 
+    async def pasts(self, refs: Sequence[str]) -> dict[str, Past]:
+        histories = self.stream([ref for ref in refs if ref in self._index.with_past])
+        return {history.conversation.ref: history.past async for history in histories if history.past}
+
     async def version(self) -> Hashable:
         return _stamp(self._path, self._label)
 
@@ -118,13 +158,23 @@ class ExportReader(ListedReader):
             raise _unreadable(self._label, error) from None
         except ValueError as error:
             raise StoreError(self._label, f"a damaged export: {error}", _EXPORT_AGAIN) from None
-        records = [_record(self.format, index, item) for index, item in enumerate(stored.records)]
-        records.sort(key=lambda record: record.position)
         failures = [
             self.format.failure(one.run_id, one.created_at, one.error, one.messages) for one in stored.errors
         ]
         checkpoint = None if stored.checkpoint is None else self.format.checkpoint(stored.checkpoint)
-        return History(conversation, records, failures, checkpoint)
+        branches = [Branch(one.name, one.after, self._records(one.records)) for one in stored.branches]
+        past = Past(branches, [one.decoded() for one in stored.other_usage])
+        return History(
+            conversation,
+            self._records(stored.records),
+            failures,
+            checkpoint,
+            past if past != Past() else None,
+        )
+
+    def _records(self, items: list[Any]) -> list[Record]:
+        records = [_record(self.format, index, item) for index, item in enumerate(items)]
+        return sorted(records, key=lambda record: record.position)
 
 
 async def read_export(path: Path, label: str) -> list[MemoryReader]:
@@ -202,6 +252,8 @@ def _add(index: _Index, format: Decoder, number: int, item: Any, span: range) ->
         iso, (conversation.created_at, conversation.updated_at)
     )
     conversation.message_count = len(stored.records)
+    if stored.branches or stored.other_usage:
+        index.with_past.add(conversation.ref)
     index.conversations[conversation.ref], index.spans[conversation.ref] = conversation, span
     return None
 
@@ -219,6 +271,11 @@ def _record(format: Decoder, index: int, item: Any) -> Record:
         fields.get("turn"),
         fields.get("createdAt"),
     )
+    record.left_out = text_at(fields, "leftOut")
+    record.continues, record.is_copy = fields.get("continues") is True, fields.get("isCopy") is True
+    if "generation" in fields:
+        with suppress(ValidationError):
+            record.generation = _Generation.model_validate(fields["generation"]).decoded()
     if is_invalid:
         record.message, record.error = None, text_at(fields, "error") or "invalid when it was exported"
         if size := _NOT_LOADED.match(record.error):

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, Record
-from studio_tui.core.context.next_history import Context, as_sent
+from studio_tui.core.context.next_history import Context
 from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, record_texts
@@ -109,5 +109,5 @@ def _standing(context: Context, index: int, record: Record, matcher: Matcher) ->
         return "summarised" if index < context.summarised else "left-out"
     if record.message is None:
         return "invalid-row"
-    sent = as_sent(record, context.format)
+    sent = context.sent(record)
     return "context" if sent is record or (sent and matcher.first(_texts(sent)) is not None) else "not-sent"

@@ -1,17 +1,16 @@
 """The history that the model gets next, or got for one response, and what compaction has taken out of it."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from stores.decoder import Decoder
 from stores.models.memory import Record
 from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
 from studio_tui.core.context.window_use import WindowUse, read_last_success, window_use
-from studio_tui.core.conversation.pairing import window_start
+from studio_tui.core.conversation.pairing import OpenCalls, window_start
 from studio_tui.core.conversation.thread import PAGE, SCAN, Thread
-
-MAY_COMPACT = "Compaction may still run before the next request: its threshold is in the application's code."
 
 _NO_TOOLS = Message("user", [], {})
 
@@ -37,6 +36,9 @@ class Context:
     """The position of the response that this was sent for. None is the next one."""
     notes: tuple[str, ...] = ()
     """What the database cannot tell."""
+    dropped_calls: dict[int, set[str]] = field(default_factory=dict)
+    left_out_later: str | None = None
+    """The response at `at` is left out for this reason now, so the rows that share it were sent then."""
     max_messages: int | None = None
     left_out: int = 0
     """How many messages `max_messages` cuts off."""
@@ -48,6 +50,19 @@ class Context:
     def format(self) -> Decoder:
         return self.thread.source.reader.format
 
+    def sent(self, record: Record) -> Record | None:
+        """The record less what its framework keeps from the model. None if that leaves nothing."""
+        if record.left_out not in (None, self.left_out_later):
+            return None
+        if record.message is None:
+            return record
+        message = self.format.as_sent(record.message)
+        if message and record.position in self.dropped_calls:
+            message = self.format.without_calls(message, self.dropped_calls[record.position])
+        if message is record.message:
+            return record
+        return replace(record, message=message, stored_text=None) if message else None
+
     async def scan(self, *, media: bool = False) -> AsyncIterator[list[Record]]:
         """Its records as they are stored, a few at a time."""
         for first in range(self.start, self.stop, SCAN):
@@ -58,7 +73,7 @@ class Context:
         indexes, messages, index = [], [], self.start
         async for records in self.scan():
             for record in records:
-                if sent := as_sent(record, self.format):
+                if sent := self.sent(record):
                     indexes.append(index)
                     messages.append(_tool_ids(sent))
                 index += 1
@@ -70,7 +85,7 @@ class Context:
 
 
 async def context_of(thread: Thread) -> Context:
-    """What goes with the next prompt. Reads only the two ends of the conversation."""
+    """What goes with the next prompt. Unless calls are dropped, only the two ends are read."""
     checkpoint = thread.checkpoint
     summary, start, problem = None, 0, None
     if checkpoint and not (problem := checkpoint.problem(thread.positions)):
@@ -89,15 +104,24 @@ async def context_of(thread: Thread) -> Context:
         response=response.position if response and response.role == "assistant" else None,
         use=window_use(response) if response else None,
         problem=problem,
-        notes=(MAY_COMPACT,),
+        notes=tuple(filter(None, [thread.source.reader.format.context_note])),
+        dropped_calls=await dropped_calls(thread, len(thread)),
     )
 
 
-def as_sent(record: Record, format: Decoder) -> Record | None:
-    """The record less what its framework keeps from the model. None if that leaves nothing."""
-    if record.message is None or (message := format.as_sent(record.message)) is record.message:
-        return record
-    return replace(record, message=message, stored_text=None) if message else None
+async def dropped_calls(thread: Thread, stop: int) -> dict[int, set[str]]:
+    """By position, the ids of the calls before `stop` that have no result, if the framework drops those."""
+    waiting, dropped = OpenCalls[tuple[int, str]](), defaultdict(set)
+    for first in () if thread.source.reader.format.sends_unanswered_calls else range(0, stop, SCAN):
+        for record in await thread.read(first, min(first + SCAN, stop)):
+            for part in record.message.parts if record.message and not record.left_out else ():
+                if type(part) is ToolCall:
+                    waiting.open(part, (record.position, part.id))
+                elif type(part) is ToolResult:
+                    waiting.answer(part)
+    for position, id in waiting.unanswered():
+        dropped[position].add(id)
+    return dict(dropped)
 
 
 def _tool_ids(record: Record) -> Message:

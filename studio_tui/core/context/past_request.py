@@ -5,7 +5,7 @@ from dataclasses import replace
 from stores.errors import StoreError
 from stores.models.memory import Record
 from stores.times import parse_time
-from studio_tui.core.context.next_history import Context, context_of
+from studio_tui.core.context.next_history import Context, context_of, dropped_calls
 from studio_tui.core.context.window_use import window_use
 from studio_tui.core.conversation.thread import PAGE, Thread
 
@@ -14,6 +14,15 @@ async def context_at(thread: Thread, position: int) -> Context:
     response, index = await _response_at(thread, position)
     now = await context_of(thread)
     past = Context(thread=thread, stop=index, deleted=now.deleted, use=window_use(response), at=position)
+    past = replace(past, dropped_calls=await dropped_calls(thread, index), left_out_later=response.left_out)
+    if not now.format.sends_unanswered_calls:
+        past = replace(
+            past,
+            notes=(
+                now.format.context_note,
+                "What is not sent now may still have been sent then.",
+            ),
+        )
     if now.summary and thread.checkpoint:
         first_compacted = await _first_smaller_request(now)
         if index >= now.start and position >= (first_compacted or position):

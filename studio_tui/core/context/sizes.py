@@ -18,7 +18,7 @@ from stores.models.messages import (
     ToolResult,
     Unknown,
 )
-from studio_tui.core.context.next_history import Context, as_sent
+from studio_tui.core.context.next_history import Context
 
 LARGEST_KEPT = 5
 BYTES_A_TOKEN = 2
@@ -90,8 +90,8 @@ class ContextSizes:
         self.added = Sizes()
         """What came after the latest response, which its stored use of the window knows nothing of."""
         self.not_sent = 0
-        """How many approval and question responses the framework keeps from the model."""
-        self._context, self._format = context, context.format
+        """How many parts the framework keeps from the model: approvals, dropped calls, rewound text."""
+        self._context = context
         positions = context.thread.positions[context.start : context.stop]
         self._span = range(positions[0], positions[-1] + 1) if positions else range(0)
         if context.summary:
@@ -100,7 +100,7 @@ class ContextSizes:
     def add(self, record: Record) -> None:
         if record.position not in self._span:
             return
-        sent = as_sent(record, self._format)
+        sent = self._context.sent(record)
         if sent is not record and record.message:
             self.not_sent += len(record.message.parts) - len(
                 sent.message.parts if sent and sent.message else ()

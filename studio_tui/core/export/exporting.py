@@ -82,12 +82,12 @@ async def export(
     if not refs and isinstance(subject, Filter) and (subject.user is not None or subject.agent is not None):
         raise _nobody(source, subject)
     # Where the store lives is nobody's business who gets the file.
-    about = {key: value for key, value in source.body().items() if key not in ("target", "available")}
+    about = {key: value for key, value in source.body().items() if key not in ("target", "name", "available")}
     about = redactor.value(about) if redactor else about
     writer = make_writer(Heading(about, exported_at, redact or reader.is_redacted, to_file))
     counts, pending = ExportCounts(len(refs)), [writer.begin()]
     stored = head = None
-    async for part in reader.stream(refs, media=writer.needs_media):
+    async for part in reader.stream_with_past(refs, media=writer.needs_media):
         is_first_part = part.conversation is not stored
         if redactor and is_first_part:
             redactor.start_conversation()

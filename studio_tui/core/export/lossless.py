@@ -67,6 +67,7 @@ def _about(history: History) -> Json:
         conversation=replace(history.conversation, preview=None).body(),
         errors=[failure.body() for failure in history.failures],
         checkpoint=history.checkpoint and history.checkpoint.stored,
+        **(history.past.body() if history.past else {}),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from stores.decoder import Decoder
 from stores.models.memory import Conversation, Failure, History, Record
 from stores.models.messages import REDACTED_MEDIA, Message
+from stores.models.past import Branch, OtherUsage, Past
 from stores.reader import MemoryReader
 from studio_tui.core.export.masking import Masker
 from studio_tui.core.text.echoes import Echoes
@@ -28,7 +29,7 @@ class Redactor:
 
     async def learn(self, reader: MemoryReader, ref: str) -> None:
         """Read a whole conversation for its private values, before only a part of it is masked."""
-        async for part in reader.stream([ref], media=False):
+        async for part in reader.stream_with_past([ref], media=False):
             self._history(part)
             await asyncio.sleep(0)
 
@@ -55,7 +56,10 @@ class Redactor:
         conversation = replace(Conversation(**fields), preview=None)
         failures = [self._failure(failure) for failure in history.failures]
         checkpoint = checkpoint and self._format.checkpoint(mask(checkpoint.stored))
-        return History(conversation, list(map(self._record, history.records)), failures, checkpoint)
+        past = history.past and Past(
+            list(map(self._branch, history.past.branches)), list(map(self._other, history.past.other_usage))
+        )
+        return History(conversation, list(map(self._record, history.records)), failures, checkpoint, past)
 
     def _note_media(self, messages: Iterable[Message | None]) -> None:
         for message in filter(None, messages):
@@ -66,6 +70,13 @@ class Redactor:
                     notes = self._masker.media.get(hash(content), ""), media.redacted()
                     self._masker.media[hash(content)] = max(notes, key=len)
 
+    def _branch(self, branch: Branch) -> Branch:
+        self._note_media(record.message for record in branch.records)
+        return Branch(self._masker.mask(branch.name), branch.after, list(map(self._record, branch.records)))
+
+    def _other(self, usage: OtherUsage) -> OtherUsage:
+        return replace(usage, purpose=self._masker.mask(usage.purpose))
+
     def _failure(self, failure: Failure) -> Failure:
         mask = self._masker.mask
         about = mask(failure.run_id, "id"), mask(failure.created_at), mask(failure.error)
@@ -75,6 +86,7 @@ class Redactor:
         mask, message = self._masker.mask, record.message
         role, run_id = mask(record.role, "role"), mask(record.run_id, "id")
         masked = Record(record.position, role, run_id, record.turn, mask(record.created_at))
+        masked.left_out, masked.continues, masked.is_copy = record.left_out, record.continues, record.is_copy
         if message is None:
             masked.stored_text, masked.error = mask(record.stored_text), mask(record.error)
             masked.generation, masked.unloaded_size = record.generation, record.unloaded_size
@@ -82,4 +94,6 @@ class Redactor:
             masked.message, masked.generation = message, record.generation
         else:
             self._format.fill(masked, stored)
+            if record.generation is not message.generation:  # The store keeps it beside the message.
+                masked.generation = record.generation
         return masked

@@ -7,7 +7,7 @@ from stores.models.base import Json, present
 from stores.models.memory import History, Record
 from stores.models.messages import Message
 from studio_tui.core.context.find import FactSearch, find_fact
-from studio_tui.core.context.next_history import Context, as_sent, context_of
+from studio_tui.core.context.next_history import Context, context_of
 from studio_tui.core.context.past_request import context_at
 from studio_tui.core.context.sizes import ContextSizes
 from studio_tui.core.conversation.thread import Thread
@@ -84,7 +84,7 @@ async def read_context(source: Source, ref: str, query: ContextQuery) -> Context
         for record in some:
             index = sizes.whole.messages
             sizes.add(record)
-            if index in page and (sent := as_sent(record, context.format)):
+            if index in page and (sent := context.sent(record)):
                 records.append(sent)
     history = History(thread.conversation, records, [], thread.checkpoint)
     fact = await find_fact(context, query.find) if query.find else None

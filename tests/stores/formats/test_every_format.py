@@ -1,14 +1,21 @@
 """One set of tests, run over every other framework's layouts on SQLite and Postgres."""
 
 import asyncio
+import json
 from contextlib import aclosing
 from datetime import timedelta
+
+import pytest
 
 from stores.models.memory import Filter
 from studio_tui.core.checks import check_conversations
 from studio_tui.core.conversation.following import news
+from studio_tui.core.views.context import ContextQuery, read_context
 from studio_tui.core.views.conversation import read_ledger, read_steps
 from studio_tui.core.views.status import read_status
+from studio_tui.recall.scope import Scope
+from studio_tui.recall.service import Recall
+from tests.support.commands import run
 from tests.support.frameworks.chats import START, Call, Chat, Turn
 from tests.support.scans import opened, searched, summed
 from tests.support.screens import running
@@ -95,3 +102,43 @@ async def test_every_tab_shows_it(store):
             await screen.until("It is mild.")
         await screen.press("6")
         await screen.until("Session id")
+
+
+async def test_the_model_gets_an_unanswered_call_only_where_it_is_sent(store):
+    async with opened(store.add([CRASHED])) as workspace:
+        source, ref = workspace.source(), (await listed(workspace))["crashed"].ref
+        body = (await read_context(source, ref, ContextQuery())).body()
+        assert ("call_3" in json.dumps(body["messages"])) == source.reader.format.sends_unanswered_calls
+        assert "Still there?" in json.dumps(body["messages"])
+        assert not any("Compaction may" in note for note in body["notes"])
+
+
+@pytest.mark.parametrize("options", [(), ("--redact",)], ids=["whole", "redacted"])
+async def test_an_export_opens_with_the_same_answers(store, tmp_path, options):
+    secret = Chat(
+        "secret", [Turn("My password: hunter2-xyz", "I noted hunter2-xyz.")], at=START - timedelta(1)
+    )
+    db, export = store.add([TOOLS, CRASHED, secret]), tmp_path / "export.json"
+    assert run("export", "--db", db, "-o", export, *options).returncode == 0
+    assert ("hunter2" in export.read_text()) == (not options)
+    async with opened(db) as original, opened(export) as copy:
+        refs = [one.ref for name, one in (await listed(original)).items() if name != "secret"]
+        stored, exported = [await one.source().reader.histories(refs) for one in (original, copy)]
+        assert [one.records for one in exported] == [one.records for one in stored]
+        assert (await summed(copy))["totals"] == (await summed(original))["totals"]
+
+
+async def test_only_a_conversation_with_a_user_is_recalled(store, tmp_path):
+    async with (
+        opened(store.add([TOOLS, CRASHED])) as workspace,
+        Recall(workspace, tmp_path / "index") as recall,
+    ):
+        workspace.clock = lambda: START + timedelta(hours=2)
+        await recall.update()
+        has_users = "users" in store.framework.keeps
+        assert bool(await recall.search("warm in Zürich", Scope("u_ada"))) == has_users
+        assert await recall.search("warm in Zürich", Scope("u_bo")) == []
+        assert await recall.search("warm in Zürich", Scope("default")) == []
+        assert (
+            "Zürich" in json.dumps((await recall.briefing(Scope("u_ada"))).body(), ensure_ascii=False)
+        ) == has_users

@@ -67,7 +67,7 @@ def write_branch(store):
 
 
 @on("openai-agents-advanced on sqlite")
-async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store):
+async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store, tmp_path):
     async with opened(write_branch(store)) as workspace:
         history = await whole(workspace, "gift")
         (branch,) = history.past.branches
@@ -82,7 +82,10 @@ async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store):
         assert (
             await read_ledger(workspace.source(), "gift", workspace.prices)
         ).totals.body() | totals == totals
-    assert "Blue paper." in run("messages", "gift", "--db", store.target).stdout
+    assert run("export", "--db", store.target, "-o", tmp_path / "e.json").returncode == 0
+    for target in (store.target, tmp_path / "e.json"):
+        assert "Blue paper." in run("messages", "gift", "--db", target).stdout
+        assert answer("usage", "--db", target)["totals"] == totals
     async with running(store.target) as screen:
         await screen.until("branch blue · 1 message left behind")
 
@@ -191,6 +194,7 @@ async def test_adk_rewinds_and_summaries(store):
         ]
         assert records[2].message.text == "Wants a kettle"
         assert (await summed(workspace))["totals"]["totalTokens"] == 36 + 103
+    assert answer("context", "gift", "--db", store.target)["positions"] == [2, 6, 7]
 
 
 @on(*ADK_STORES)
