@@ -54,9 +54,10 @@ class Store(ABC):
         """Let go of any connection."""
 
 
-def usual_files() -> list[str]:
-    """Where each framework keeps its SQLite file unless told otherwise, as patterns for `glob`."""
-    return [pattern for format in formats() for pattern in format.usual_files]
+def usual_files() -> tuple[list[str], list[str]]:
+    """Where Anvia, and where the others, keep a SQLite file unless told otherwise, as patterns for `glob`."""
+    anvia, *others = formats()
+    return [*anvia.usual_files], [pattern for format in others for pattern in format.usual_files]
 
 
 def store_for(memory: object, base: Path | None = None) -> Store:

@@ -25,10 +25,14 @@ def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: 
     studios = _existing(USUAL_STUDIOS, setup.base)
     if setup.agents:
         return replace(setup, studio_db=setup.studio_db or next(iter(studios), None))
-    usual = [*_existing(usual_files(), setup.base), *([] if setup.studio_db else studios)]
+    anvia, others = usual_files()
+    usual = [*_existing(anvia, setup.base), *([] if setup.studio_db else studios)]
+    if not (usual or setup.studio_db):  # In an Anvia project, a file such as memory.db is something else.
+        usual = _existing(others, setup.base)
     found = [setup.base / path for path in usual]
     if not found and not setup.studio_db:
-        tried = f"looked for {', '.join([*usual_files(), *USUAL_STUDIOS])} and agents in {path}"
+        files = ", ".join([*anvia, *USUAL_STUDIOS])
+        tried = f"looked for {files}, other frameworks' usual files, and agents in {path}"
         raise StoreError("no database found", tried, "Name one with --db, or try --demo.")
     return replace(setup, targets=found)
 

@@ -8,7 +8,7 @@ from stores.models.base import Page
 from studio_tui.core.usage.tools import Spread, ToolsReport, ToolUse, spread
 from studio_tui.render.pieces import Line, Paragraph, Piece
 from studio_tui.render.printing import listing
-from studio_tui.render.table import Column, fit, row
+from studio_tui.render.table import Column
 from studio_tui.render.text import BAD, MUTED, WARNING, count, duration, joined, line, number, size
 
 NO_CALLS = "No tool calls."
@@ -40,10 +40,12 @@ def tool_cells(tool: ToolUse) -> list[Text]:
     ]
 
 
-def tool_lines(tool: ToolUse, width: int) -> list[Text]:
-    """A row of the screen's list, and under it the commonest error."""
-    commonest = [_error(*error) for error in tool.top_errors[:1]]
-    return [row(COLUMNS, tool_cells(tool), width), fit(Text.assemble("  ", *commonest), width)]
+def error_pieces(tool: ToolUse) -> list[Piece]:
+    errors = [
+        Text.assemble((f"{number(times)}× ", BAD), line(said or "(no text)"))
+        for said, times in tool.top_errors
+    ]
+    return [Paragraph(error, hang=2, indent=2) for error in errors]
 
 
 def tools_summary(report: ToolsReport) -> list[Piece]:
@@ -59,13 +61,8 @@ def tools_summary(report: ToolsReport) -> list[Piece]:
 def tools_report(report: ToolsReport, page: Page[ToolUse]) -> list[Piece]:
     pieces = listing(COLUMNS, [tool_cells(tool) for tool in page.items], page.total, NO_CALLS)
     for tool in (tool for tool in page.items if tool.errors):
-        pieces += [Line(), Line(line(tool.name, "bold blue"))]
-        pieces += [Paragraph(_error(*error), hang=2, indent=2) for error in tool.top_errors]
+        pieces += [Line(), Line(line(tool.name, "bold blue")), *error_pieces(tool)]
     return [*pieces, Line(), *tools_summary(report)] if page.items else pieces
-
-
-def _error(message: str, times: int) -> Text:
-    return Text.assemble((f"{number(times)}× ", BAD), line(message or "(no text)", MUTED))
 
 
 def _spread_cells(found: Spread | None, word: Callable[[float], str]) -> list[Text]:

@@ -20,7 +20,7 @@ from studio_tui.render.pieces import Drawn, Paragraph
 from studio_tui.render.progress import cancelled, running, skipped_lines
 from studio_tui.render.table import heading, row
 from studio_tui.render.text import joined, line, number
-from studio_tui.render.tools import COLUMNS, NO_CALLS, tool_lines, tools_summary
+from studio_tui.render.tools import COLUMNS, NO_CALLS, error_pieces, tool_cells, tools_summary
 from studio_tui.render.usage import cells, columns, summary
 from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import start_job
@@ -107,16 +107,28 @@ class UsageScreen(BaseScreen):
         self._is_scanning = False
         self.rows.say("Reading…")  # The old rows do not fit the new columns.
         self._report = report
-        skipped = [Paragraph(text, hang=2) for text in skipped_lines(report)]
         if isinstance(report, ToolsReport):
-            self.overview.set_pieces(*skipped, *tools_summary(report))
-            self.rows.row_lines, self.rows.empty = 2, NO_CALLS
+            self.rows.empty = NO_CALLS
             await self.rows.show(report.tools, index)  # type: ignore[arg-type]
         else:
-            self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))
-            self.rows.row_lines, self.rows.empty = 1, "No responses."
+            self.rows.empty = "No responses."
             await self.rows.show(report.groups, index)  # type: ignore[arg-type]
         self._groups_pane.set_title(f"{self._title} {number(self.rows.total)}")
+        self._show_overview()
+
+    def _show_overview(self) -> None:
+        """Beneath the totals of the tools are the commonest errors of the one at the cursor."""
+        report, current = self._report, self.rows.current
+        skipped = [Paragraph(text, hang=2) for text in skipped_lines(report)]
+        if isinstance(report, ToolsReport):
+            errors = error_pieces(current) if isinstance(current, ToolUse) else []
+            self.overview.set_pieces(*skipped, *tools_summary(report), *errors)
+        else:
+            self.overview.set_pieces(*skipped, Drawn(lambda width: summary(report, max(20, width))))
+
+    def on_lazy_list_moved(self, event: LazyList.Moved) -> None:
+        if isinstance(event.item, ToolUse):
+            self._show_overview()
 
     async def _scan(self, asked: Asked) -> UsageReport | ToolsReport:
         """Partial sums are never shown: they would pass for totals."""
@@ -132,7 +144,7 @@ class UsageScreen(BaseScreen):
 
     def _draw(self, item: Group | ToolUse, width: int) -> list[Text]:
         if isinstance(item, ToolUse):
-            return tool_lines(item, width)
+            return [row(COLUMNS, tool_cells(item), width)]
         assert isinstance(self._report, UsageReport)
         return [row(columns(self._report, width), cells(self._report, item, width), width)]
 

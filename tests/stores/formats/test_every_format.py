@@ -9,7 +9,7 @@ import pytest
 
 from stores.models.memory import Filter
 from studio_tui.core.checks import check_conversations
-from studio_tui.core.conversation.following import news
+from studio_tui.core.conversation.following import changes
 from studio_tui.core.views.context import ContextQuery, read_context
 from studio_tui.core.views.conversation import read_ledger, read_steps
 from studio_tui.core.views.status import read_status
@@ -89,8 +89,8 @@ async def test_an_unanswered_call_is_an_error_only_where_it_is_sent(store):
 async def test_a_follower_gets_what_is_there(store):
     async with opened(store.add([TOOLS])) as workspace:
         ref = (await listed(workspace))["tools"].ref
-        async with aclosing(news(workspace.source().reader, ref)) as updates, asyncio.timeout(20):
-            assert (await anext(updates)).records[-1].message.text == "It is mild."
+        async with aclosing(changes(workspace.source().reader, ref)) as updates, asyncio.timeout(20):
+            assert (await anext(updates)).added.records[-1].message.text == "It is mild."
 
 
 async def test_every_tab_shows_it(store):
