@@ -11,7 +11,7 @@ from studio_tui.render.table import Cell, Column, row
 from studio_tui.render.text import BAD, GOOD, MUTED, WARNING, count, joined, line, number
 
 COLUMNS = [
-    Column("Rule", 20),
+    Column("Rule", 23),
     Column("Conversation", 20),
     Column("Row", 6, right=True),
     Column("Finding", 16, flexible=True, optional=1),

@@ -1,6 +1,7 @@
 """What the model gets next, and where a fact is."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -16,8 +17,10 @@ from studio_tui.core.project.agents import Setup
 from studio_tui.core.views.context import ContextQuery, read_context
 from studio_tui.core.workspace import Workspace
 from tests.core.checks.cases import HI, asks, base64, gives
+from tests.reference import DOCS
 from tests.support import commands
 from tests.support.commands import answer, run
+from tests.support.node import run_node, with_real_imports
 
 TALK = [
     user("Order QF-47816"),
@@ -303,3 +306,37 @@ def test_redact_masks_messages_summary_user_and_siblings(tmp_path, options):
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert not [secret for secret in (key[13:25], address, "AAAAAAAA") if secret in done.stdout]
+
+
+ECHOING_AGENT = """
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { Agent, AnthropicClient, SqliteMemoryClient } from "@anvia/core";
+
+const server = createServer(async (request, response) => {
+  const { model, system, messages } = await json(request);
+  console.log(JSON.stringify({ system, messages }));
+  const content = [{ type: "text", text: "It is refunded." }];
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const reply = { id: "m", role: "assistant", model, content, stop_reason: "end_turn", usage };
+  response.writeHead(200, { "content-type": "application/json", connection: "close" });
+  response.end(JSON.stringify(reply));
+}).unref();
+await new Promise((ready) => server.listen(0, "127.0.0.1", ready));
+const client = new AnthropicClient({ apiKey: "none", baseUrl: `http://127.0.0.1:${server.address().port}` });
+const model = client.completionModel({ modelId: "claude-sonnet-4-5" });
+const store = new SqliteMemoryClient({ path: "memory.sqlite" }).memoryStore();
+export const agent = new Agent({ id: "support", model, memory: { store } });
+"""
+
+
+def test_the_manuals_regression_test_runs_on_the_real_anvia(tmp_path):
+    page = (DOCS / "context.md").read_text()
+    options = re.search(r"anvia-studio (context .*) > case.json", page)[1].split()
+    (tmp_path / "case.json").write_text(run(*options).stdout)
+    (tmp_path / "case.test.mjs").write_text(re.search(r"```js\n(.*?)```", page, re.DOTALL)[1])
+    (tmp_path / "agent.mjs").write_text(with_real_imports(ECHOING_AGENT))
+    sent = json.loads(re.search(r'\{"system".*', run_node("case.test.mjs", cwd=tmp_path))[0])
+    assert "under warranty" in sent["system"]
+    assert sent["messages"][-1] == {"role": "user", "content": "Too long. A refund, please."}
+    assert not (tmp_path / "memory.sqlite").exists()

@@ -1,11 +1,12 @@
 """The Checks screen and the Context tab, by keys."""
 
 import asyncio
+import re
 
 import pytest
 
 from sample_data.conversation import Conversation, Failure, moment
-from sample_data.messages import assistant, checkpoint, user
+from sample_data.messages import approval, assistant, call, checkpoint, result, tool, user
 from sample_data.writing import write_memory
 from studio_tui.core.checks import store
 from tests.core.checks.cases import HI, asks, gives
@@ -188,3 +189,21 @@ async def test_the_context_of_an_empty_conversation(tmp_path):
 )
 def test_snapshot(picture, keys, size):
     assert picture(*keys, size=size)
+
+
+async def test_the_context_tab_says_what_was_added_what_is_not_sent_and_what_takes_the_room(tmp_path):
+    asked = assistant(call("a", "export"), tokens=(2000, 9), window=200_000)
+    rows = [
+        user("Export all"),
+        asked,
+        tool(approval("a", "export")),
+        tool(result("a", "export", "x" * 900_000)),
+    ]
+    async with running(write_memory(tmp_path / "m.sqlite", [Conversation("big", rows)])) as screen:
+        await screen.press("5", "l", "G")
+        assert "The model gets 3 messages · 1 not sent" in screen.text
+        assert "Added since: 900 kB in 1 message · #3 · export" in screen.text
+        assert "#2 · tool · not sent" in screen.text
+        assert "Compaction may still run" in screen.text
+        await screen.press("enter")
+        assert re.search(r"#3 · export +900 kB +100%", screen.text)

@@ -24,7 +24,7 @@ async def check_conversations(
     workspace: Workspace, source: Source, refs: Sequence[str], provider: str | None = None
 ) -> list[Finding]:
     """Every rule on a few conversations, in this process. For a whole store there is `StoreCheck`."""
-    criteria = Criteria(source.reader.format, provider, source.ref)
+    criteria = Criteria(source.reader.format, provider, source.ref, workspace.clock())
     found: list[Finding] = []
     scopes = []
     async for conversation, findings in check_each(source.reader, refs, criteria):

@@ -38,6 +38,7 @@ class BatchJob(NamedTuple):
 
     source: str
     provider: str | None
+    now: datetime
     tenant_key: str
     writers: StoreWriters | None
     with_scopes: bool
@@ -116,8 +117,10 @@ class StoreCheck(Scan):
     async def _check_source(self, source: Source, batches: list[PackedRefs]) -> AsyncGenerator[list[Finding]]:
         tenant_key = self._workspace.setup.tenant_key
         writers = await store_writers(source.reader) if len(batches) > 1 else None
+        now = self._workspace.clock()
         job = partial(
-            _check_batch, BatchJob(source.ref, self.query.provider, tenant_key, writers, self._is_filtered)
+            _check_batch,
+            BatchJob(source.ref, self.query.provider, now, tenant_key, writers, self._is_filtered),
         )
         digested: list[DigestedBatch] = []
         async with aclosing(map_reader(source, job, batches)) as results:
@@ -139,7 +142,7 @@ def _is_since(updated_at: str, since: datetime | None) -> bool:
 async def _check_batch(job: BatchJob, reader: MemoryReader, batch: PackedRefs) -> CheckedBatch:
     found: list[Finding] = []
     refs, scopes = batch.unpack(), {}
-    criteria = Criteria(reader.format, job.provider, job.source)
+    criteria = Criteria(reader.format, job.provider, job.source, job.now)
     async for conversation, findings in check_each(reader, refs, criteria, job.writers):
         found += findings
         scopes[conversation.ref] = SessionScope.of(conversation, job.tenant_key)

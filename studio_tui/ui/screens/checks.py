@@ -41,7 +41,7 @@ class ChecksScreen(BaseScreen):
     ROW_ACTIONS = ("export",)
     BINDINGS = [
         Binding("slash", "find", "filter", tooltip="Filter the findings"),
-        Binding("P", "provider", "provider", tooltip="Also check what a provider would refuse: the next one"),
+        Binding("P", "provider", "provider", tooltip="Judge every conversation for the next provider"),
         Binding("x", "export", "export", tooltip="Export the finding's conversation to a file"),
         Binding("e", "step(1)", tooltip="Next finding", show=False),
         Binding("E", "step(-1)", tooltip="Previous finding", show=False),
@@ -112,7 +112,7 @@ class ChecksScreen(BaseScreen):
             else:
                 at = len(self._errors) + len(self._warnings)
                 self._warnings.append(finding)
-            if finding == self._wanted:
+            if self._wanted and finding.id == self._wanted.id:
                 index = at
             elif index and at <= index:
                 index += 1
@@ -157,7 +157,9 @@ class ChecksScreen(BaseScreen):
         if self._filter and self._findings:
             lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
         elif self._check.is_done and self._provider is None and self._check.checked:
-            lines.append(Text("P also checks what one provider would refuse.", MUTED))
+            lines.append(
+                Text("Each was judged for the provider of its latest response. P names another.", MUTED)
+            )
         return Text("\n").join(lines)
 
     def _show_details(self) -> None:

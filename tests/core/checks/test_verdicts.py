@@ -11,11 +11,13 @@ from sample_data.writing import write_memory
 from stores.cells import make_conversation
 from stores.formats.anvia.format import AnviaFormat
 from stores.models.memory import History
-from studio_tui.core.checks import Criteria, Fault, Place, check_history, pairing
+from studio_tui.core.checks import RULE_NAMES, Criteria, Fault, Place, Provider, check_history, pairing
 from studio_tui.core.checks.history import HistoryCheck
+from studio_tui.core.checks.providers import UNKNOWN_PROVIDER, profile_of
 from studio_tui.core.checks.rules import call_fields, resaved, runs
 from tests.core.checks.cases import HI, MB, asks, failing, gives, png
 from tests.core.checks.test_rules import findings_in
+from tests.reference import DOCS
 
 CLAUDE = "anthropic/claude-sonnet-4-5"
 COLON = user("Go"), asks("functions.f:0"), gives("functions.f:0")
@@ -278,3 +280,18 @@ def test_what_a_check_keeps_does_not_grow_with_the_conversation(monkeypatch):
     ]
     assert max(kept) <= 500
     assert check.finish() == []
+
+
+def test_the_manual_has_every_rule_and_the_table_of_refusals():
+    page = (DOCS / "checks.md").read_text()
+    assert [name for name in RULE_NAMES if f"`{name}`" not in page] == []
+    rows = [
+        [cell.strip(" `") for cell in line.split("|")] for line in page.splitlines() if line.count("|") == 10
+    ]
+    profiles = [*map(profile_of, Provider), UNKNOWN_PROVIDER]
+    for column, profile in enumerate(profiles, 4):
+        marks = {
+            fault: ("!" if refusal.doubt else "✗") + "?" * refusal.unless_answered
+            for fault, refusal in profile.refusals.items()
+        }
+        assert {row[2]: row[column] for row in rows[2:] if row[column]} == marks

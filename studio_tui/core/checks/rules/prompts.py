@@ -13,13 +13,14 @@ from studio_tui.core.checks.stored_errors import failed_after
 
 DISTINCTIVE_CHARS = 16
 """A prompt of this length counts as sent again even when the user wrote more around it."""
+SAVE_POLICY = 'The save policy "message" stores a prompt before the model is called.'
 LONGEST_RUN = timedelta(minutes=10)
 """A younger prompt may still be getting its reply."""
 
 
 class LostInput(Rule):
     name = "lost-input"
-    fix = 'Send the prompt again. The save policy "message" stores a prompt before the model is called.'
+    fix = "Send the prompt again."
     compacted_at: list[str | None] | None = None
     """When rows were deleted: the times of the summary, and of the first row that was kept."""
 
@@ -53,7 +54,7 @@ class LostInput(Rule):
                 f"The prompt{words} of the run that failed at {failure.created_at} was never saved. "
                 "The user thinks the agent has it, and the agent does not."
             )
-            fix = ""
+            fix = f"{self.fix} {SAVE_POLICY}" if self.checked.format.name == "anvia" else ""
             if self.checked.has_errors:
                 fix = "Mend the errors in this conversation first: until then, the prompt would fail again."
             self.report(Fault.LOST_INPUT, "warning", message, fix=fix, key=key)
