@@ -64,7 +64,8 @@ def closing_line(check: StoreCheck) -> list[Piece]:
     is_quiet = check.known and not (check.errors or check.warnings)
     found = Text("nothing new", GOOD) if is_quiet else tally(check.errors, check.warnings)
     known = f"{number(check.known)} known" if check.known else None
-    return [Paragraph(outcome(check.checked, joined(found, known)))]
+    hint = "`anvia-studio repair` shows how to mend the errors." if check.errors else None
+    return [Paragraph(joined(outcome(check.checked, joined(found, known)), hint))]
 
 
 def finding_row(finding: Finding, width: int) -> list[Text]:

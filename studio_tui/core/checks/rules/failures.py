@@ -100,8 +100,8 @@ class PromptTooLong(Rule):
         )
         if self._largest:
             message = (
-                f"The request was too long: {said}. This is the largest row since the last response, with "
-                f"{self._largest_bytes:,} of {self._added_bytes:,} bytes, and it is sent again on every turn."
+                f"The request was too long: {said}. With {self._largest_bytes:,} bytes, this is the largest "
+                "row since the last response, and it is sent again on every turn."
             )
             self.report(Fault.PROMPT_TOO_LONG, "error", message, self._largest, fix=fix, key=key)
         elif self._response:

@@ -1,5 +1,6 @@
 """Rows that the agent cannot load."""
 
+from array import array
 from itertools import chain
 
 from stores.models.memory import Record
@@ -21,7 +22,7 @@ class InvalidRow(Rule):
         self._is_strict = checked.format.name != "anvia"
         """The loader that gives the format's verdicts is known to be the one that loads this conversation."""
         self._rejected: list[tuple[int, str]] = []
-        self._old_rows: list[int] = []
+        self._old_rows = array("q")
         for failure in checked.failures:
             self._look_for_new_dialect(failure.messages[:1])
 
