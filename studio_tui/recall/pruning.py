@@ -70,6 +70,4 @@ def restore(db: Db, chunk_id: str) -> Chunk:
 
 
 def _repeats(db: Db, chunk: Chunk) -> dict[int, list[str]]:
-    if chunk.state in ("forgotten", "erased"):
-        return {}
     return repeats_in_turn(db, chunk.key, forgetting.whole_text(db, chunk.key))

@@ -64,6 +64,18 @@ async def test_all_stays_forgotten_wherever_the_project_is_and_under_a_newly_see
     assert await world.texts("gate", tenant=tenant) == [GATE]
 
 
+async def test_forgetting_again_takes_the_reply_that_the_first_release_left(world):
+    old_index(world)
+    world.rewrite(talk("c", GATE, "So dawn it is."))
+    await world.indexed()
+    again = await world.recall.forget_with_turn("3-0")
+    assert [(one.text, one.forgotten_at) for one in again.also] == [
+        ("So dawn it is.", again.chunk.forgotten_at)
+    ]
+    await world.recall.restore("3-0")
+    assert len(await world.chunks()) == 3
+
+
 async def test_its_secrets_are_wiped_when_it_is_opened_even_without_its_source(world):
     text = "Deploy with OPENAI_API_KEY=sk-proj-" + "zq7xw0mbat" * 4
     old_index(

@@ -30,12 +30,15 @@ GRACE = timedelta(days=45)
 
 
 def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime) -> None:
-    """`repeats` are the other chunks to take, by key, each with its sentences that say the same."""
-    if db.execute(
-        "SELECT 1 FROM chunks WHERE key = ? AND state IN ('forgotten', 'erased')", (key,)
-    ).fetchall():
+    """`repeats` are the other chunks to take, by key, each with its sentences that say the same.
+
+    Forgetting a chunk again adds the repeats to its forgetting, and does not put off the erasure.
+    """
+    text = whole_text(db, key)
+    earlier = db.execute("SELECT forgetting, forgotten_at FROM withheld WHERE key = ? AND forgetting", (key,))
+    forgetting, time = earlier.fetchone() or (secrets.randbits(62) + 1, iso(now))
+    if not text:
         return
-    text, forgetting = whole_text(db, key), secrets.randbits(63)
     # Of a reply, only the sentences that repeat are known elsewhere: its pleasantries are every turn's.
     phrases = phrases_of(text) | whole_phrases_of(one for some in repeats.values() for one in some)
     fingerprints = set(map(fingerprint, phrases))
@@ -45,7 +48,7 @@ def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime) -> No
         digests += db.execute("SELECT digest FROM chunks WHERE key = ?", (taken,)).fetchone()
         db.execute(
             "REPLACE INTO withheld (key, forgotten_at, text, forgetting) VALUES (?, ?, ?, ?)",
-            (taken, iso(now), whole_text(db, taken), forgetting),
+            (taken, time, whole_text(db, taken), forgetting),
         )
         chunks.set_text(db, taken, "", "forgotten")
     fingerprints |= {of_passage(ref, digest) for digest in digests}
