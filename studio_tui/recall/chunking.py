@@ -10,8 +10,9 @@ from msgspec import Struct
 from stores.models.memory import Checkpoint, History, Record
 from stores.models.messages import Message
 from stores.reader import MemoryReader
-from studio_tui.recall.passages import Secrets, digest_of, memorable_text, origin_of, passages_of
+from studio_tui.recall.passages import digest_of, memorable_text, origin_of, passages_of
 from studio_tui.recall.scope import Ownership
+from studio_tui.recall.secrets import Secrets
 from studio_tui.recall.words import searchable, storable
 
 LONG = 200
@@ -112,7 +113,7 @@ def chunks_of(
 ) -> list[NewChunk]:
     return [
         NewChunk(position, role, time, passage.digest, said, searchable(said))
-        for passage in passages_of(text, origin, secrets)
+        for passage in passages_of(text, origin, secrets.find(text))
         if (said := passage.text.strip())
     ]
 

@@ -5,19 +5,19 @@ is how a forgotten passage is known again. Neither depends on which secrets are 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from stores import jsontext
-from stores.models.messages import Answers, JsonValue, Media, Message, Text, ToolCall, ToolResult
-from studio_tui.core.text.secrets import MASK, find_secrets
+from stores.models.messages import Answers, JsonValue, Media, Message, Text, ToolResult
+from studio_tui.core.text.detection import Found
+from studio_tui.core.text.secrets import MASK
 from studio_tui.recall.words import storable
 
 PASSAGE_CHARS = 800
 TOOL_RESULT_CHARS = 4000
 """A long tool result is data that the agent can fetch again, so only its start is remembered."""
-MIN_ECHO_CHARS = 6
 
 QUOTE_TAG = "quoted-history"
 NOTHING = "Nothing relevant is remembered."
@@ -35,50 +35,10 @@ class Passage(NamedTuple):
     """With the white space around it, so that a text's passages add up to the text."""
 
 
-class Secrets:
-    """The secrets in some messages, which are masked wherever any of those messages repeats them."""
-
-    def __init__(self) -> None:
-        self._by_text: dict[str, set[str]] = {}
-        self._echoes: set[str] = set()
-
-    def learn(self, text: str, message: Message | None = None) -> None:
-        """The message's JSON is searched too, as it names secrets in ways that its text does not."""
-        for form in (text, *(_json_forms(message) if message else ())):
-            for found in find_secrets(form):
-                value = form[found[0] : found[1]]
-                self._by_text.setdefault(text, set()).add(value)
-                if len(value) >= MIN_ECHO_CHARS and not value.isalpha():  # A word may mean something else.
-                    self._echoes.add(value)
-
-    def places(self, text: str) -> list[range]:
-        """Where a text that was learnt has secrets, in order."""
-        own = self._by_text.get(text, ())
-        if not (own or self._echoes):
-            return []
-        spans = [(found[0], found[1]) for found in find_secrets(text)] if own else []
-        for value in self._echoes.union(own):
-            if value in text:
-                alone = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
-                spans += [found.span() for found in re.finditer(alone, text)]
-        places: list[range] = []
-        for start, stop in sorted(spans):
-            if places and start <= places[-1].stop:
-                places[-1] = range(places[-1].start, max(stop, places[-1].stop))
-            else:
-                places.append(range(start, stop))
-        return places
-
-    def mask(self, text: str) -> str:
-        self.learn(text)
-        return _masked(text, range(len(text)), self.places(text))
-
-
-def passages_of(text: str, origin: str, secrets: Secrets | None = None) -> list[Passage]:
-    """`origin` is from `origin_of`. Without `secrets`, none are masked."""
-    places = secrets.places(text) if secrets else []
+def passages_of(text: str, origin: str, secrets: Sequence[Found] = ()) -> list[Passage]:
+    """`origin` is from `origin_of`. `secrets` are the parts of the text to mask."""
     return [
-        Passage(digest_of(origin + text[part.start : part.stop].strip()), _masked(text, part, places))
+        Passage(digest_of(origin + text[part.start : part.stop].strip()), _masked(text, part, secrets))
         for part in _split(text)
     ]
 
@@ -131,25 +91,13 @@ def _result_text(item: Text | JsonValue | Media) -> str:
     return plain(jsontext.loads_or_text(text)) if text.startswith(("{", "[")) else text
 
 
-def _json_forms(message: Message) -> Iterator[str]:
-    for part in message.parts:
-        if type(part) is ToolCall:
-            yield jsontext.dumps(part.input)[:TOOL_RESULT_CHARS]
-        elif type(part) is ToolResult:
-            for item in part.content:
-                if isinstance(item, JsonValue):
-                    yield jsontext.dumps(item.value)[: 2 * TOOL_RESULT_CHARS]
-                elif item.text and item.text.startswith(("{", "[")):
-                    yield item.text[: 2 * TOOL_RESULT_CHARS]
-
-
-def _masked(text: str, part: range, places: Iterable[range]) -> str:
+def _masked(text: str, part: range, secrets: Iterable[Found]) -> str:
     pieces: list[str] = []
     at = part.start
-    for place in places:
-        if place.start < part.stop and place.stop > part.start:
-            pieces += text[at : place.start], MASK
-            at = place.stop
+    for secret in secrets:
+        if secret.start < part.stop and secret.end > part.start:
+            pieces += text[at : secret.start], MASK
+            at = secret.end
     return "".join([*pieces, text[at : part.stop]])
 
 

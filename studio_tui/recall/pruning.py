@@ -1,11 +1,14 @@
 """Forgetting and restoring as a person does it: by a chunk's id, seeing what goes and what remains."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from stores import StoreError
 from stores.models.base import Json
+from studio_tui.core.text.secrets import MASK
+from studio_tui.core.workspace import Workspace
 from studio_tui.recall.index import catalog, forgetting
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.file import Db
@@ -14,6 +17,7 @@ from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, search
 from studio_tui.recall.searching.query import parse_query
 from studio_tui.recall.searching.ranking import WordRanking
 from studio_tui.recall.turns import quotes_in_turn, repeats_in_turn
+from studio_tui.recall.verifying import original_text
 
 if TYPE_CHECKING:
     from studio_tui.recall.searching.encoder import Encoder
@@ -45,10 +49,19 @@ def plan(db: Db, chunk_id: str) -> Forgetting:
     return Forgetting(chunk, catalog.load(db, list(repeats)), catalog.load(db, quoting))
 
 
-def forget(db: Db, chunk_id: str, now: datetime) -> Forgetting:
+async def with_secrets(workspace: Workspace, chunk: Chunk) -> str:
+    """The text of a chunk that has masked secrets, as a source has it. Empty if none has, or can be read."""
+    for source in workspace.sources if MASK in chunk.text else ():
+        with suppress(StoreError):
+            if text := await original_text(source.reader, chunk):
+                return text
+    return ""
+
+
+def forget(db: Db, chunk_id: str, now: datetime, original: str) -> Forgetting:
     chunk = catalog.find(db, chunk_id)
     repeats = _repeats(db, chunk)
-    forgetting.forget(db, chunk.key, repeats, now)
+    forgetting.forget(db, chunk.key, repeats, now, original)
     return Forgetting(catalog.find(db, chunk_id), catalog.load(db, list(repeats)))
 
 

@@ -190,8 +190,8 @@ class Recall:
 
     async def forget_with_turn(self, chunk_id: str) -> Forgetting:
         """As `forget`, and it tells what else went."""
-        await self.open()
-        return await self.index.write(pruning.forget, chunk_id, self.workspace.clock())
+        original = await pruning.with_secrets(self.workspace, await self.chunk(chunk_id))
+        return await self.index.write(pruning.forget, chunk_id, self.workspace.clock(), original)
 
     async def closest(self, chunk: Chunk) -> list[Chunk]:
         if self._encoder:

@@ -46,6 +46,12 @@ async def has_same_conversations(reader: MemoryReader, samples: Sequence[Chunk])
     return 2 * sum(said) > len(said)
 
 
+async def original_text(reader: MemoryReader, chunk: Chunk) -> str | None:
+    """A chunk's passage with nothing masked, if this store has it."""
+    rows = await reader.records(chunk.ref, range(chunk.position, chunk.position + 1), media=False)
+    return _passage(rows[0], chunk) if rows else None
+
+
 def _by_ref(chunks: Sequence[Chunk]) -> dict[str, list[Chunk]]:
     by_ref: dict[str, list[Chunk]] = defaultdict(list)
     for chunk in chunks:
@@ -67,8 +73,13 @@ def _says(row: Record | None, chunk: Chunk) -> bool:
         return False
     if chunk.role == "summary" and not row.message.is_summary:
         return True  # It is a checkpoint's, which is in no row.
-    origin = origin_of(chunk.ref, chunk.role, chunk.created_at)
-    return any(one.digest == chunk.digest for one in passages_of(memorable_text(row.message), origin))
+    return _passage(row, chunk) is not None
+
+
+def _passage(row: Record, chunk: Chunk) -> str | None:
+    text = memorable_text(row.message) if row.message else ""
+    passages = passages_of(text, origin_of(chunk.ref, chunk.role, chunk.created_at))
+    return next((one.text for one in passages if one.digest == chunk.digest), None)
 
 
 def _windows(positions: list[int]) -> Iterator[range]:

@@ -98,6 +98,7 @@ async def test_repeats_are_cut_out(world, forgotten, other, left):
     [
         ("No.", "I have no allergies."),
         ("Yes.", "Yes."),
+        ("sk-proj-zq7Xw0mbatzq7Xw0mbat", "The secret is a slow pour."),
         ("2", "I have 2 kids and take 2.5 mg."),
         ("Thank you!", "Thank you for the map."),
         ("No, I do not.", "No, I do not eat pork."),

@@ -11,10 +11,11 @@ from sample_data.messages import assistant, call, image, reasoning, result, syst
 from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.recall import words
 from studio_tui.recall.chunking import chunks_of
-from studio_tui.recall.passages import PASSAGE_CHARS, Secrets
+from studio_tui.recall.passages import PASSAGE_CHARS
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching import ranking
 from studio_tui.recall.searching.query import parse_query
+from studio_tui.recall.secrets import Secrets
 from tests.recall.talk import filler, talk
 
 FACTS = [

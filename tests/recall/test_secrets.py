@@ -33,6 +33,14 @@ PEM = "-----BEGIN PRIVATE KEY-----\n" + f"{'zq7Xw0mbat' * 6}\n" * 30 + "-----END
         talk("a", "Deploy", failures=[Failure({"message": f"Bad key {KEY}"}, [user(DEPLOY)])]),
         talk("a", "Deploy", "Fine.", *filler(17), checkpoint=checkpoint(DEPLOY, 1)),
         talk("a", DEPLOY, *filler(20)),
+        talk("a", "Deploy", assistant(call("1", "ps")), tool(result("1", "ps", ["--password", "zq7"]))),
+        talk(
+            "a",
+            "Deploy",
+            assistant(call("1", "ps")),
+            tool(result("1", "ps", {"Name": "DB_PASSWORD", "Value": "zq7x"})),
+        ),
+        talk("a", "Deploy with \x1b[1mAPI_KEY\x1b[0m=zq7\x1b[31mXw0mb\x1b[0m"),
     ],
 )
 async def test_a_secret_is_masked_everywhere(world, conversation):
@@ -41,6 +49,12 @@ async def test_a_secret_is_masked_everywhere(world, conversation):
     briefing = await recall.briefing(Scope("ana"), "a")
     assert "zq7" not in quote_briefing(briefing) + json.dumps(briefing.body())
     assert b"zq7" not in world.index_bytes()
+
+
+async def test_forgetting_a_secret_masks_it_where_nothing_gave_it_away(world):
+    await world.indexed(talk("a", "My PIN is 4411."), talk("b", "Saved 4411, not 44110."))
+    await world.recall.forget(await world.id_of("My PIN is [secret]"))
+    assert [one.text for one in await world.chunks()] == ["Saved [forgotten], not 44110."]
 
 
 async def test_addresses_and_phone_numbers_stay(world):

@@ -42,6 +42,21 @@ async def test_the_rest_of_the_turn_goes_and_other_turns_stay(world, said, word,
     assert len(await world.chunks()) == 6
 
 
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        (ASKED, "Of course. I will, and thank you for telling me."),
+        ("Bitte merke dir, dass ich Epilepsie habe.", "Gern, ich habe es notiert und bin für dich da."),
+        ("Je vous signale que je suis épileptique.", "C'est noté, je suis là pour vous."),
+        ("てんかんがあることを覚えておいてください。", "はい、承知しました。"),
+    ],
+)
+async def test_a_reply_that_shares_only_grammar_stays(world, prompt, reply):
+    await world.indexed(talk("a", prompt, reply))
+    await world.recall.forget(await world.id_of(prompt))
+    assert [one.text for one in await world.chunks()] == [reply]
+
+
 async def test_results_and_calls_of_the_turn_go_but_not_what_says_something_else(world):
     saving = (
         assistant(call("1", "save", {"note": "epileptic"})),

@@ -1,5 +1,7 @@
 """The one finder of keys, tokens and passwords, for redaction and for recall."""
 
+from collections.abc import Callable, Iterable
+
 from studio_tui.core.text.columns import COLUMNS
 from studio_tui.core.text.detection import Detectors, Found, by_pattern, replaced
 from studio_tui.core.text.named_values import NAMED_VALUES
@@ -109,9 +111,9 @@ SECRETS = (*_BY_SYNTAX, *COLUMNS, NAMED_VALUES, *_BY_SHAPE)
 _DETECTORS = Detectors(*SECRETS, RANDOM_TOKENS)
 
 
-def find_secrets(text: str) -> list[Found]:
+def find_secrets(text: str, echoes: Callable[[str], Iterable[Found]] | None = None) -> list[Found]:
     """The keys, tokens and passwords in a text, in order. Personal data is none of them."""
-    return [found for found in _DETECTORS.find(text) if found.kind == "secret"]
+    return [found for found in _DETECTORS.find(text, echoes) if found.kind == "secret"]
 
 
 def mask_secrets(text: str) -> str:

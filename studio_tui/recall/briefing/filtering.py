@@ -15,8 +15,9 @@ from studio_tui.recall.index.erasures import Erasure
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.fingerprints import MARK, Mask
 from studio_tui.recall.index.owners import hashes_of
-from studio_tui.recall.passages import Secrets, memorable_text, origin_of, passages_of, plain
+from studio_tui.recall.passages import memorable_text, origin_of, passages_of, plain
 from studio_tui.recall.scope import Owner
+from studio_tui.recall.secrets import Secrets
 from studio_tui.recall.words import storable
 
 MESSAGE_CHARS = 4000
@@ -94,7 +95,8 @@ class FilteredHistory:
         return masked.strip() and (self._mask(masked) or MARK)
 
     def text_of(self, record: Record) -> str:
-        passages = passages_of(self._texts[record.position], self._origin(record), self._secrets)
+        said = self._texts[record.position]
+        passages = passages_of(said, self._origin(record), self._secrets.find(said))
         text = "".join(
             [f"{MARK}\n" if self._mask.hides(one.digest) else one.text for one in passages]
         ).strip()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from studio_tui.core.text.identifiers import identifiers_in
+from studio_tui.core.text.secrets import MASK, find_secrets
 from studio_tui.recall import english, words
 from studio_tui.recall.passages import digest_of
 
@@ -16,6 +17,7 @@ MIN_WORDS = 4
 """Shorter runs of words are everyone's, unless they hold a figure or are all that was said."""
 MIN_LETTERS = 5
 """One or two words with fewer, such as `No` or `2`, say nothing away from their place."""
+MIN_SECRET = 4
 ECHOES = {"i": "you", "me": "you", "my": "your", "am": "are", "m": "re", "we": "you", "our": "your"}
 """Agents say a user's words back to them in the second person."""
 
@@ -30,7 +32,7 @@ _THOUSANDS = re.compile(r",(?=\d{3})")
 _CLAUSE_END = re.compile(r"[,;:]\s|[，、；：]")
 _FIGURE = re.compile(r"(?=.*\d).{3}")
 _DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")
-_COMMON = english.STOP_WORDS | english.VAGUE_WORDS | english.REPLIES
+_COMMON = english.STOP_WORDS | english.VAGUE_WORDS | english.REPLIES | {MASK.strip("[]")}
 
 
 class Fingerprint(NamedTuple):
@@ -134,7 +136,10 @@ class Mask:
 
 
 def _identifiers(text: str) -> Iterator[Phrase]:
-    """A code is one word, however it is grouped. An address keeps its words."""
+    """A code or a secret is one word, however it is grouped. An address keeps its words."""
+    for secret in find_secrets(text):
+        if len(letters := "".join(_phrase(secret.value))) >= MIN_SECRET:
+            yield (letters,)
     for identifier in identifiers_in(text, when_in_doubt=True):
         yield _phrase(identifier) if "@" in identifier else ("".join(_phrase(identifier)),)
 

@@ -29,9 +29,10 @@ from studio_tui.recall.index.fingerprints import (
 GRACE = timedelta(days=45)
 
 
-def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime) -> None:
+def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime, original: str) -> None:
     """`repeats` are the other chunks to take, by key, each with its sentences that say the same.
 
+    `original` is the text with its secrets, if that is known: another conversation may repeat one unmasked.
     Forgetting a chunk again adds the repeats to its forgetting, and does not put off the erasure.
     """
     text = whole_text(db, key)
@@ -40,7 +41,8 @@ def forget(db: Db, key: int, repeats: dict[int, list[str]], now: datetime) -> No
     if not text:
         return
     # Of a reply, only the sentences that repeat are known elsewhere: its pleasantries are every turn's.
-    phrases = phrases_of(text) | whole_phrases_of(one for some in repeats.values() for one in some)
+    phrases = phrases_of(text) | phrases_of(original)
+    phrases |= whole_phrases_of(one for some in repeats.values() for one in some)
     fingerprints = set(map(fingerprint, phrases))
     (ref,) = db.execute("SELECT ref FROM documents WHERE slot = ?", (keys.slot_of(key),)).fetchone()
     digests = []
