@@ -126,6 +126,7 @@ def _find(text: str) -> Iterator[Found]:
 
 
 def _hinted_names(text: str) -> Iterator[re.Match[str]]:
+    """The words that may be names. A stretch of prose without any is skipped at once."""
     has_hint = searcher(HINT)
     for stretch in _STRETCH.finditer(text):
         if has_hint(stretch[0]):
