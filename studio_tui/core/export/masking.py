@@ -64,15 +64,11 @@ class Masker:
     def _object(self, members: dict[str, Any]) -> dict[str, Any]:
         keys = _describe_keys(*members) if len(members) <= _SHORT else _describe_keys.__wrapped__(*members)
         if keys.are_plain:  # Nearly all are, so this sets the speed.
-            masked = members.copy()
-            for key, item in members.items():
-                if type(item) is str:
-                    masked[key] = self._string(item, key)
-                elif type(item) is dict:
-                    masked[key] = self._object(item)
-                elif type(item) is not int or item >= _LEAST_CARD_NUMBER or self.echoes.kinds:
-                    masked[key] = self.mask(item, key)
-            return masked
+            string, mask = self._string, self.mask
+            return {
+                key: string(item, key) if type(item) is str else mask(item, key)
+                for key, item in members.items()
+            }
         kinds = dict(keys.kinds)
         for label in (members[key] for key in keys.labels):  # As in {"name": "DB_PASSWORD", "value": …}.
             if type(label) is str and (kind := kind_named(label)):
