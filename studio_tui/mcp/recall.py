@@ -75,7 +75,7 @@ class RecallServer:
         ] = DEFAULT_MAX_CHARS,
     ) -> CallToolResult:
         """Search this user's earlier conversations and your knowledge files. Gives dated quotes."""
-        with as_tool_errors():
+        with as_tool_errors(self._in_brief):
             scope = self._scope_of(context)
             self._warn_once(await self._memory.updater.keep_current(scope))
             hits = await self._memory.search(query, scope, max_chars)
@@ -88,7 +88,7 @@ class RecallServer:
         conversation: Annotated[str | None, Field(description="The current session id or ref.")] = None,
     ) -> CallToolResult:
         """Standing instructions, short- and long-term memory, and recent work for this user."""
-        with as_tool_errors():
+        with as_tool_errors(self._in_brief):
             scope = self._scope_of(context)
             self._warn_once(await self._memory.updater.keep_current(scope))
             found = await self._memory.briefing(scope, scope.conversation or conversation, may_be_new=True)
@@ -100,6 +100,11 @@ class RecallServer:
         scope = scope_of_call(self._served, context.request_context.meta)
         self._callers.add(replace(scope, conversation=None))
         return scope
+
+    def _in_brief(self, error: StoreError) -> str:
+        """The advice goes to the operator alone, as it may name other tenants' tables."""
+        self._warn_once([error])
+        return error.headline
 
     def _warn_once(self, problems: Iterable[object]) -> None:
         if len(self._warned) > MAX_REMEMBERED_WARNINGS:

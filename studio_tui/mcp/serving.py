@@ -1,6 +1,6 @@
 """What every MCP server of ours shares."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 
@@ -28,8 +28,8 @@ async def serve_stdio(server: MCPServer[None]) -> None:
 
 
 @contextmanager
-def as_tool_errors() -> Iterator[None]:
+def as_tool_errors(worded: Callable[[StoreError], str] = str) -> Iterator[None]:
     try:
         yield
     except StoreError as error:
-        raise ToolError(str(error)) from None
+        raise ToolError(worded(error)) from None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from studio_tui.recall.activity import LoggedQuery
 from studio_tui.recall.identities import Identities
 from studio_tui.recall.index import catalog, chunks, erasures, keys, sources, tidying
 from studio_tui.recall.index.catalog import Chunk
+from studio_tui.recall.index.erasures import End
 from studio_tui.recall.index.file import Db, Index
 from studio_tui.recall.scope import Owner, Ownership, Scope, refuse_ambiguous, source_for
 from studio_tui.recall.words import storable
@@ -60,10 +62,13 @@ class Customer:
     scope: Scope
 
     async def export(self) -> UserData:
+        chosen, ends = self._sources(), []
         if not self.index.exists:
-            self._sources()
             return UserData(self.scope.owner)
-        return await self.index.read(_gather, await self._identities(), self.scope.owner)
+        for source in chosen:
+            with suppress(StoreError):  # What is indexed of an unreachable source can still be given.
+                ends += await self._conversation_ends(source)
+        return await self.index.read(_gather, await self._identities(), self.scope.owner, ends)
 
     async def erase(self) -> UserData:
         """Gives what was erased. The sources must be readable, as they may hold more than is indexed."""
@@ -91,26 +96,29 @@ class Customer:
             found += [copy.identity for copy in await self.identities.copies_of(source)]
         return found
 
-    async def _conversation_ends(self, source: Source) -> list[erasures.End]:
-        ownership, wanted, ends = Ownership.of(self.workspace, source), self.scope.owner, []
+    async def _conversation_ends(self, source: Source) -> list[End]:
+        """With those whose tenant cannot be read. They are indexed as nobody's, but are this user's."""
+        ownership, identity = Ownership.of(self.workspace, source), await self.identities.of(source)
+        ends = []
         for ref in await source.reader.updates(Filter(self.scope.user)):
-            if outline := await source.reader.outline(ref):
-                one = outline.conversation
-                owner, last = ownership.owner(one), outline.positions[-1] if outline.positions else -1
-                if owner.user == wanted.user and wanted.tenant in (None, owner.tenant):
-                    ends.append(erasures.End(ref, storable(one.session_id), one.created_at, last))
+            if (outline := await source.reader.outline(ref)) and not outline.conversation.anonymous:
+                one, last = outline.conversation, outline.positions[-1] if outline.positions else -1
+                owner = ownership.owner(one)
+                if self.scope.owner.tenant in (None, owner.tenant):
+                    ends.append(
+                        End(identity, owner.user, ref, storable(one.session_id), one.created_at, last)
+                    )
         return ends
 
 
-def _gather(db: Db, identities: Sequence[str], owner: Owner) -> UserData:
+def _gather(db: Db, identities: Sequence[str], owner: Owner, ends: list[End]) -> UserData:
     theirs, data = _values(db, identities, owner), UserData(owner)
-    for scope in _scopes(db, theirs):
-        span = keys.of_scope(scope)
+    for slot in _documents(db, theirs, ends):
+        span = keys.of_slot(slot)
         held = db.execute("SELECT key FROM chunks WHERE key BETWEEN ? AND ?", span)
         data.chunks += catalog.load(db, [key for (key,) in held], whole=True)
-        data.vectors += db.execute("SELECT count(*) FROM vectors WHERE key BETWEEN ? AND ?", span).fetchone()[
-            0
-        ]
+        (vectors,) = db.execute("SELECT count(*) FROM vectors WHERE key BETWEEN ? AND ?", span).fetchone()
+        data.vectors += vectors
     asked = db.execute(f"SELECT at, user, tenant, agent, results, text FROM queries WHERE {_THEIRS}", theirs)
     data.queries = [LoggedQuery(*row) for row in asked]
     holding = db.execute(
@@ -124,26 +132,25 @@ def _gather(db: Db, identities: Sequence[str], owner: Owner) -> UserData:
     return data
 
 
-def _erase(
-    db: Db, identities: Sequence[str], owner: Owner, ends: list[erasures.End], now: datetime
-) -> UserData:
+def _erase(db: Db, identities: Sequence[str], owner: Owner, ends: list[End], now: datetime) -> UserData:
     erasures.note_user(db, [sources.add(db, one, now).id for one in identities], owner, iso(now))
-    data, theirs = _gather(db, identities, owner), _values(db, identities, owner)
+    data, theirs = _gather(db, identities, owner, ends), _values(db, identities, owner)
+    documents = _documents(db, theirs, ends)
     # A conversation that was cleared may come back with a backup.
-    indexed = {erasures.End(one.ref, one.session_id, "", one.position) for one in data.chunks}
-    erasures.note_conversations(db, owner, [*ends, *indexed], iso(now))
-    for scope in _scopes(db, theirs):
-        # What they forgot stays forgotten, but there is nothing left to restore.
-        db.execute(
-            """UPDATE fingerprints SET forgetting = NULL WHERE forgetting IN (
-                   SELECT forgetting FROM withheld WHERE key BETWEEN ?1 AND ?2
-                   EXCEPT SELECT forgetting FROM withheld WHERE key NOT BETWEEN ?1 AND ?2)""",
-            keys.of_scope(scope),
-        )
-        chunks.delete(db, [one.key for one in data.chunks if one.scope == scope])
-        db.execute("DELETE FROM documents WHERE slot BETWEEN ? AND ?", keys.slots_of(scope))
-        db.execute("DELETE FROM scopes WHERE id = ?", (scope,))
-    db.execute(f"DELETE FROM queries WHERE {_THEIRS}", theirs)
+    indexed = [
+        End(documents[keys.slot_of(one.key)], one.user, one.ref, one.session_id, "", one.position)
+        for one in data.chunks
+    ]
+    erasures.note_conversations(db, [*ends, *indexed], iso(now))
+    chunks.delete(db, [one.key for one in data.chunks])
+    # What they forgot stays forgotten, but there is nothing left to restore.
+    db.execute(
+        "UPDATE fingerprints SET forgetting = NULL"
+        " WHERE forgetting NOT IN (SELECT forgetting FROM withheld WHERE forgetting NOTNULL)"
+    )
+    db.executemany("DELETE FROM documents WHERE slot = ?", [(slot,) for slot in documents])
+    for table in "scopes", "queries":
+        db.execute(f"DELETE FROM {table} WHERE {_THEIRS}", theirs)
     chunks.note_residue(db, "erased")
     return data
 
@@ -153,5 +160,14 @@ def _values(db: Db, identities: Sequence[str], owner: Owner) -> tuple[str | None
     return json.dumps([one.id for one in sources.every(db) if one.identity in identities]), *owner
 
 
-def _scopes(db: Db, theirs: tuple[str | None, ...]) -> list[int]:
-    return [scope for (scope,) in db.execute(f"SELECT id FROM scopes WHERE {_THEIRS}", theirs)]
+def _documents(db: Db, theirs: tuple[str | None, ...], ends: list[End]) -> dict[int, str]:
+    """The slots of the user's conversations, each with the identity of its source."""
+    rows = db.execute(
+        f"""SELECT slot, identity FROM (SELECT id AS scope, source AS own FROM scopes WHERE {_THEIRS})
+            JOIN sources ON sources.id = own JOIN documents ON slot BETWEEN {keys.slots_sql("scope")}
+            UNION SELECT slot, identity FROM documents JOIN sources ON sources.id = source
+            WHERE source IN (SELECT value FROM json_each(?1)) AND ref IN (SELECT value FROM json_each(?4))
+            ORDER BY 1""",
+        (*theirs, json.dumps([one.ref for one in ends if one.user is None])),
+    )
+    return dict(rows)

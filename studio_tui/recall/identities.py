@@ -13,7 +13,7 @@ from studio_tui.recall.index import catalog, documents, sources
 from studio_tui.recall.index.file import Db, Index, IndexFull
 from studio_tui.recall.index.forgetting import GRACE
 from studio_tui.recall.index.owners import KNOWLEDGE
-from studio_tui.recall.index.sources import IndexedSource
+from studio_tui.recall.index.sources import IndexedSource, address_of, tables_of
 from studio_tui.recall.verifying import has_same_conversations
 from studio_tui.recall.words import storable
 
@@ -23,7 +23,7 @@ UNNAMED = "unnamed:"
 
 
 class Identities:
-    """An identity is a store's address, `#`, and the name of its tables."""
+    """Finds the identities of a project's sources in one index."""
 
     def __init__(self, workspace: Workspace, index: Index) -> None:
         self._workspace = workspace
@@ -78,9 +78,9 @@ class Identities:
         names += [
             one.source for one in self._workspace.setup.agents if one.source and one.id in source.agent_ids
         ]
-        tables = _tables(identity).removeprefix("#")
+        tables = tables_of(identity)
         is_chosen = all(name in (tables, tables.rpartition(".")[0]) for name in names)
-        return address in (identity, _address(identity)) and is_chosen
+        return address in (identity, address_of(identity)) and is_chosen
 
     async def _others(self) -> list[IndexedSource]:
         """The index's sources that are not this project's."""
@@ -93,7 +93,7 @@ class Identities:
         return [
             one
             for one in known
-            if one.identity not in own and not addresses & {one.identity, _address(one.identity)}
+            if one.identity not in own and not addresses & {one.identity, address_of(one.identity)}
         ]
 
     async def _of_unnamed(self, source: Source, known: list[IndexedSource]) -> str:
@@ -118,7 +118,7 @@ class Identities:
         if indexed.identity.startswith(KNOWLEDGE) or not source.available:
             return False
         with suppress(StoreError):
-            same_tables = _tables(indexed.identity) == _tables(storable(source.reader.identity))
+            same_tables = tables_of(indexed.identity) == tables_of(storable(source.reader.identity))
             return same_tables and await self._has_conversations_of(indexed, source)
         return False
 
@@ -127,21 +127,13 @@ class Identities:
         return await has_same_conversations(source.reader, samples)
 
 
-def _address(identity: str) -> str:
-    return identity.rpartition("#")[0] or identity
-
-
 def _address_and_schemas(source: Source) -> list[str]:
     return storable(source.store.identity if source.store else "").split("?schema=")
 
 
-def _tables(identity: str) -> str:
-    return identity.removeprefix(_address(identity))
-
-
 def _has_left(indexed: IndexedSource) -> bool:
     """Whether it is a file or a folder that is no longer there."""
-    path = _address(indexed.identity).removeprefix(KNOWLEDGE)
+    path = address_of(indexed.identity).removeprefix(KNOWLEDGE)
     with suppress(OSError):  # Of a folder that we may not enter, nothing is known.
         return path.startswith("/") and not Path(path).exists()
     return False

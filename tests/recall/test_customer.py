@@ -109,6 +109,15 @@ async def test_another_projects_user_with_the_same_id_is_named_and_left(customer
     assert (await customer.texts("zqxwombat", WHO))[0] == SAID[0]
 
 
+async def test_a_conversation_whose_metadata_is_broken_is_theirs_too(world):
+    recall = await world.indexed(theirs(metadata='{"tenantId": "ac'), talk("x", "Nobody's.", user_id=None))
+    assert len((await recall.export(Scope(WHO))).chunks) == len(SAID)
+    await recall.erase(Scope(WHO))
+    await recall.update(full=True)
+    assert b"zqx" not in world.index_bytes()
+    assert [one.text for one in await world.chunks()] == ["Nobody's."]
+
+
 async def test_erasing_before_any_indexing_is_remembered(world):
     world.write(theirs())
     await (await world.open()).erase(Scope(WHO))

@@ -99,6 +99,7 @@ async def test_a_chosen_set_is_all_that_is_recalled_briefed_and_erased(world, sc
         briefing = await recall.briefing(scope)
         assert ([run.request for run in briefing.recent], briefing.team) == (["The code of globex."], [])
     await recall.erase(scope)
+    await acme.update(full=True)
     assert b"code of globex" not in world.index_bytes()
     assert [hit.text for hit in await acme.search("code", Scope("ana"))] == ["The code of acme."]
 

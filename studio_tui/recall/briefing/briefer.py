@@ -101,7 +101,7 @@ class Briefer:
             own = [one for one in candidates if self._is_users(self._source, one) and self._is_agents(one)]
             if len(own) > 1:
                 refs = ", ".join(one.ref for one in own)
-                raise StoreError(name, "several conversations match", f"Give a ref: {refs}.")
+                raise StoreError(name, f"several conversations match, with the refs {refs}", "Give one.")
             if own:
                 return own[0]
         if may_be_new:
@@ -110,7 +110,9 @@ class Briefer:
 
     def _split(self, history: FilteredHistory) -> tuple[list[Record], list[Record]]:
         """The messages beyond the short-term window, and those in it."""
-        records = [one for one in history.records if one.message and not one.message.is_summary]
+        records = [
+            one for one in history.records if one.message and not (one.message.is_summary or one.left_out)
+        ]
         start = window_start([one.message for one in records if one.message], self._features.window)
         return records[:start], records[start:]
 

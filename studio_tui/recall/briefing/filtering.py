@@ -43,8 +43,7 @@ class Hidden:
 def read_hidden(db: Db, identity: str, owner: Owner, history: History, masks: dict[int, Mask]) -> Hidden:
     """`masks` keeps those already read, by the scope that a conversation is indexed in."""
     one, indexed = history.conversation, sources.find(db, identity)
-    source = indexed.id if indexed else None
-    slot = documents.find_slot(db, source, one.ref)
+    slot = documents.find_slot(db, indexed.id, one.ref) if indexed else None
     # The scope is another owner's until a change of hands is indexed.
     scope = keys.scope_of_slot(slot or 0)
     if scope not in masks:
@@ -54,7 +53,7 @@ def read_hidden(db: Db, identity: str, owner: Owner, history: History, masks: di
     mask, summary = masks[scope], _stored_summary(history)
     return Hidden(
         mask,
-        erasures.find(db, source, owner, one.ref, storable(one.session_id), one.created_at),
+        erasures.find(db, identity, owner, one.ref, storable(one.session_id), one.created_at),
         bool(summary and slot and masking.is_tainted(db, slot, summary.through, mask)),
     )
 

@@ -71,7 +71,7 @@ def slots_named(db: Db, scope: int, name: str) -> list[int]:
     return [slot for (slot,) in db.execute(sql, (*keys.slots_of(scope), name))]
 
 
-def find_slot(db: Db, source: int | None, ref: str) -> int | None:
+def find_slot(db: Db, source: int, ref: str) -> int | None:
     row = db.execute("SELECT slot FROM documents WHERE source = ? AND ref = ?", (source, ref)).fetchone()
     return row[0] if row else None
 
@@ -142,7 +142,8 @@ def _follows(db: Db, source: int, document: Document) -> bool:
 def _drop_erased(db: Db, source: int, document: Document) -> bool:
     """Take out what was said before an erasure, and summaries of it. True if nothing at all is left."""
     owner = Owner(document.user, document.tenant)
-    erasure = erasures.find(db, source, owner, document.ref, document.session_id, document.created_at)
+    identity = sources.identity_of(db, source)
+    erasure = erasures.find(db, identity, owner, document.ref, document.session_id, document.created_at)
     if not erasure:
         return False
     document.chunks = [

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.owners import hashes_of
+from studio_tui.recall.index.sources import tables_of
 from studio_tui.recall.passages import digest_of
 from studio_tui.recall.scope import Owner
 
@@ -13,6 +14,8 @@ from studio_tui.recall.scope import Owner
 class End(NamedTuple):
     """How far a conversation had got when its user was erased."""
 
+    identity: str
+    user: str | None
     ref: str
     session: str
     started_at: str
@@ -35,13 +38,13 @@ class Erasure:
         return position <= self.last_position or bool(time and time <= self.until)
 
 
-def find(db: Db, source: int | None, owner: Owner, ref: str, session: str, started_at: str) -> Erasure | None:
+def find(db: Db, identity: str, owner: Owner, ref: str, session: str, started_at: str) -> Erasure | None:
     """None unless the conversation began before its user was erased."""
     rows = db.execute(
         """SELECT until, last_position FROM erased_conversations WHERE digest = ?1 AND ?2 <= until
-           UNION ALL SELECT until, -1 FROM erased_users
-           WHERE source = ?3 AND owner IN (?4, ?5) AND ?2 BETWEEN '0' AND until""",
-        (_digest(owner, ref, session), started_at, source, *hashes_of(owner)),
+           UNION ALL SELECT until, -1 FROM sources JOIN erased_users ON source = id
+           WHERE identity = ?3 AND owner IN (?4, ?5) AND ?2 BETWEEN '0' AND until""",
+        (_digest(identity, owner.user, ref, session), started_at, identity, *hashes_of(owner)),
     ).fetchall()
     return Erasure(max(row[0] for row in rows), max(row[1] for row in rows), started_at) if rows else None
 
@@ -57,14 +60,17 @@ def note_user(db: Db, sources: Iterable[int], owner: Owner, until: str) -> None:
     db.executemany("REPLACE INTO erased_users VALUES (?, ?, ?)", [(one, hashed, until) for one in sources])
 
 
-def note_conversations(db: Db, owner: Owner, ends: Iterable[End], until: str) -> None:
+def note_conversations(db: Db, ends: Iterable[End], until: str) -> None:
     """These hold in any copy of the store, and leave alone another store's user with the same id."""
     db.executemany(
         """INSERT INTO erased_conversations VALUES (?1, ?2, ?3) ON CONFLICT (digest)
            DO UPDATE SET until = max(until, ?2), last_position = max(last_position, ?3)""",
-        [(_digest(owner, one.ref, one.session), max(until, one.started_at), one.position) for one in ends],
+        [
+            (_digest(one.identity, one.user, one.ref, one.session), max(until, one.started_at), one.position)
+            for one in ends
+        ],
     )
 
 
-def _digest(owner: Owner, ref: str, session: str) -> int:
-    return digest_of(ascii((owner.user, ref, session)))
+def _digest(identity: str, user: str | None, ref: str, session: str) -> int:
+    return digest_of(ascii((tables_of(identity), user, ref, session)))

@@ -20,6 +20,19 @@ class IndexedSource(NamedTuple):
     used_at: str
 
 
+def address_of(identity: str) -> str:
+    """An identity is a store's address, `#`, and the name of its tables."""
+    return identity.rpartition("#")[0] or identity
+
+
+def tables_of(identity: str) -> str:
+    return identity.removeprefix(address_of(identity)).removeprefix("#")
+
+
+def identity_of(db: Db, source: int) -> str:
+    return str(db.execute("SELECT identity FROM sources WHERE id = ?", (source,)).fetchone()[0])
+
+
 def every(db: Db) -> list[IndexedSource]:
     used = "max(created_at, coalesce(indexed_at, ''), coalesce(recalled_at, ''))"
     rows = db.execute(f"SELECT id, identity, version, indexed_at, {used} FROM sources ORDER BY 5 DESC")
@@ -73,7 +86,7 @@ def add_scope(db: Db, source: int, owner: Owner) -> int:
     finding = "SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?"
     for (scope,) in db.execute(finding, (source, *owner)).fetchall():
         return int(scope)
-    (identity,) = db.execute("SELECT identity FROM sources WHERE id = ?", (source,)).fetchone()
+    identity = identity_of(db, source)
     hashes = owner_of(identity, *owner), wide_owner_of(identity, owner.user)
     added = db.execute("INSERT INTO scopes VALUES (NULL, ?, ?, ?, ?, ?)", (source, *owner, *hashes)).lastrowid
     keys.refuse_overflow(added or 0, keys.SCOPE_BITS, "users")
