@@ -12,6 +12,11 @@ PAINTED_AFTER = 0.025
 """Seconds of silence that end a key's paint. What a debounce loads later is not counted."""
 
 
+def is_usable(screen: str) -> bool:
+    """The conversations are listed and the newest is drawn. The users may still be being counted."""
+    return all(re.search(title, screen) for title in (r"Conversations \d", r"\d messages?"))
+
+
 def is_filled(screen: str) -> bool:
     """The rails have their counts and rows, and the conversation is drawn."""
     titles = (r"Users \d", r"Conversations \d", r"\d messages?", "All users")

@@ -54,9 +54,9 @@ async def tui(
         raise StoreError("tui", "the screen is drawn on standard error", "Do not redirect it.")
 
     # The database and the imports each take a tenth of a second, so they run side by side.
-    workspace.head_start.start(list_users, source, "", 0, PAGE - 1)
     if ref is None:
         workspace.head_start.start(list_conversations, source, Filter(user=user), 0, PAGE)
+    workspace.head_start.start(list_users, source, "", 0, PAGE - 1)
     await asyncio.to_thread(import_module, "studio_tui.ui.screens.memory")
     from studio_tui.ui.app import StudioApp
 

@@ -16,7 +16,15 @@ class HeadStart:
         self._started: list[tuple[object, asyncio.Task[Any]]] = []
 
     def start(self, read: Callable[[*Arguments], Coroutine[Any, Any, T]], *arguments: *Arguments) -> None:
-        task = asyncio.create_task(read(*arguments))
+        """Reads run in the order of these calls, so that the first does not share a core with the next."""
+        earlier = [task for _, task in self._started]
+
+        async def in_turn() -> T:
+            if earlier:
+                await asyncio.wait(earlier)
+            return await read(*arguments)
+
+        task = asyncio.create_task(in_turn())
         self._started.append(((read, arguments), task))
         task.add_done_callback(lambda done: done.cancelled() or done.exception())  # it may never be asked for
 
