@@ -124,7 +124,7 @@ def command(
 
 
 def print_json(body: Json, one_line: bool = False) -> None:
-    """ASCII only, so that it is safe on a terminal and in any locale."""
+    """Print JSON as ASCII, which is safe on a terminal and in any locale."""
     indent = 2 if sys.stdout.isatty() and not one_line else None
     try:
         text = json.dumps(body, indent=indent, allow_nan=False)
@@ -153,7 +153,7 @@ def _finish(work: Awaitable[int | None]) -> int:
     signalled: list[int] = []
 
     def stop_printing(number: int, _: object) -> None:
-        """Runs at once, where the loop would wait behind a write to a full pipe."""
+        """This handler runs at once, where the loop would wait behind a write to a full pipe."""
         signalled.append(number)
         _discard_output()
 

@@ -22,7 +22,7 @@ Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to the end o
 
 
 async def finished(invocation: Invocation, steps: AsyncGenerator[S]) -> S:
-    """Raises the reason if there is just one source, and it cannot be read."""
+    """The scan at its end. It raises the reason if the only source cannot be read."""
     async with aclosing(steps):
         async for scan in steps:
             if scan.is_done:
@@ -33,7 +33,7 @@ async def finished(invocation: Invocation, steps: AsyncGenerator[S]) -> S:
 
 
 def exit_status(scan: Scan) -> int:
-    """Names what was skipped."""
+    """The exit status of a scan, after a warning for each source that it skipped."""
     for source, error in scan.skipped:
         warn(f"skipped {source.ref}: {error}")
     return 2 if scan.skipped else 0

@@ -13,7 +13,7 @@ USUAL_STUDIOS = (".anvia-studio/*.sqlite", ".anvia/studio.sqlite")
 
 
 def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: bool = False) -> Setup:
-    """A configuration file that was only found, not asked for, adds no sources to `targets`."""
+    """The sources to open. A configuration file that was found, not asked for, adds none to `targets`."""
     if demo:
         import sample_data
 

@@ -239,6 +239,21 @@ async def test_an_idle_writer_in_exclusive_locking_mode_is_read(path, journal):
             assert (await (await reader_of(path)).page(limit=0)).total == CHATS + 1
 
 
+async def test_no_read_is_torn_beside_a_busy_writer_in_exclusive_locking_mode(path):
+    script = (
+        f"import sys; from tests.support.writer import *; db = connect(sys.argv[1]); {exclusive('DELETE')}\n"
+    )
+    script += "print(flush=True)\nfor n in range(300): append(db); time.sleep(0.03 * (n % 20 == 0))"
+    with subprocess.Popen([sys.executable, "-c", script, path], stdout=-1) as writer:
+        writer.stdout.readline()
+        reader, is_done = await reader_of(path), False
+        while not is_done:
+            is_done = writer.poll() is not None
+            (live,) = await reader.conversations([SESSION_ID])
+            assert live.metadata == {"messages": live.message_count}
+    assert (writer.returncode, live.message_count) == (0, 602)
+
+
 @pytest.mark.parametrize("journal", ["WAL", "MEMORY", "OFF"])
 async def test_exclusive_locking_mode_is_named_where_it_cannot_be_read(path, monkeypatch, journal):
     monkeypatch.setattr(lockfree, "LOCK_PATIENCE", 0.1)

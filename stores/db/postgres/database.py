@@ -70,7 +70,7 @@ class PostgresDatabase(Database):
             _batch.reset(before)
 
     async def spare_connections(self) -> int:
-        """Half of those that the server has free, as the agent may need more at any moment."""
+        """Half of the connections that are free, as the agent may need more at any moment."""
         spare = int((await self.fetch(Query(_FREE_CONNECTIONS)))[0][0]) // 2
         if (limit := self._settings.connection_limit) and self._pool:
             return min(spare, limit - self._pool.held)

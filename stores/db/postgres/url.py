@@ -134,7 +134,7 @@ class _Url:
         return found
 
     def _tls(self) -> ssl.SSLContext | None:
-        """Settles `sslmode`. A context is needed only for the system's roots, which asyncpg does not use."""
+        """Settle `sslmode`, and make a context if the system's roots are needed: asyncpg ignores them."""
         values = self._values
         if "sslidentity" in values:
             self._refuse("sslidentity (PKCS#12) is not supported", "Give PEM files as sslcert and sslkey.")
@@ -162,7 +162,7 @@ class _Url:
         return context
 
     def _mode(self) -> str:
-        """The strictest that any parameter asks for."""
+        """The strictest TLS mode that any parameter asks for."""
         values = self._values
         mode = values.get("sslmode", "verify-full" if self._names_roots else "prefer")
         if mode not in _MODES:

@@ -156,7 +156,7 @@ class SqliteFile:
 
     @contextmanager
     def shared_lock(self) -> Iterator[bool]:
-        """Holds a WAL reader's shared lock, which blocks no commit. False while a writer is closing.
+        """Hold a WAL reader's shared lock, which blocks no commit. It gives False if a writer has the file.
 
         A writer that closes meanwhile leaves its -wal in place. So a short visit cannot go unnoticed, and
         our own open never creates a -wal that would be ours.
@@ -186,12 +186,12 @@ class SqliteFile:
         return self.has_shm() or os.access(self.path.parent, os.W_OK)
 
     def is_ours(self) -> bool:
-        """A side file that SQLite makes for us gets the database's owner."""
+        """Whether a side file that SQLite makes for us would get the database's owner."""
         assert self._open
         return os.geteuid() in (0, os.fstat(self._open.fd).st_uid)
 
     def _is_locked(self, length: int) -> bool:
-        """Asks about other processes' locks, and takes none."""
+        """Whether another process has locked these bytes. Asking takes no lock."""
         descriptor = self._open
         assert descriptor
         try:
@@ -217,7 +217,7 @@ class SqliteFile:
         return is_at_rest and (journal.modified > state.modified or self._lock_holder_has_journal_open())
 
     def _lock_holder_has_journal_open(self) -> bool:
-        """False where that cannot be told: off Linux, and for another user's or container's process."""
+        """False if it cannot be told: off Linux, or for another user's or container's process."""
         assert self._open
         if sys.platform == "linux":
             with suppress(OSError):

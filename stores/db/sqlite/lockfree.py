@@ -1,6 +1,6 @@
 """Reads a SQLite file without any lock, because a reader's lock makes Anvia's commit fail.
 
-Each attempt runs on a fresh immutable connection, and counts only if the file stood still from before
+Each attempt runs on a fresh immutable connection, and counts only if the file did not change from before
 until after it. This is synchronous code for one thread: a busy writer leaves gaps of a millisecond,
 and hopping between threads would use them up.
 """
@@ -38,7 +38,7 @@ class Abandoned(Exception):
     """Nobody waits for this read any more."""
 
 
-def prepare(query: Query) -> str:
+def pragmas_for(query: Query) -> str:
     """Stored text is never sorted on disk. Ids are, beyond 12 MB: half a million of them took 160 MB."""
     if query.may_spill:
         return "PRAGMA temp_store = FILE; PRAGMA cache_size = -12000"
@@ -156,7 +156,7 @@ class LockFreeRead:
             return q.of(f"SELECT {names} FROM {table.sql} AS t WHERE {rowids_within('t', part, q)}")
 
         with closing(sqlite3.connect(":memory:")) as memory:
-            memory.executescript(prepare(query))
+            memory.executescript(pragmas_for(query))
             memory.execute(f"CREATE TABLE {table.sql} ({', '.join(map(quote, table.columns))})")
             insert = f"INSERT INTO {table.sql} ({names}) VALUES (?{', ?' * len(columns)})"
             for rows in self.parts(copy, rowid_range(self.one(extent_query(table)))):
@@ -165,15 +165,15 @@ class LockFreeRead:
             return memory.execute(query.sql, bindings(query)).fetchall()
 
     def _attempt(self, query: Query) -> list[Row] | None:
-        """The rows, or None if a write got in the way. An error counts only if the file stood still."""
-        before, journal = self._await_calm()
+        """The rows, or None if a write got in the way. An error counts only if the file did not change."""
+        before, journal = self._await_no_writer()
         try:
             rows = self._run(query, before)
         except (sqlite3.Error, MemoryError):
-            if self._stood_still(before, journal):
+            if self._is_unchanged(before, journal):
                 raise
             return None
-        if not self._stood_still(before, journal):
+        if not self._is_unchanged(before, journal):
             return None
         if before.is_cut_short:
             raise damaged(self._file, "its last page is incomplete")
@@ -189,7 +189,7 @@ class LockFreeRead:
             connection.text_factory = decode_text
             if state.needs_wal:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-            connection.executescript(prepare(query))
+            connection.executescript(pragmas_for(query))
             for name, function in query.functions.items():
                 connection.create_function(name, 1, function)
             return connection.execute(query.sql, bindings(query)).fetchall()
@@ -200,7 +200,7 @@ class LockFreeRead:
             self._has_turn = self._turn.acquire(timeout=0.05)
             self._patience.renew()
 
-    def _await_calm(self) -> tuple[FileState, Journal | None]:
+    def _await_no_writer(self) -> tuple[FileState, Journal | None]:
         file, start = self._file, time.monotonic()
         while not self._cancelled:
             state, journal = file.state(), file.journal()
@@ -218,7 +218,7 @@ class LockFreeRead:
                 time.sleep(min(0.02, waited / 20))
         raise Abandoned
 
-    def _stood_still(self, before: FileState, journal_before: Journal | None) -> bool:
+    def _is_unchanged(self, before: FileState, journal_before: Journal | None) -> bool:
         file, journal = self._file, self._file.journal()
         # Each journal has a random header. In exclusive locking mode nothing else may show a quick commit.
         headers = {one.header[12:16] for one in (journal_before, journal) if one and not one.is_ended}

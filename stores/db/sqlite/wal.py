@@ -8,7 +8,7 @@ import aiosqlite
 
 from stores.db.base import Query, Row
 from stores.db.sqlite.file import SqliteFile
-from stores.db.sqlite.lockfree import bindings, decode_text, prepare
+from stores.db.sqlite.lockfree import bindings, decode_text, pragmas_for
 from stores.errors import StoreError
 
 _CHUNK_ROWS = 64
@@ -32,7 +32,7 @@ async def read_wal(file: SqliteFile, query: Query) -> list[Row]:
         async with aiosqlite.Connection(connect, _CHUNK_ROWS) as connection:
             try:
                 connection.text_factory = decode_text
-                await connection.executescript(prepare(query))
+                await connection.executescript(pragmas_for(query))
                 for name, function in query.functions.items():
                     await connection.create_function(name, 1, function)
                 return list(await connection.execute_fetchall(query.sql, bindings(query)))

@@ -29,7 +29,7 @@ _WHERE_TO_LOOK = {
 
 
 def studios_of(workspace: Workspace, source_ref: str | None = None) -> list[StudioRecords]:
-    """All of them, or those in the same database as a source. Raises the reason if there is none."""
+    """Every Studio store, or those in a source's database. It raises the reason if there is none."""
     readers, subject = workspace.studios, ", ".join(dict.fromkeys(one.target for one in workspace.sources))
     if source_ref:
         source = workspace.source(source_ref)
@@ -67,7 +67,7 @@ class Listing(Generic[T]):
 
     async def page(self, offset: int = 0, limit: int | None = None) -> Page[tuple[StudioRecords, T]]:
         stop = None if limit is None else offset + limit
-        total = await self._reach(stop)
+        total = await self._read_order(stop)
         wanted = self._order[offset:stop]
         loaded = await asyncio.gather(
             *(
@@ -82,14 +82,14 @@ class Listing(Generic[T]):
         rowids = await self._rowids(studio, record_id)
         identities = [one.reader.identity for one in self._studios]
         for stop in (1, None) if rowids else ():
-            await self._reach(stop)
+            await self._read_order(stop)
             for index, (key, owner) in enumerate(self._order):
                 if key.rowid in rowids and identities[owner] == studio.reader.identity:
                     return index
         return None
 
-    async def _reach(self, stop: int | None) -> int:
-        """Know the order up to `stop`, and return the total."""
+    async def _read_order(self, stop: int | None) -> int:
+        """Read the list's order up to `stop`, and return the total."""
         async with self._reading:
             total = self._total
             if total is None or len(self._order) < min(total, total if stop is None else stop):
@@ -104,7 +104,7 @@ class Listing(Generic[T]):
 async def look_up(
     studios: Studios, noun: str, name: str, names: Callable[[StudioRecords], Awaitable[list[str]]]
 ) -> tuple[StudioRecords, str]:
-    """The one with this id, or else the only one whose id starts so."""
+    """The store and id of the record with this id, or else of the only one whose id starts so."""
     found = await asyncio.gather(*map(names, studios))
     candidates = [(studio, one) for studio, some in zip(studios, found, strict=True) for one in some]
     candidates = [pair for pair in candidates if pair[1] == name] or candidates

@@ -38,7 +38,7 @@ def pipeline_body(pipeline: Pipeline) -> Json:
 
 
 async def all_pipelines(studios: Studios) -> list[Pipeline]:
-    """The one that ran last comes first. One id in several stores is one pipeline."""
+    """The pipelines, the last to run first. One id in several stores is one pipeline."""
     found = chain.from_iterable(await asyncio.gather(*(studio.pipelines() for studio in studios)))
     merged: dict[str, Pipeline] = {}
     for one in sorted(found, key=lambda one: one.last_run_at or "", reverse=True):
@@ -86,7 +86,7 @@ async def open_run(studio: StudioRecords, pipeline_id: str, run_id: str) -> Open
 
 
 def stages_of(logs: Sequence[Log], run: PipelineRun) -> list[WaterfallRow]:
-    """In the order they started, each followed by the stages inside it."""
+    """A run's stages in the order they started, each followed by the stages inside it."""
     stages: list[tuple[tuple[int, ...], Json]] = []
     places: dict[tuple[str, ...], tuple[int, ...]] = {}
     running: dict[tuple[str, ...], Json] = {}

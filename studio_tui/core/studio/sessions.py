@@ -22,11 +22,11 @@ class Session:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Each run's, from 1."""
+        """Each run's number, from 1, by its id."""
         return {run.id: number for number, run in enumerate(self.runs, 1)}
 
     def transcript(self) -> list[object]:
-        """Studio's entries. Ours are `runId`, and the `outcome` of what 1.0 leaves pending."""
+        """The entries of every run. We add `runId`, and the `outcome` of what 1.0 leaves pending."""
         entries = [(run, entry) for run in self.runs for entry in run.entries]
         return [
             self.interactions.corrected(entry) | present(entryId=number, runId=run.id or None)
@@ -79,7 +79,7 @@ def session_listing(studios: Studios, where: Filter = EVERYTHING) -> Listing[Con
 
 
 async def session_counts(studios: Studios) -> dict[str, int]:
-    """By agent, in alphabetical order."""
+    """The number of sessions of each agent, in alphabetical order."""
     counts: Counter[str] = Counter()
     for some in await asyncio.gather(*(studio.agents() for studio in studios)):
         counts.update(some)

@@ -58,7 +58,7 @@ class OpenTrace:
     spans: list[WaterfallRow]
 
     def usage(self, sub_agents: bool) -> TraceUsage:
-        """Studio's own figure leaves sub-agents out; where it is stored, it stands for the rest."""
+        """The trace's tokens. Studio's own figure, where stored, stands for all but the sub-agents."""
         usage, stored = TraceUsage(), valid_usage(self.trace.fields.get("usage"))
         generations = [span for span in self.spans if span.row.text("kind") == "generation"]
         for span in generations:
@@ -80,7 +80,7 @@ def valid_usage(value: Any) -> Json | None:
 
 
 def trace_listing(studios: Studios, where: TraceFilter = ALL_TRACES, *, full: bool = False) -> Listing[Trace]:
-    """Without `full`, only what a row shows is read."""
+    """The traces that match. Without `full`, only what a row shows is read."""
     return Listing(
         studios,
         lambda studio, limit: studio.trace_keys(where, limit),
@@ -101,8 +101,8 @@ async def open_trace(studio: StudioRecords, trace_id: str) -> OpenTrace:
 
 
 def observation_tree(observations: Sequence[Any], started_at: str) -> list[WaterfallRow]:
-    """Parents before their children, by start. One whose parent is missing, or is its child, is a root."""
-    rows = _without_twins([_observation(one) for one in observations])
+    """The observations by start, parents first. One whose parent is missing, or is its child, is a root."""
+    rows = _without_duplicates([_observation(one) for one in observations])
     starts = [elapsed_ms(started_at, row.text("startedAt")) for row in rows]
     order = sorted(range(len(rows)), key=lambda index: (starts[index] is None, starts[index] or 0))
     by_id = {row.text("id"): index for index, row in enumerate(rows) if row.text("id")}
@@ -127,7 +127,7 @@ def _observation(stored: Any) -> Stored:
     return Stored({"name": "invalid observation", "stored": stored}, {"stored": "not an object"})
 
 
-def _without_twins(rows: list[Stored]) -> list[Stored]:
+def _without_duplicates(rows: list[Stored]) -> list[Stored]:
     """0.x records a tool that threw twice: as an error, and then as a success."""
 
     def call(row: Stored) -> object:
@@ -137,8 +137,8 @@ def _without_twins(rows: list[Stored]) -> list[Stored]:
     failed = {call(row): row for row in rows if row.status == "error" and row.text("kind") == "tool"}
     kept = []
     for row in rows:
-        if row.status == "success" and (twin := failed.pop(call(row), None)):
-            twin.fields = row.fields | twin.fields
+        if row.status == "success" and (duplicate := failed.pop(call(row), None)):
+            duplicate.fields = row.fields | duplicate.fields
         else:
             kept.append(row)
     return kept

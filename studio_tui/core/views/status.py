@@ -73,7 +73,7 @@ class Status:
 
 
 async def read_status(workspace: Workspace, source_ref: str | None = None) -> Status:
-    """What is unknown is left out, never given as zero or false."""
+    """The project's status. What is unknown is left out, never given as zero or false."""
     setup = workspace.setup
     sources, looked_at, named = await asyncio.gather(
         asyncio.gather(*map(_source_status, workspace.covered(source_ref))),
