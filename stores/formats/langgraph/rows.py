@@ -10,6 +10,8 @@ from stores.formats.langgraph.values import Cell, unpack
 MESSAGES = "messages"
 SUMMARY_EVENT = "_summarization_event"
 INTERRUPT = "__interrupt__"
+DELTA_COUNTERS = "counters_since_delta_snapshot"
+"""In a checkpoint's metadata: the delta channels that have no snapshot in it."""
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ from stores.formats.langchain.shapes import object_at, shape_or_none
 from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.reducer import Update, as_list, id_of, reduce
 from stores.formats.langgraph.rows import (
+    DELTA_COUNTERS,
     INTERRUPT,
     MESSAGES,
     SUMMARY_EVENT,
@@ -148,7 +149,7 @@ def _channel_of_messages(channels: Channels, head: CheckpointRow) -> str:
         return max(lists, key=lambda name: lists[name])
     # A delta channel has no value to judge by.
     metadata = jsontext.loads_or_text(head.metadata or "")
-    deltas = object_at(metadata, "counters_since_delta_snapshot") if isinstance(metadata, dict) else {}
+    deltas = object_at(metadata, DELTA_COUNTERS) if isinstance(metadata, dict) else {}
     return next((name for name in deltas if "message" in name or "history" in name), MESSAGES)
 
 

@@ -12,7 +12,7 @@ from stores.formats.langchain.shapes import shape_of
 from stores.formats.langgraph.languages import CLASSES, JavaScript, Language, Python
 from stores.formats.langgraph.records import record_of
 from stores.formats.langgraph.reducer import reduce, update_of
-from stores.formats.langgraph.rows import INTERRUPT
+from stores.formats.langgraph.rows import DELTA_COUNTERS, INTERRUPT
 from stores.models.base import present
 from stores.models.memory import History
 from stores.sql.scripts import comment
@@ -73,14 +73,19 @@ class LangGraphWriteBack(WriteBack):
 
 
 def _language_of(history: History) -> Language:
-    """The standard reducer gives every message an id. Another would not understand a removal."""
-    stored = [record.message.stored for record in history.records if record.message and record.key]
-    if len(stored) < len(history.records) or len({record.key for record in history.records}) < len(stored):
-        raise CannotRepair(
-            "Its messages lack ids of their own, so the graph's reducer is not the standard one."
-        )
-    is_js = any(type(one.get("id")) is list and one["id"][0] == "langchain_core" for one in stored)
-    return JavaScript() if is_js else Python()
+    """The standard reducer gives every message an id, and another would not understand a removal.
+
+    A delta channel stores messages as they were written, before any reducer has seen them.
+    """
+    ids = [record.key for record in history.records if record.key]
+    is_delta = DELTA_COUNTERS in history.conversation.metadata
+    if len(set(ids)) < (len(ids) if is_delta else len(history.records)):
+        raise CannotRepair("Its messages lack ids of their own, so its reducer is not the standard one.")
+    for record in history.records:
+        match record.message and record.message.stored:
+            case {"lc": 1, "id": ["langchain_core", *_]}:
+                return JavaScript()
+    return Python()
 
 
 def _items(language: Language, change: Change) -> list[str]:
