@@ -33,7 +33,7 @@ class _Dating:
     def __init__(self, state: State) -> None:
         self._state = state
         self._shapes = [shape_or_none(message) for message in state.messages]
-        self._unread = bisect_left(state.thread.checkpoint_ids, state.span.first)
+        self._unread = bisect_left(state.thread.checkpoint_ids, state.writes_from)
         """How many of the thread's first checkpoints have not had their writes read."""
         self._length = _CHECKPOINTS_A_MESSAGE * (len(state.messages) + 1)
         self._by_id: dict[str, str] = {}

@@ -6,7 +6,7 @@ from typing import Any
 from stores.db.base import Database, Table
 from stores.formats.base import Format
 from stores.formats.langchain.messages import decode_generation, decode_message
-from stores.formats.langgraph.tables import BLOB_KEYS, CHECKPOINT_KEYS, STORE_KEYS, WRITE_KEYS, find_tables
+from stores.formats.langgraph.tables import BLOB_KEYS, CHECKPOINT_KEYS, JS_STORE_KEYS, STORE_KEYS, WRITE_KEYS, find_tables
 from stores.formats.langgraph.values import PLACEHOLDER
 from stores.models.generation import Generation
 from stores.models.memory import Checkpoint
@@ -17,7 +17,7 @@ from stores.reader import MemoryReader
 class LangGraphFormat(Format):
     name = "langgraph"
     title = "LangGraph"
-    marks = (CHECKPOINT_KEYS, WRITE_KEYS, BLOB_KEYS, STORE_KEYS)
+    marks = (CHECKPOINT_KEYS, WRITE_KEYS, BLOB_KEYS, STORE_KEYS, JS_STORE_KEYS)
     usual_files = ("checkpoints.sqlite", "checkpoints.db", "checkpoint.sqlite", "checkpoint.db")
     keeps_memories = True
     context_note = "The system prompt is not stored, and middleware may change a request without a trace."
@@ -28,7 +28,7 @@ class LangGraphFormat(Format):
         if found := find_tables(tables, needs_blobs=db.kind == "postgres"):
             return [LangGraphReader(db, self, one) for one in found]
         # An application's own table may well have these columns, so without checkpoints the name counts too.
-        stores = [table for table in tables if table.has(STORE_KEYS) and table.name == "store"]
+        stores = [table for table in tables if table.name == "store" and "key" in table.keys]
         return [StoreOnlyReader(db, self, store) for store in stores]
 
     def decode(self, stored: Any) -> Message:

@@ -73,9 +73,11 @@ def apply(graph, as_node=None):
         if not found or found["configurable"].get("checkpoint_id") != read["checkpoint_id"]:
             raise RuntimeError(f"Nothing was changed: {{read['thread_id']!r}} has moved on.")
         old = graph.get_state({{"configurable": read}}).values[channel]
-        updates.append((config, {{channel: [RemoveMessage(id=REMOVE_ALL_MESSAGES), *edit(old)]}}))
-    for config, values in updates:
-        graph.update_state(config, values, as_node=as_node)
+        updates.append((config, channel, edit(old)))
+    for config, channel, new in updates:
+        graph.update_state(config, {{channel: [RemoveMessage(id=REMOVE_ALL_MESSAGES), *new]}}, as_node)
+        if [m.type for m in graph.get_state(config).values[channel]] != [m.type for m in new]:
+            raise RuntimeError(f"The graph's reducer did not replace the messages of {{config}}.")
     return len(updates)
 """
 
@@ -123,10 +125,16 @@ export async function apply(graph, asNode) {{
       throw new Error(`Nothing was changed: ${{JSON.stringify(read.thread_id)}} has moved on.`);
     }}
     const old = (await graph.getState({{ configurable: read }})).values[channel];
-    const messages = [new RemoveMessage({{ id: REMOVE_ALL_MESSAGES }}), ...edit(old)];
-    updates.push([{{ configurable }}, {{ [channel]: messages }}]);
+    updates.push([{{ configurable }}, channel, edit(old)]);
   }}
-  for (const [config, values] of updates) await graph.updateState(config, values, asNode);
+  const types = (messages) => messages.map((message) => message.getType()).join();
+  for (const [config, channel, messages] of updates) {{
+    const written = [new RemoveMessage({{ id: REMOVE_ALL_MESSAGES }}), ...messages];
+    await graph.updateState(config, {{ [channel]: written }}, asNode);
+    if (types((await graph.getState(config)).values[channel]) !== types(messages)) {{
+      throw new Error(`The graph's reducer did not replace the messages of ${{JSON.stringify(config)}}.`);
+    }}
+  }}
   return updates.length;
 }}
 """

@@ -14,19 +14,20 @@ async def read_memories(
     db: Database, table: Table, known_users: Collection[str], user: str | None
 ) -> list[LongTermMemory]:
     """A namespace that names no known user may yet be somebody's, so it is never shown as another's."""
+    column, separator = ("prefix", ".") if "prefix" in table.keys else ("namespace_path", ":")  # Python, JS
 
     def query(part: range) -> Query:
         q = Query()
         size = db.byte_length("t.value")
-        named = "TRUE" if user is None else db.contains("t.prefix", user, q)
+        named = "TRUE" if user is None else db.contains(f"t.{column}", user, q)
         return q.of(f"""
-            SELECT t.prefix, t.key, t.updated_at, {size},
+            SELECT t.{column}, t.key, t.updated_at, {size},
                    CASE WHEN {size} <= {jsontext.MAX_BYTES} THEN {as_text("t.value")} END
             FROM {table.sql} AS t WHERE {db.within("t", part, q)} AND {named}""")
 
     memories = []
     for prefix, key, updated_at, size, text in await db.scan(table, query):
-        labels = str(prefix).split(".")
+        labels = str(prefix).split(separator)
         if user is None or user in labels:
             owner = user or next((label for label in labels if label in known_users), None)
             value = jsontext.loads_or_text(text) if text is not None else {PLACEHOLDER: not_loaded(size or 0)}

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from stores.decoder import Decoder
 from stores.formats.langgraph.ids import is_next_step, time_of
@@ -12,7 +12,7 @@ from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.records import record_of
 from stores.formats.langgraph.reducer import as_list, id_of
 from stores.formats.langgraph.rows import Span, Thread, whole
-from stores.formats.langgraph.state import Channels, State, read_states
+from stores.formats.langgraph.state import Channels, State
 from stores.formats.langgraph.values import Unread
 from stores.models.memory import Record
 from stores.models.past import Branch, OtherUsage, Past
@@ -32,14 +32,22 @@ class Sighting:
     """A write added it. Else it was met in a whole list, and may be older."""
 
 
-async def read_pasts(queries: Queries, format: Decoder, refs: Sequence[str]) -> dict[str, Past]:
-    states = await read_states(queries, await queries.threads(refs, with_subgraphs=True))
+class ThreadPast(NamedTuple):
+    past: Past
+    first_saved: dict[str | None, str]
+    """By its id, the first checkpoint that held each message, even if no write accounts for it."""
+
+
+async def read_pasts(queries: Queries, format: Decoder, states: Sequence[State]) -> dict[str, ThreadPast]:
+    """By ref. The states are those of every namespace of some threads, and are given all their writes."""
     sightings: dict[str, list[Sighting]] = defaultdict(list)
     removed_ids: dict[str, set[str | None]] = defaultdict(set)
-    writes = await queries.writes([whole(state.thread, state.channel) for state in states])
-    for state in states:
+    spans = [whole(state.thread, state.channel) for state in states]
+    writes = await queries.writes(spans)
+    for state, span in zip(states, spans, strict=True):
         thread = state.thread
-        for write in (write for write in writes[thread] if write.channel == state.channel):
+        state.take_writes(span, writes[thread])
+        for write in state.writes:
             items, shapes, clears_first = write.update
             for item, shape in zip(items, shapes, strict=True):
                 message_id = shape.id if shape else None
@@ -102,12 +110,18 @@ class _Sorter:
         self._removed_ids = removed_ids
         self._records: dict[Sighting, Record] = {}
 
-    def past(self, sightings: list[Sighting]) -> Past:
+    def past(self, sightings: list[Sighting]) -> ThreadPast:
         sightings = [one for one in sightings if not isinstance(one.message, Unread)]
         sightings.sort(key=lambda one: one.checkpoint_id)
+        own = (one for one in reversed(sightings) if one.id and not one.thread.namespace)
+        first_saved = {one.id: one.checkpoint_id for one in own}
+        branches = self._branches(sightings)
+        return ThreadPast(Past(branches, self._other_usage(branches)), first_saved)
+
+    def _branches(self, sightings: list[Sighting]) -> list[Branch]:
         left = self._left_behind(sightings)
         if not left:
-            return Past()
+            return []
         summaries = [one for one in sightings if not one.is_added and self._is_summary(one)]
         last_summary = summaries[-1].checkpoint_id if summaries else ""
         branches: dict[tuple[str, object], Branch] = {}
@@ -122,7 +136,7 @@ class _Sorter:
             if one.id in self._positions and one.id not in reached and not one.thread.namespace:
                 reached.add(one.id)
                 after = self._positions[one.id]
-        return Past(list(branches.values()), self._other_usage(list(branches.values())))
+        return list(branches.values())
 
     def _left_behind(self, sightings: list[Sighting]) -> set[Sighting]:
         """The first sighting of each message, or version of one, that is not current."""

@@ -12,6 +12,7 @@ from stores.editing import WriteBack
 from stores.formats.langgraph.dating import read_times
 from stores.formats.langgraph.ids import time_of
 from stores.formats.langgraph.memories import read_memories
+from stores.formats.langgraph.past import ThreadPast, read_pasts
 from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.records import checkpoint_of, conversation_of, failure_of, records_of
 from stores.formats.langgraph.state import State, read_states
@@ -106,12 +107,16 @@ class LangGraphReader(EntryReader):
             yield [one async for history in self._histories(states) for one in candidates_of(history)]
 
     async def pasts(self, refs: Sequence[str]) -> dict[str, Past]:
-        from stores.formats.langgraph.past import read_pasts
+        return {ref: one.past async for _, found in self._pasts(refs) for ref, one in found.items()}
 
-        found = {}
-        for some in self._batches(refs):
-            found.update(await read_pasts(self.queries, self.format, some))
-        return found
+    async def stream_with_past(self, refs: Sequence[str], *, media: bool = True) -> AsyncIterator[History]:
+        """The past also dates the messages of runs that saved only their end, so usage gets the right day."""
+        async for states, found in self._pasts(refs):
+            async for history in self._histories([state for state in states if not state.thread.namespace]):
+                history.past, first_saved = found[history.conversation.ref]
+                for record in history.records:
+                    record.created_at = record.created_at or time_of(first_saved.get(record.key, "")) or None
+                yield history
 
     async def memories(self, user: str | None = None) -> list[LongTermMemory]:
         if self.tables.store is None:
@@ -151,6 +156,11 @@ class LangGraphReader(EntryReader):
     async def _states(self, refs: Sequence[str]) -> AsyncIterator[list[State]]:
         for some in self._batches(refs):
             yield await read_states(self.queries, await self.queries.threads(some))
+
+    async def _pasts(self, refs: Sequence[str]) -> AsyncIterator[tuple[list[State], dict[str, ThreadPast]]]:
+        for some in self._batches(refs):
+            states = await read_states(self.queries, await self.queries.threads(some, with_subgraphs=True))
+            yield states, await read_pasts(self.queries, self.format, states)
 
     def _batches(self, refs: Sequence[str]) -> Iterator[Sequence[str]]:
         """No index tells a thread's size, so each batch is sized by how much the one before it read."""

@@ -62,7 +62,12 @@ class State:
     chain: list[str] = field(default_factory=list)
     """The ids of the checkpoints from the head back to the one that holds the messages."""
     writes: list[Write] = field(default_factory=list)
-    """All to the channel that have been read: those from `span.first` on."""
+    writes_from: str = ""
+    """`writes` has all those to the channel, from the checkpoint with this id on."""
+
+    def take_writes(self, span: Span, writes: list[Write]) -> None:
+        self.writes = [write for write in writes if write.channel == self.channel]
+        self.writes_from = span.first
 
     @property
     def span(self) -> Span:
@@ -119,7 +124,7 @@ def _walk_back(state: State, wanted: str, rows: dict[str, CheckpointRow]) -> str
 
 
 def _apply(state: State, writes: list[Write]) -> None:
-    state.writes = [write for write in writes if write.channel == state.channel]
+    state.take_writes(state.span, writes)
     for write in writes:
         if write.channel == INTERRUPT and write.checkpoint_id == state.head.id:
             state.interrupts += as_list(unpack(write.cell))

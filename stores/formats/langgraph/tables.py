@@ -10,7 +10,8 @@ _CHECKPOINT = {"threadid", "checkpointns", "checkpointid"}
 CHECKPOINT_KEYS = _CHECKPOINT | {"parentcheckpointid", "type", "checkpoint", "metadata"}
 WRITE_KEYS = _CHECKPOINT | {"taskid", "idx", "channel", "type"}
 BLOB_KEYS = {"threadid", "checkpointns", "channel", "version", "type", "blob"}
-STORE_KEYS = {"prefix", "key", "value", "createdat", "updatedat"}
+_ITEM = {"key", "value", "createdat", "updatedat"}
+STORE_KEYS, JS_STORE_KEYS = _ITEM | {"prefix"}, _ITEM | {"namespacepath"}
 _USUAL_NAME = re.compile(r"(checkpoint_)?(writes|blobs)|store")
 
 
@@ -39,6 +40,6 @@ def find_tables(tables: Sequence[Table], needs_blobs: bool) -> list[Tables]:
     for writes in (table for table in tables if table.has(WRITE_KEYS)):
         checkpoints, blobs = closest(writes, CHECKPOINT_KEYS), closest(writes, BLOB_KEYS)
         if checkpoints and closest(checkpoints, WRITE_KEYS) is writes and (blobs or not needs_blobs):
-            store = closest(writes, STORE_KEYS)
+            store = closest(writes, STORE_KEYS) or closest(writes, JS_STORE_KEYS)
             found.append(Tables(checkpoints, writes, blobs if needs_blobs else None, store))
     return found

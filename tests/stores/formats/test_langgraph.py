@@ -182,10 +182,11 @@ async def test_steps_that_were_not_saved_leave_no_writes(store):
     thread = ThreadWriter(SAVERS[store.framework.name], "t", None, START)
     first, second = ai("1", "One", tokens=(1, 1)), ai("2", "Two", tokens=(10, 1))
     for messages in ([first], [first, second], [second]):
+        thread.now += timedelta(days=1)
         thread.head = thread.head._replace(step=thread.head.step + 3)
         thread.save([thread.saver.wrapped(message) for message in messages])
     history = await read(store, thread)
-    assert [record.created_at for record in history.records] == [None]
+    assert [record.created_at for record in history.records] == ["2026-12-03T09:00:00.000Z"]
     assert branches(history) == [("removed", None, ["One"])]
     assert await spent(store) == 11
 
@@ -275,3 +276,12 @@ async def test_a_damaged_or_oversized_checkpoint_marks_only_its_thread(store, th
     assert len((await read(store, other)).records) == 2
     monkeypatch.setattr("stores.jsontext.MAX_BYTES", 5000)
     assert (await read(store, other)).records[0].unloaded_size > 5000
+
+
+@on(["langgraph-js-postgres"])
+async def test_the_js_store_joins_a_namespace_with_colons(store, thread):
+    thread.remember("memories:ada@example.com", "k", {"text": "Zürich"})
+    await read(store, thread)
+    store.sql("ALTER TABLE store RENAME COLUMN prefix TO namespace_path")
+    (memory,) = answer("memories", "--user", "ada@example.com", "--db", store.target)["memories"]
+    assert memory["value"] == {"text": "Zürich"}
