@@ -26,7 +26,7 @@ WORDS = "order parcel refund kettle invoice address delivery coffee grinder rece
 def run(bench: Bench) -> Iterator[Result]:
     for name in TIMED:
         store = bench.cached(f"{name}.sqlite", partial(_write, FRAMEWORKS[name]))
-        anvia, ours = _launch_ms(bench.store("large"), store)
+        anvia, ours = launch_ms(bench.store("large"), store)
         yield Result(f"{name}: launch", ours, baseline=anvia, baseline_name="on Anvia's store", target=1.5)
         with opened(str(store)) as terminal:
             press(terminal, "j" * 30 + "l2341")
@@ -43,7 +43,7 @@ def run(bench: Bench) -> Iterator[Result]:
             )
 
 
-def _launch_ms(*stores: Path) -> list[float]:
+def launch_ms(*stores: Path) -> list[float]:
     times: list[list[float]] = [[] for _ in stores]
     for _ in range(1 + LAUNCHES):
         for store, taken in zip(stores, times, strict=True):
@@ -64,12 +64,12 @@ def _decode_all(store: Path) -> None:
 
 
 def _write(framework: Framework, path: Path) -> None:
-    store, chats = FrameworkStore(framework, path).create(), _chats()
+    store, left = FrameworkStore(framework, path).create(), chats()
     for _ in range(CONVERSATIONS // 1000):
-        store.add(islice(chats, 1000))
+        store.add(islice(left, 1000))
 
 
-def _chats() -> Iterator[Chat]:
+def chats() -> Iterator[Chat]:
     random = Random(1)
 
     def said(words: int) -> str:

@@ -178,6 +178,7 @@ class ThreadWriter:
         versions = dict.fromkeys(["__start__", *values, *([self.channel] if step >= 0 else [])], version)
         checkpoint_id = self._next_id(step)
         checkpoint = {"v": 4, "ts": self.now.isoformat(), "id": checkpoint_id, "channel_versions": versions}
+        checkpoint["versions_seen"] = {}
         key = self.id, self.namespace
         cells: tuple[Any, ...]
         if saver.is_postgres:

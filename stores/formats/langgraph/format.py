@@ -6,7 +6,14 @@ from typing import Any
 from stores.db.base import Database, Table
 from stores.formats.base import Format
 from stores.formats.langchain.messages import decode_generation, decode_message
-from stores.formats.langgraph.tables import BLOB_KEYS, CHECKPOINT_KEYS, JS_STORE_KEYS, STORE_KEYS, WRITE_KEYS, find_tables
+from stores.formats.langgraph.tables import (
+    BLOB_KEYS,
+    CHECKPOINT_KEYS,
+    JS_STORE_KEYS,
+    STORE_KEYS,
+    WRITE_KEYS,
+    find_tables,
+)
 from stores.formats.langgraph.values import PLACEHOLDER
 from stores.models.generation import Generation
 from stores.models.memory import Checkpoint

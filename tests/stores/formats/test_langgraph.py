@@ -81,7 +81,7 @@ async def test_the_newest_fork_is_current_and_the_other_was_paid_for(store, thre
     assert branches(history) == [("abandoned fork", 1, ["red?", "red!"])]
     assert await spent(store) == 210
     async with opened(store.target) as workspace:
-        totals = (await read_ledger(workspace.source(), "t")).totals.body()
+        totals = (await read_ledger(workspace.source(), "t", workspace.prices)).totals.body()
     assert (totals["inputTokens"], totals["leftBehind"]["inputTokens"]) == (110, 100)
 
 
