@@ -37,6 +37,8 @@ class Passage(NamedTuple):
 
 def passages_of(text: str, origin: str, secrets: Sequence[Found] = ()) -> list[Passage]:
     """`origin` is from `origin_of`. `secrets` are the parts of the text to mask."""
+    if len(text) <= PASSAGE_CHARS and not secrets:  # Nearly every message is, and indexing has millions.
+        return [Passage(digest_of(origin + text.strip()), text)]
     return [
         Passage(digest_of(origin + text[part.start : part.stop].strip()), _masked(text, part, secrets))
         for part in _split(text)

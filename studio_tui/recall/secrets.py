@@ -29,7 +29,7 @@ class Secrets:
 
     def find(self, text: str) -> list[Found]:
         """In a text that was learnt."""
-        if text in self._by_text or self._echoes.may_be_in(text):
+        if self._by_text and (text in self._by_text or self._echoes.may_be_in(text)):
             own = self._by_text.get(text, set())
             return find_secrets(text, lambda rest: [*self._echoes.find(rest), *_as_words(own, rest)])
         return []
