@@ -25,8 +25,8 @@ MAX_QUERY_CHARS = 10_000
 
 
 @dataclass
-class Question:
-    """One query, for one scope. On a full disk it is answered from what is indexed."""
+class Answerer:
+    """Answers a query for one scope. On a full disk it answers from what is indexed."""
 
     workspace: Workspace
     index: Index

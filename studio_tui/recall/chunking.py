@@ -63,7 +63,7 @@ class Indexed(NamedTuple):
     ending: str
 
 
-class _Statement(NamedTuple):
+class _MessageText(NamedTuple):
     record: Record
     role: str
     message: Message
@@ -124,21 +124,21 @@ def role_of(message: Message) -> str:
 
 def _document(history: History, ownership: Ownership) -> Document:
     conversation, checkpoint = history.conversation, history.checkpoint
-    statements: list[_Statement] = []
+    texts: list[_MessageText] = []
     compacted_below = 0
     for record in history.records:
         if (message := record.message) and (role := role_of(message)) != "system":
-            statements.append(_Statement(record, role, message, memorable_text(message)))
+            texts.append(_MessageText(record, role, message, memorable_text(message)))
             if message.is_summary:
                 # It takes the place of the last row that it replaces, unless the store numbers rows anew.
                 compacted_below = record.position + 1 if record.position else message.compacted_count or 0
         if checkpoint and (summary := checkpoint.summary) and not checkpoint.problem([record.position]):
-            statements.append(_Statement(record, "summary", summary, memorable_text(summary)))
+            texts.append(_MessageText(record, "summary", summary, memorable_text(summary)))
     secrets = Secrets()
-    for one in statements:
+    for one in texts:
         secrets.learn(one.text, one.message)
     chunks: list[NewChunk] = []
-    for record, role, _, text in statements:
+    for record, role, _, text in texts:
         time = record.created_at or conversation.created_at
         origin = origin_of(conversation.ref, role, time)
         chunks += chunks_of(text, record.position, role, time, origin, secrets)

@@ -12,14 +12,14 @@ from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import activity, knowledge, pruning
 from studio_tui.recall.activity import Activity
-from studio_tui.recall.answering import Question, embed
+from studio_tui.recall.answering import Answerer, embed
 from studio_tui.recall.briefing.briefer import Briefer
 from studio_tui.recall.briefing.model import Briefing
 from studio_tui.recall.briefing.summarizer import Summarizer
 from studio_tui.recall.customer import Customer, UserData
 from studio_tui.recall.identities import Identities
 from studio_tui.recall.index import catalog, sources
-from studio_tui.recall.index.catalog import Chunk, Holder, Selection
+from studio_tui.recall.index.catalog import Chunk, Selection, UserChunks
 from studio_tui.recall.index.file import Index, default_path
 from studio_tui.recall.indexing import Progress
 from studio_tui.recall.pruning import Forgetting
@@ -116,8 +116,8 @@ class Recall:
         source = source_for(self.workspace, scope.agent, scope.source)
         identity = await self.identities.of(source)
         await self.open()
-        question = Question(self.workspace, self.index, self._encoder, scope, source, identity)
-        hits = await question.answer(text, max_chars)
+        answerer = Answerer(self.workspace, self.index, self._encoder, scope, source, identity)
+        hits = await answerer.answer(text, max_chars)
         if log:
             self._logging.add(logging := asyncio.create_task(self._log(identity, scope, text, len(hits))))
             logging.add_done_callback(self._logging.discard)
@@ -138,8 +138,8 @@ class Recall:
         if any(hit.chunk.user for hit in hits):
             return None
         selection = await self.select(user=scope.user, agent=scope.agent, source=scope.source)
-        holders = await self.index.read(catalog.holders, selection)
-        return tenant_notice(scope, [one.tenant for one in holders if one.user and one.chunks])
+        users = await self.index.read(catalog.users, selection)
+        return tenant_notice(scope, [one.tenant for one in users if one.user and one.chunks])
 
     # What a person sees and changes.
 
@@ -203,9 +203,9 @@ class Recall:
         await self.open()
         return await self.index.write(pruning.restore, chunk_id)
 
-    async def holders(self, *, agent: str | None = None, source: str | None = None) -> list[Holder]:
+    async def users(self, *, agent: str | None = None, source: str | None = None) -> list[UserChunks]:
         await self.open()
-        return await self.index.read(catalog.holders, await self.select(agent=agent, source=source))
+        return await self.index.read(catalog.users, await self.select(agent=agent, source=source))
 
     async def activity(
         self, selection: Selection, source: str | None = None, limit: int | None = 100

@@ -108,7 +108,7 @@ class Selection:
         return json.dumps(list(self.identities)), self.user, self.tenant, self.agent, any_tenant
 
 
-class Holder(NamedTuple):
+class UserChunks(NamedTuple):
     """A user in one tenant, or without a user all of them, and how many chunks are active."""
 
     user: str | None
@@ -149,11 +149,11 @@ def count_active(db: Db, selection: Selection) -> int:
     return int(db.execute(f"SELECT total(active) {_SELECTED}", selection.values).fetchone()[0])
 
 
-def holders(db: Db, selection: Selection) -> list[Holder]:
+def users(db: Db, selection: Selection) -> list[UserChunks]:
     """All together, and then each user, the most recently active first."""
     sql = f"SELECT user, tenant, sum(active) {_SELECTED} GROUP BY s.id ORDER BY max(updated_at) DESC, s.id"
-    found = list(map(Holder._make, db.execute(sql, selection.values)))
-    return [Holder(None, None, sum(one.chunks for one in found)), *(one for one in found if one.user)]
+    found = list(map(UserChunks._make, db.execute(sql, selection.values)))
+    return [UserChunks(None, None, sum(one.chunks for one in found)), *(one for one in found if one.user)]
 
 
 def active(db: Db, selection: Selection, offset: int, limit: int | None) -> Page[Chunk]:

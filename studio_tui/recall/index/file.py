@@ -21,7 +21,7 @@ Db = sqlite3.Connection
 
 PATIENCE = 120.0
 """Seconds to wait for another writer. The longest one rewrites the file after an erasure."""
-BRIEFLY = 0.01
+BUSY_TIMEOUT = 0.01
 ANOTHER_PATH = "Give --index a new path."
 READERS = 3
 
@@ -118,7 +118,7 @@ class Index:
 
 @contextmanager
 def transaction(db: Db, kind: str = "IMMEDIATE") -> Iterator[None]:
-    _patiently(db, f"BEGIN {kind}")
+    _retry_while_busy(db, f"BEGIN {kind}")
     with db:
         yield
 
@@ -130,10 +130,10 @@ def waiting(db: Db) -> Iterator[None]:
     try:
         yield
     finally:
-        db.execute(f"PRAGMA busy_timeout = {int(BRIEFLY * 1000)}")
+        db.execute(f"PRAGMA busy_timeout = {int(BUSY_TIMEOUT * 1000)}")
 
 
-def _patiently(db: Db, statement: str) -> None:
+def _retry_while_busy(db: Db, statement: str) -> None:
     """SQLite's own waiting backs off so far that it misses the gaps between an indexer's batches."""
     deadline = time.monotonic() + PATIENCE
     while True:
@@ -149,16 +149,16 @@ def _patiently(db: Db, statement: str) -> None:
 def _connect(path: Path, *, alone: bool = False) -> Db:
     """With `alone` it locks others out, and needs no `-shm` file, for which the disk may be too full."""
     path = Path(os.path.realpath(path))
-    _claim(path)
-    db = sqlite3.connect(path, timeout=BRIEFLY, isolation_level=None, check_same_thread=False)
+    _create_or_verify(path)
+    db = sqlite3.connect(path, timeout=BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
     try:
         if alone:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        _patiently(db, "SELECT count(*) FROM sqlite_master")
+        _retry_while_busy(db, "SELECT count(*) FROM sqlite_master")
         if _version(db, path) < len(MIGRATIONS):
             _migrate(db, path)
-        # Only now: the application id has to be in the main file, where `_claim` looks for it.
-        _patiently(db, "PRAGMA journal_mode = WAL")
+        # Only now: the application id has to be in the main file, where `_create_or_verify` looks for it.
+        _retry_while_busy(db, "PRAGMA journal_mode = WAL")
         db.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432"
         )
@@ -168,7 +168,7 @@ def _connect(path: Path, *, alone: bool = False) -> Db:
     return db
 
 
-def _claim(path: Path) -> None:
+def _create_or_verify(path: Path) -> None:
     """Make the file, private from its first byte, or else make sure that it is ours."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -13,16 +13,16 @@ DOCUMENT_BITS = 22
 SCOPE_BITS = 21
 
 
-class Span(NamedTuple):
+class KeyRange(NamedTuple):
     """Both ends are inside, as BETWEEN takes them."""
 
     first: int
     last: int
 
 
-def slots_of(scope: int) -> Span:
+def slots_of(scope: int) -> KeyRange:
     """A slot is a document's part of its chunks' keys."""
-    return Span(scope << DOCUMENT_BITS, (scope + 1 << DOCUMENT_BITS) - 1)
+    return KeyRange(scope << DOCUMENT_BITS, (scope + 1 << DOCUMENT_BITS) - 1)
 
 
 def slots_sql(scope: str) -> str:
@@ -30,13 +30,13 @@ def slots_sql(scope: str) -> str:
     return f"{scope} << {DOCUMENT_BITS} AND ({scope} + 1 << {DOCUMENT_BITS}) - 1"
 
 
-def of_slot(slot: int) -> Span:
-    return Span(slot << ORDINAL_BITS, (slot + 1 << ORDINAL_BITS) - 1)
+def of_slot(slot: int) -> KeyRange:
+    return KeyRange(slot << ORDINAL_BITS, (slot + 1 << ORDINAL_BITS) - 1)
 
 
-def of_scope(scope: int) -> Span:
+def of_scope(scope: int) -> KeyRange:
     first, last = slots_of(scope)
-    return Span(of_slot(first).first, of_slot(last).last)
+    return KeyRange(of_slot(first).first, of_slot(last).last)
 
 
 def slot_of(key: int) -> int:

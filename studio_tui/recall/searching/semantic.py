@@ -31,7 +31,7 @@ UNRELATED = 0.3
 
 
 async def embed_missing(
-    index: Index, encoder: Encoder, spans: Sequence[keys.Span], progress: Progress
+    index: Index, encoder: Encoder, spans: Sequence[keys.KeyRange], progress: Progress
 ) -> None:
     missing = await index.read(_missing, encoder.name, spans)
     for start in range(0, len(missing), EMBED_AT_ONCE):
@@ -121,7 +121,7 @@ class MeaningRanking:
         return matches
 
 
-def _missing(db: Db, model: str, spans: Sequence[keys.Span]) -> list[int]:
+def _missing(db: Db, model: str, spans: Sequence[keys.KeyRange]) -> list[int]:
     sql = """SELECT key FROM chunks LEFT JOIN vectors USING (key)
              WHERE key BETWEEN ? AND ? AND text != '' AND model IS NOT ?"""
     return [key for span in spans for (key,) in db.execute(sql, (*span, model))]

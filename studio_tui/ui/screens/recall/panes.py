@@ -10,7 +10,7 @@ from textual.widget import Widget
 from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Clock
 from studio_tui.recall.activity import Activity, LoggedQuery
-from studio_tui.recall.index.catalog import Chunk, Holder
+from studio_tui.recall.index.catalog import Chunk, UserChunks
 from studio_tui.recall.searching.hits import Hit
 from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph
@@ -28,7 +28,7 @@ TABS = ("Chunks", "Query", "Forgotten", "Activity", "Briefing")
 Item = Chunk | Hit | LoggedQuery
 
 
-class Memory(NamedTuple):
+class SourceChoice(NamedTuple):
     """A source, as one of its agents sees it or else whole."""
 
     source: str
@@ -36,15 +36,15 @@ class Memory(NamedTuple):
     agent: str | None
 
 
-def memories_of(sources: Sequence[Source]) -> list[Memory]:
-    return [Memory(one.ref, one.label, agent) for one in sources for agent in (None, *one.agent_ids)]
+def choices_of(sources: Sequence[Source]) -> list[SourceChoice]:
+    return [SourceChoice(one.ref, one.label, agent) for one in sources for agent in (None, *one.agent_ids)]
 
 
-def memory_row(memory: Memory, width: int) -> list[Text]:
-    return [fit(Text.assemble("  ", line(memory.agent)) if memory.agent else memory.label, width)]
+def choice_row(choice: SourceChoice, width: int) -> list[Text]:
+    return [fit(Text.assemble("  ", line(choice.agent)) if choice.agent else choice.label, width)]
 
 
-def holder_row(holder: Holder, width: int) -> list[Text]:
+def user_row(holder: UserChunks, width: int) -> list[Text]:
     name = joined(line(holder.user), holder.tenant) if holder.user else Text("All users")
     return [sides(name, Text(number(holder.chunks), MUTED), width)]
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from stores import StoreError
 from stores.models.base import Page
-from studio_tui.recall.index.catalog import Chunk, Holder, Selection
+from studio_tui.recall.index.catalog import Chunk, Selection, UserChunks
 from studio_tui.recall.passages import NOTHING
 from studio_tui.recall.scope import Scope
 from studio_tui.recall.searching.hits import DEFAULT_MODEL
@@ -25,11 +25,11 @@ from studio_tui.ui.screens.recall.forgetting import ForgetFlow
 from studio_tui.ui.screens.recall.panes import (
     TABS,
     Item,
-    Memory,
     RecallPane,
-    holder_row,
-    memories_of,
-    memory_row,
+    SourceChoice,
+    choice_row,
+    choices_of,
+    user_row,
 )
 from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
@@ -59,16 +59,16 @@ class RecallScreen(BaseScreen):
 
     def columns(self) -> Iterable[ScreenColumn]:
         self.recall = Recall(self.workspace)
-        self._agents: LazyList[Memory] = LazyList(
-            memory_row, lambda one: one.agent or one.source, id="agents"
+        self._agents: LazyList[SourceChoice] = LazyList(
+            choice_row, lambda one: one.agent or one.source, id="agents"
         )
-        self._users: LazyList[Holder] = LazyList(holder_row, lambda one: (one.user, one.tenant), id="users")
+        self._users: LazyList[UserChunks] = LazyList(user_row, lambda one: (one.user, one.tenant), id="users")
         self._agents_pane = Rail("Agents", self._agents, name_of=lambda one: one.agent or one.label)
         self._agents_pane.styles.max_height = "40%"
         self._users_rail = Rail("Users", self._users, name_of=lambda one: one.user or "all")
         self._main = RecallPane(self.workspace.clock)
-        self._holders: list[Holder] = []
-        self._holders_of: Memory | None = None
+        self._all_users: list[UserChunks] = []
+        self._users_of: SourceChoice | None = None
         self._asked = ""
         self._is_indexing = False
         return PaneStack(self._agents_pane, self._users_rail, width=26, share=0.2), self._main
@@ -82,40 +82,40 @@ class RecallScreen(BaseScreen):
     # Reading.
 
     async def reload(self) -> None:
-        memories = memories_of(self.workspace.sources)
-        self._agents.set_items(memories)
-        self._agents_pane.styles.height = len(memories) + 2
+        choices = choices_of(self.workspace.sources)
+        self._agents.set_items(choices)
+        self._agents_pane.styles.height = len(choices) + 2
         self._load(users=True)
 
     def _load(self, *, users: bool = False, from_top: bool = False, delay: float = 0) -> None:
         if users:
-            self._holders_of = None
+            self._users_of = None
         start_job(self, "open", self._read, from_top, delay=delay, failed=self._main.content.say)
 
     async def _read(self, from_top: bool) -> None:
-        memory, main = self._agents.current, self._main
-        if memory is None or not self.recall.index.exists:
+        choice, main = self._agents.current, self._main
+        if choice is None or not self.recall.index.exists:
             self._users.say("None indexed.")
             main.content.say(render.no_index(self.recall.index.path))
             return
-        if self._holders_of != memory:
+        if self._users_of != choice:
             try:
-                self._holders = await self.recall.holders(agent=memory.agent, source=memory.source)
+                self._all_users = await self.recall.users(agent=choice.agent, source=choice.source)
             except StoreError:
-                self._holders = []
+                self._all_users = []
                 self._users.say("Not read.")
                 raise
-            self._holders_of = memory
+            self._users_of = choice
             self._show_users()
-        who = self._users.current or self._holders[0]
+        who = self._users.current or self._all_users[0]
         selection = await self.recall.select(
-            user=who.user, tenant=who.tenant, agent=memory.agent, source=memory.source, exact=True
+            user=who.user, tenant=who.tenant, agent=choice.agent, source=choice.source, exact=True
         )
-        activity = await self.recall.activity(selection, memory.source)
+        activity = await self.recall.activity(selection, choice.source)
         main.set_title(
             joined(
                 count(who.chunks, "active chunk"),
-                memory.agent or memory.label,
+                choice.agent or choice.label,
                 who.user,
                 who.tenant,
                 style="",
@@ -124,7 +124,7 @@ class RecallScreen(BaseScreen):
         if not self._is_indexing:
             main.show_activity(activity, self.recall.is_semantic)
         main.rows.empty = EMPTY.get(main.tab, "")
-        scope = Scope(who.user, who.tenant, memory.agent, memory.source) if who.user else None
+        scope = Scope(who.user, who.tenant, choice.agent, choice.source) if who.user else None
         top = 0 if from_top else None
         if main.tab in ("Chunks", "Forgotten"):
             await main.rows.show(partial(self._page, selection, main.tab == "Forgotten"), top)
@@ -153,7 +153,9 @@ class RecallScreen(BaseScreen):
 
     def _show_users(self) -> None:
         wanted = self._users_rail.filter.casefold()
-        shown = [one for one in self._holders if wanted in f"{one.user or ''} {one.tenant or ''}".casefold()]
+        shown = [
+            one for one in self._all_users if wanted in f"{one.user or ''} {one.tenant or ''}".casefold()
+        ]
         self._users.empty = "No user matches."
         self._users.set_items(shown)
         self._users_rail.show_total(sum(bool(one.user) for one in shown))
@@ -216,9 +218,9 @@ class RecallScreen(BaseScreen):
     def _choose_user_of(self, chunk: Chunk | None) -> None:
         """These tabs are for one user: if none is chosen, the one whose chunk is under the cursor."""
         if chunk and chunk.user and not self._users_rail.filter and self._users.index == 0:
-            owners = [(one.user, one.tenant) for one in self._holders]
+            owners = [(one.user, one.tenant) for one in self._all_users]
             if (chunk.user, chunk.tenant) in owners:
-                self._users.set_items(self._holders, owners.index((chunk.user, chunk.tenant)))
+                self._users.set_items(self._all_users, owners.index((chunk.user, chunk.tenant)))
 
     # Changing things.
 
@@ -240,8 +242,8 @@ class RecallScreen(BaseScreen):
     def _visit(self, chunk: Chunk) -> None:
         if chunk.role == "knowledge":
             self.notice(f"This chunk is from the file {chunk.ref}.")
-        elif memory := self._agents.current:
-            self.app.go("memory", source=memory.source, ref=chunk.ref, position=chunk.position)
+        elif choice := self._agents.current:
+            self.app.go("memory", source=choice.source, ref=chunk.ref, position=chunk.position)
 
     def _forget(self, chunk: Chunk) -> None:
         if chunk.state != "forgotten":
