@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 
 from stores import jsontext
-from stores.models.messages import JsonValue, Message, ToolCall, ToolResult
-from studio_tui.core.text.detection import Found, replaced
+from stores.models.messages import JsonValue, Media, Message, Reasoning, Text, ToolCall, ToolResult
+from studio_tui.core.text.detection import Detectors, Found, replaced
 from studio_tui.core.text.echoes import Echoes
-from studio_tui.core.text.secrets import MASK, find_secrets
+from studio_tui.core.text.secrets import MASK, SECRETS, find_secrets
 
 JSON_CHARS = 8000
 """So much of a call or result is searched. It is well beyond what is remembered of one."""
+
+_NOT_BY_LOOK = Detectors(*SECRETS)
+"""For a stored form, whose media and signatures look like random tokens."""
 
 
 class Secrets:
@@ -37,6 +40,20 @@ class Secrets:
     def mask(self, text: str) -> str:
         self.learn(text)
         return replaced(text, self.find(text), lambda _: MASK)
+
+    def are_in(self, message: Message) -> bool:
+        """Whether any of a message has one, also the end of a long result, its reasoning or its metadata."""
+        stored = _NOT_BY_LOOK.find(jsontext.dumps(message.stored), self._echoes.find)
+        return any(one.kind == "secret" for one in stored) or any(map(find_secrets, _whole_texts(message)))
+
+
+def _whole_texts(message: Message) -> Iterator[str]:
+    for part in message.parts:
+        for piece in part.content if type(part) is ToolResult else [part]:
+            if isinstance(piece, Text | Media | Reasoning):
+                yield piece.text or ""
+            elif isinstance(piece, ToolCall | JsonValue):
+                yield jsontext.dumps(piece.input if isinstance(piece, ToolCall) else piece.value)
 
 
 def _as_words(values: set[str], text: str) -> Iterator[Found]:

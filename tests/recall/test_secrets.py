@@ -1,6 +1,8 @@
 """What must never enter the index, the query log or a briefing."""
 
+import base64
 import json
+import random
 
 import pytest
 
@@ -55,6 +57,18 @@ async def test_forgetting_a_secret_masks_it_where_nothing_gave_it_away(world):
     await world.indexed(talk("a", "My PIN is 4411."), talk("b", "Saved 4411, not 44110."))
     await world.recall.forget(await world.id_of("My PIN is [secret]"))
     assert [one.text for one in await world.chunks()] == ["Saved [forgotten], not 44110."]
+
+
+async def test_media_and_signatures_are_no_secrets_but_metadata_may_hold_one(world):
+    noise = base64.b64encode(random.Random(1).randbytes(90)).decode()
+    picture = {"type": "image", "image": {"type": "data", "data": noise}, "mediaType": "image/png"}
+    said = [
+        {"role": "user", "content": [picture]},
+        {"role": "assistant", "content": [{"type": "text", "text": "A cat.", "signature": noise}]},
+    ]
+    await world.indexed(talk("a", *said, user("Thanks") | {"metadata": {"apiKey": "zq7Xw0mbat"}}))
+    briefing = await world.recall.briefing(Scope("ana"), "a")
+    assert briefing.body()["shortTerm"] == [*said, {"role": "user", "content": "Thanks"}]
 
 
 async def test_addresses_and_phone_numbers_stay(world):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stores import jsontext
 from stores.models.memory import History, Record
 from stores.models.messages import Message, Reasoning, ToolCall
-from studio_tui.core.text.secrets import mask_secrets
+from studio_tui.core.text.secrets import MASK
 from studio_tui.recall.briefing.model import RecentMessage
 from studio_tui.recall.chunking import role_of
 from studio_tui.recall.index import documents, erasures, keys, masking, sources
@@ -132,17 +132,15 @@ class FilteredHistory:
         ]
         text = storable("\n".join(filter(None, [self.text_of(record), *calls])))
         text = text if len(text) <= MESSAGE_CHARS else f"{text[:MESSAGE_CHARS]}…"
-        is_masked = is_unsure or record.position in self._altered or self._must_be_masked(message)
+        is_masked = is_unsure or MARK in text or MASK in text or self._must_be_masked(message)
         return RecentMessage(
             record.role, text, {"role": record.role, "content": text} if is_masked else message.stored
         )
 
     def _must_be_masked(self, message: Message) -> bool:
         """The stored form holds more than its text does, such as metadata and the end of a long result."""
-        flat, as_json = storable(plain(message.stored)), jsontext.dumps(message.stored)
-        return (
-            self._secrets.mask(flat) != flat or mask_secrets(as_json) != as_json or self._mask(flat) != flat
-        )
+        flat = storable(plain(message.stored)) if self._mask else ""
+        return self._mask(flat) != flat or self._secrets.are_in(message)
 
     @cached_property
     def _altered(self) -> set[int]:
