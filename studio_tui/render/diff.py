@@ -1,23 +1,22 @@
 """Two conversations against each other: side by side where there is room, and else one above the other."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import zip_longest
 from os.path import commonprefix
+from typing import NamedTuple
 
 from rich.text import Text
 
-from stores import jsontext
-from stores.models import messages
 from stores.models.memory import Record
 from studio_tui.core.diff import Diff, DiffEntry, Kind, differing_spans
 from studio_tui.core.views.diff import DiffAnswer
+from studio_tui.render.message_lines import message_lines, stored_lines
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece
 from studio_tui.render.table import fit
-from studio_tui.render.text import BAD, GOOD, MUTED, ROLES, count, joined, line, safe, size
+from studio_tui.render.text import BAD, GOOD, MUTED, ROLES, count, joined, line, safe
 from studio_tui.render.wrapping import wrap
 
 SIDE_BY_SIDE_WIDTH = 121
@@ -69,7 +68,7 @@ class EntryHeading(Piece):
 
 
 def _preview(positions: str, record: Record) -> Text:
-    words = " ".join(one[:SHOWN_CHARS] for one in _lines_of(record)[:SHOWN_LINES])
+    words = " ".join(one[:SHOWN_CHARS] for one in message_lines(record)[:SHOWN_LINES])
     return Text.assemble(f"  {positions} ", line(record.role), "  ", line(words), style=MUTED)
 
 
@@ -127,8 +126,21 @@ def _mark_differing_words(a: Text, b: Text) -> None:
                 text.stylize("bold underline", tokens[indexes[0]].start(), tokens[indexes[-1]].end())
 
 
-def section_pieces(entries: Sequence[DiffEntry], with_ids: bool = False) -> list[Piece]:
-    """One of a diff's `sections`."""
+class Item(NamedTuple):
+    """Some pieces, which are made only when they are shown."""
+
+    pieces: Callable[[], Sequence[Piece]]
+    is_difference: bool = False
+
+
+def diff_items(diff: Diff, with_ids: bool = False) -> list[Item]:
+    return [
+        Item(partial(_section_pieces, entries, with_ids), entries[0].kind != "same")
+        for entries in diff.sections()
+    ]
+
+
+def _section_pieces(entries: Sequence[DiffEntry], with_ids: bool) -> list[Piece]:
     first = entries[0]
     if len(entries) > 1:
         words = Text(f"{count(len(entries), 'message')} that are the same", MUTED)
@@ -137,9 +149,9 @@ def section_pieces(entries: Sequence[DiffEntry], with_ids: bool = False) -> list
         return [Fold(words, body=lambda: list(map(EntryHeading, entries)), says_all=True)]
     if first.kind == "same":
         return [EntryHeading(first)]
-    a, b = (_lines_of(record, with_ids) if record else [] for record in (first.a, first.b))
+    a, b = (message_lines(record, with_ids) if record else [] for record in (first.a, first.b))
     if a == b:  # They differ in something that only the stored form shows.
-        a, b = (_stored_lines(record) for record in (first.a, first.b))
+        a, b = (stored_lines(record) for record in (first.a, first.b))
     return [EntryHeading(first, mark=True), *_line_pairs(a, b)]
 
 
@@ -161,52 +173,12 @@ def _as_pieces(pairs: Sequence[tuple[str | None, str | None]]) -> list[Piece]:
     return [LinePair(*pair) for pair in pairs]
 
 
-def _stored_lines(record: Record | None) -> list[str]:
-    return _sorted_json(record.message.stored, indent=2).split("\n") if record and record.message else []
-
-
-def _sorted_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, indent=indent)
-
-
-def _lines_of(record: Record, with_ids: bool = False) -> list[str]:
-    if record.message is None:
-        return [f"✗ {record.error}", *(record.stored_text or "").split("\n")]
-    texts = [_part_text(part, with_ids) for part in record.message.parts]
-    return [one for text in texts or ["(no content)"] for one in text.split("\n")]
-
-
-def _part_text(part: messages.Part | messages.JsonValue, with_ids: bool) -> str:
-    ids = ""
-    if with_ids and isinstance(part, messages.ToolPart):
-        ids = f" [{' '.join(filter(None, (part.id, part.call_id)))}]"
-    match part:
-        case messages.Text():
-            return part.text if part.text.strip() else f"(blank text: {jsontext.dumps(part.text)})"
-        case messages.Reasoning():
-            return f"reasoning: {part.readable}"
-        case messages.Media():
-            facts = part.kind, part.name, part.media_type, part.url, size(part.size) if part.size else None
-            return "\n".join(filter(None, (f"▣ {' · '.join(filter(None, facts))}", part.text)))
-        case messages.ToolCall():
-            return f"call {part.name}{ids} {_sorted_json(part.input)}"
-        case messages.ToolResult():
-            content = "\n".join(_part_text(one, with_ids) for one in part.content)
-            return f"{'result' if part.outcome == 'ok' else part.outcome}{ids} → {content}"
-        case messages.Approval():
-            return f"{'approved' if part.approved else 'rejected'} {part.name}{ids} {part.reason or ''}"
-        case messages.Answers():
-            return f"answered {part.name}{ids} {_sorted_json(part.answers)}"
-    return _sorted_json(part.value)
-
-
 def side_names(a: Text, b: Text, width: int) -> list[Text]:
     left, right = Text.assemble(_SIGNS["onlyA"], a), Text.assemble(_SIGNS["onlyB"], b)
-    return (
-        _columns([left], [right], width)
-        if width >= SIDE_BY_SIDE_WIDTH
-        else [fit(left, width), fit(right, width)]
-    )
+    if width >= SIDE_BY_SIDE_WIDTH:
+        return _columns([left], [right], width)
+    both = Text("   ").join([left, right])
+    return [both] if both.cell_len <= width else [fit(left, width), fit(right, width)]
 
 
 def answer_heading(answer: DiffAnswer, width: int) -> list[Text]:
@@ -241,7 +213,7 @@ def report(answer: DiffAnswer) -> Iterator[Piece]:
     yield Drawn(partial(answer_heading, answer))
     yield Line()
     if answer.diff.first_difference:
-        for entries in answer.diff.sections():
-            yield from section_pieces(entries)
+        for item in diff_items(answer.diff):
+            yield from item.pieces()
         yield Line()
     yield Paragraph(verdict(answer.diff))

@@ -1,6 +1,6 @@
 """A repair for people: what is wrong, what changes, and how to apply it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -10,30 +10,29 @@ from studio_tui.core.checks import Finding
 from studio_tui.core.repair import Repair, RepairPlan, Unrepairable
 from studio_tui.core.repair.saving import full_path
 from studio_tui.render.checks import finding_heading
-from studio_tui.render.diff import section_pieces, side_names
+from studio_tui.render.diff import Item, diff_items, side_names
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, WARNING, count, joined, line, safe
 
 SHOWN_EDITS = 20
 
-Item = Callable[[], Sequence[Piece]]
-"""Some pieces that are made only when they are shown."""
-
 
 def plan_items(plan: RepairPlan) -> list[Item]:
     items: list[Item] = []
     for repair in plan.repairs:
-        items.append(partial(_summary, repair))
-        items += (partial(section_pieces, entries, True) for entries in repair.diff.sections())
-        items.append(lambda: [Line()])
+        items += [
+            Item(partial(_summary, repair)),
+            *diff_items(repair.diff, with_ids=True),
+            Item(lambda: [Line()]),
+        ]
     for _, own in groupby(plan.unrepairable, lambda one: one.findings[0].ref):
-        items.append(partial(_unrepairable, list(own)))
+        items.append(Item(partial(_unrepairable, list(own))))
     return items
 
 
 def report(plan: RepairPlan) -> Iterator[Piece]:
     for item in plan_items(plan):
-        yield from item()
+        yield from item.pieces()
     yield Paragraph(outcome(plan))
 
 
@@ -57,7 +56,7 @@ def outcome(plan: RepairPlan) -> Text:
 def next_step(plan: RepairPlan, file: str | None, undo_file: str | None) -> list[Piece]:
     """How a command ends."""
     if file:
-        return [Line(), *saved(plan, file, undo_file)]
+        return [Line(), *saved(plan, file, undo_file, wraps_code=False)]
     return [
         Paragraph(
             Text("-o FILE writes the script, and --undo FILE the one that puts everything back.", MUTED)
@@ -65,14 +64,22 @@ def next_step(plan: RepairPlan, file: str | None, undo_file: str | None) -> list
     ]
 
 
-def saved(plan: RepairPlan, file: str, undo_file: str | None) -> list[Piece]:
-    """What was written, and how to apply it."""
+def saved(plan: RepairPlan, file: str, undo_file: str | None, wraps_code: bool = True) -> list[Piece]:
+    """What was written, and how to apply it. Code that a terminal wraps by itself can be copied whole."""
     words = f"Wrote {file}" + (f", and {undo_file} to undo it." if undo_file else ".")
     pieces: list[Piece] = [Paragraph(safe(f"{words} The database is unchanged."))]
     for paragraph in plan.how_to_apply(full_path(file)):
-        is_code = paragraph.startswith(" ")
-        pieces.append(Paragraph(safe(paragraph, ACCENT if is_code else ""), hang=4 * is_code))
+        if not paragraph.startswith(" "):
+            pieces.append(Paragraph(safe(paragraph)))
+        elif wraps_code:
+            pieces.append(Paragraph(safe(paragraph, ACCENT), hang=4))
+        else:
+            pieces.append(Drawn(partial(_unwrapped, safe(paragraph, ACCENT))))
     return pieces
+
+
+def _unwrapped(text: Text, width: int) -> list[Text]:
+    return [text]
 
 
 def _name(session_id: str, ref: str) -> Piece:

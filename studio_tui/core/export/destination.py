@@ -24,6 +24,11 @@ class FileExists(StoreError):
     """It may be replaced, if the user says so."""
 
 
+def file_stem(name: str) -> str:
+    """A file name from stored text, which must not choose the folder."""
+    return re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "conversation"
+
+
 @contextmanager
 def new_file(typed: str, workspace: Workspace, overwrite: bool = False) -> Iterator[IO[bytes]]:
     """It gets its name only when the block ends well. Until then an older file of that name stays."""

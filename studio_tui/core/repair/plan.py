@@ -69,6 +69,11 @@ class RepairPlan:
             raise self.write_back
         return self.write_back.script([repair.patch for repair in self.repairs], file, undo=undo)
 
+    @property
+    def suffix(self) -> str:
+        """That of a script's file."""
+        return "" if isinstance(self.write_back, StoreError) else self.write_back.suffix
+
     def how_to_apply(self, file: str) -> list[str]:
         return [] if isinstance(self.write_back, StoreError) else self.write_back.how_to_apply(file)
 

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from pathlib import PurePath
 
 from stores import StoreError
 from studio_tui.core.export.destination import new_file
@@ -33,6 +34,12 @@ def save_scripts(
             if name is not None:
                 opened = files.enter_context(new_file(name, workspace, overwrite))
                 opened.write(plan.script(full_path(name), undo=is_undo).encode())
+
+
+def undo_name(file: str) -> str:
+    """`repair.undo.sql` for `repair.sql`."""
+    suffix = PurePath(file).suffix
+    return f"{file.removesuffix(suffix)}.undo{suffix}"
 
 
 def full_path(typed: str) -> str:

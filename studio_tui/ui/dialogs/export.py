@@ -1,6 +1,5 @@
 """Asks for a file and a format, and exports behind the screen."""
 
-import re
 from pathlib import PurePath
 
 from rich.text import Text
@@ -9,7 +8,7 @@ from textual.binding import Binding
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
-from studio_tui.core.export.destination import FileExists, new_file
+from studio_tui.core.export.destination import FileExists, file_stem, new_file
 from studio_tui.core.export.exporting import EXTENSIONS, ExportCounts, export, format_for
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import Pace
@@ -152,6 +151,4 @@ def _described(source: Source, subject: Conversation | Filter) -> str:
 
 
 def _stem(source: Source, subject: Conversation | Filter) -> str:
-    """Stored text must not choose the folder."""
-    name = subject.session_id if isinstance(subject, Conversation) else subject.user or source.ref
-    return re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "conversation"
+    return file_stem(subject.session_id if isinstance(subject, Conversation) else subject.user or source.ref)

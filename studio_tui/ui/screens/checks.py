@@ -38,9 +38,10 @@ class FindingRows(LazyList[Finding]):
 
 class ChecksScreen(BaseScreen):
     FOLLOWS = False
-    ROW_ACTIONS = ("export",)
+    ROW_ACTIONS = ("export", "repair")
     BINDINGS = [
         Binding("slash", "find", "filter", tooltip="Filter the findings"),
+        Binding("w", "repair", "repair", tooltip="Show the repair of this finding; again, save its script"),
         Binding("P", "provider", "provider", tooltip="Judge every conversation for the next provider"),
         Binding("x", "export", "export", tooltip="Export the finding's conversation to a file"),
         Binding("e", "step(1)", tooltip="Next finding", show=False),
@@ -195,6 +196,19 @@ class ChecksScreen(BaseScreen):
             start_job(self, "export", export, finding)
         else:
             self.notice("There is no finding whose conversation could be exported.")
+
+    def action_repair(self) -> None:
+        """On an error it mends all errors of that conversation, and on a warning that rule."""
+        from studio_tui.ui.dialogs.repair import RepairDialog
+
+        if finding := self.rows.current:
+            rules = [finding.rule] if finding.severity == "warning" else []
+            query = CheckQuery(
+                ref=finding.ref, source_ref=finding.source, provider=self._provider, rules=rules
+            )
+            self.app.push_screen(RepairDialog(query))
+        else:
+            self.notice("There is no finding to repair.")
 
     def action_provider(self) -> None:
         self._provider = PROVIDERS[(PROVIDERS.index(self._provider) + 1) % len(PROVIDERS)]

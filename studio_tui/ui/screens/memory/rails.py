@@ -16,7 +16,7 @@ from studio_tui.core.views.lists import list_conversations, list_sources, list_u
 from studio_tui.core.workspace import Workspace
 from studio_tui.render import lists
 from studio_tui.render.table import sides
-from studio_tui.render.text import MUTED, number
+from studio_tui.render.text import ACCENT, MUTED, number
 from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.rail import Rail
 
@@ -107,6 +107,17 @@ class ConversationsRail(Rail[Conversation]):
         super().__init__("Conversations", rows, 30, 0.23)
         self._workspace = workspace
         self._marks: dict[tuple[str, str], Text] = {}
+        self._with_errors: set[tuple[str, str]] = set()
+        self._compared: Conversation | None = None
+
+    @property
+    def current_has_error(self) -> bool:
+        return self.rows.current is not None and _version(self.rows.current) in self._with_errors
+
+    def set_compared(self, conversation: Conversation | None) -> None:
+        """Show which one waits to be compared with another."""
+        self._compared = conversation
+        self.rows.restyle()
 
     async def load(self, source: Source, user: str | None, selected: str | None) -> None:
         """Select the conversation with this ref if it is listed, or without one the newest."""
@@ -139,13 +150,18 @@ class ConversationsRail(Rail[Conversation]):
         for one in conversations:
             own = [finding for finding in findings if finding.ref == one.ref]
             self._marks[_version(one)] = render.checks.severity_mark(worst(own))
+            if worst(own) == "error":
+                self._with_errors.add(_version(one))
         self.rows.restyle()
 
     def forget_marks(self) -> None:
         self._marks.clear()
+        self._with_errors.clear()
 
     def _draw(self, conversation: Conversation, width: int) -> list[Text]:
         mark = self._marks.get(_version(conversation), Text())
+        if self._compared and self._compared.ref == conversation.ref:
+            mark = Text.assemble(("◆ diff", ACCENT), " " if mark else "", mark)
         return lists.conversation_rows(conversation, mark, self._workspace.clock(), width)
 
 

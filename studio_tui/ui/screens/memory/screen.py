@@ -28,10 +28,12 @@ MEMORIES_SHOWN = 500
 
 
 class MemoryScreen(BaseScreen):
-    ROW_ACTIONS = ("next_mark(1)",)
+    ROW_ACTIONS = ("next_mark(1)", "diff")
     BINDINGS = [
         Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
         Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
+        Binding("w", "repair", "repair", tooltip="Show the repair of its errors; again, save the script"),
+        Binding("d", "diff", "diff", tooltip="Mark this conversation, or compare it with the marked one"),
         Binding("M", "memories", "memories", tooltip="Long-term memories of the selected user"),
         *tab_bindings(TABS),
         Binding("o", "studio('sessions')", tooltip="Open its session in Studio's store", show=False),
@@ -48,6 +50,8 @@ class MemoryScreen(BaseScreen):
         """Remembered while its source is unavailable."""
         self._before_filter: tuple[Conversation | None, str | None] = None, None
         self._users_are_stale = True
+        self._marked: tuple[Source, Conversation] | None = None
+        """The first of the two conversations that `d` compares."""
 
     @property
     def source(self) -> Source:
@@ -64,6 +68,8 @@ class MemoryScreen(BaseScreen):
         return self.conversations.rows
 
     def offers(self, action: str) -> bool:
+        if action == "repair":
+            return self.conversations.current_has_error
         if action == "memories":
             return self.source.available and self.source.reader.format.keeps_memories
         return super().offers(action)
@@ -195,6 +201,7 @@ class MemoryScreen(BaseScreen):
     def on_conversation_pane_surveyed(self, event: ConversationPane.Surveyed) -> None:
         if survey := event.opened.survey:
             self.conversations.mark([event.opened.thread.conversation], survey.findings)
+            self.show_keys()
 
     def on_viewer_followed(self, event: Viewer.Followed) -> None:
         self.start_reload(source=self.source.ref, ref=event.link)
@@ -250,6 +257,33 @@ class MemoryScreen(BaseScreen):
             self.app.push_screen(MemoriesDialog(None if user is None else user_name(user), pieces))
 
         start_job(self, "memories", show)
+
+    def action_repair(self) -> None:
+        from studio_tui.core.checks import CheckQuery
+        from studio_tui.ui.dialogs.repair import RepairDialog
+
+        if conversation := self.conversations.rows.current:
+            self.app.push_screen(RepairDialog(CheckQuery(ref=conversation.ref, source_ref=self.source.ref)))
+        else:
+            self.notice("There is no conversation to repair.")
+
+    def action_diff(self) -> None:
+        from studio_tui.core.views.diff import DiffSide
+        from studio_tui.ui.dialogs.diff import DiffDialog
+
+        current, marked = self.conversations.rows.current, self._marked
+        if current is None:
+            self.notice("There is no conversation to compare.")
+        elif marked is None:
+            self._marked = self.source, current
+            self.notice(f"Marked {current.name}. Press d on another conversation to compare them.")
+        elif (marked[0].ref, marked[1].ref) == (self.source.ref, current.ref):
+            self._marked = None
+            self.notice("The mark is cleared.")
+        else:
+            self._marked = None
+            self.app.push_screen(DiffDialog(DiffSide(*marked), DiffSide(self.source, current)))
+        self.conversations.set_compared(self._marked and self._marked[1])
 
     def action_studio(self, name: str) -> None:
         if conversation := self.conversations.rows.current:
