@@ -19,7 +19,7 @@ from tests.support.screens import running
 from tests.support.writer import append, connect
 
 KEYS = [
-    *"jjjkkgGhlllnNeE123456oOyzxrFLPTidDa+mmmmStpfcuRs/?:[",
+    *"jjjkkgGhlllnNeE123456oOyzxrFLPTidDawwW+mmmmStpfcuRs/?:[",
     "enter",
     "enter",
     "escape",
