@@ -56,7 +56,6 @@ def test_the_real_adapter_saves_every_message_while_we_read_and_repair(tmp_path)
         write_memory(tmp_path / "memory.sqlite", chats, Layout(has_checkpoint=False)),
         tmp_path / "fix.sql",
     )
-    shell(path, "DROP INDEX anvia_memory_messages_session_position_idx;")  # The adapter makes its own.
     command = ["node", "--no-warnings", runnable("busy_adapter.mjs", tmp_path), path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as adapter:
         assert adapter.stdout.readline() == "writing\n"

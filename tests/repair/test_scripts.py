@@ -1,6 +1,7 @@
 """A script changes all or nothing, in the real shells, on every adapter's tables."""
 
 import asyncio
+import gc
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -17,7 +18,8 @@ from tests.support.repairs import errors, histories, planned, repair, shell
 
 GO = user("Go")
 HOSTILE = (
-    "'); DROP TABLE x; -- $repair$ $repair1$ $$ \\' \\\\ :name */ /* \"\n.shell touch pwned\n\\! touch pwned\r"
+    "'); DROP TABLE x; -- $repair$ $repair1$ $$ \\' \\\\ :name */ /* \""
+    "\n.shell touch pwned\n\\! touch pwned\r"
     "go\n/\nEND;\n\x1b[2J\u202e 語 😀 \U000e0041"
 )
 
@@ -114,7 +116,8 @@ async def test_nothing_changes_anywhere_once_a_conversation_has_moved_on(write_e
     else:
         statements = {
             "compacted": f"DELETE FROM {messages} WHERE {own} AND position = 1",
-            "checkpoint": f"UPDATE {sessions} SET {state} = '{compact(checkpoint('So', 1))}' WHERE id = '{chat.ref}'",
+            "checkpoint": f"UPDATE {sessions} SET {state} = '{compact(checkpoint('So', 1))}'"
+            f" WHERE id = '{chat.ref}'",
             "edited": f"UPDATE {messages} SET {layout.column('message_json')} = '{compact(asks('b'))}'"
             f" WHERE {own} AND position = 3",
             "cleared": f"DELETE FROM {sessions} WHERE id = '{chat.ref}'",
@@ -166,6 +169,7 @@ def stuck_file(tmp_path):
 @pytest.mark.parametrize("holder", ["BEGIN IMMEDIATE", "BEGIN; SELECT * FROM anvia_memory_messages"])
 async def test_a_locked_file_is_not_changed_in_part(stuck_file, holder):
     script, before = (await planned(stuck_file)).script("a.sql"), await histories(stuck_file)
+    gc.collect()  # A reader that closes the file later would drop this process's locks on it.
     with closing(sqlite3.connect(stuck_file, isolation_level=None)) as other:
         other.executescript(holder)
         printed = shell(stuck_file, script)

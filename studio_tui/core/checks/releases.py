@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from stores.models.messages import Text
 from stores.reader import MemoryReader
 
 OLD_DIALECT, NEW_DIALECT = "0.x", "1.0"
@@ -24,14 +25,18 @@ async def store_writers(reader: MemoryReader) -> StoreWriters:
     newest = await reader.page(limit=SAMPLED_CONVERSATIONS)
     refs = [one.ref for one in newest.items if one.message_count <= LONGEST_SAMPLED]
     times: dict[str | None, list[str]] = {OLD_DIALECT: [], NEW_DIALECT: [], None: []}
+    plain_new_times = []  # A row with other parts may be an old one that a repair has converted.
     async for history in reader.stream(refs, media=False):
         for record in history.records:
             if record.message and record.created_at:
-                times.setdefault(reader.format.dialect(record.message), []).append(record.created_at)
+                dialect = reader.format.dialect(record.message)
+                times.setdefault(dialect, []).append(record.created_at)
+                if dialect == NEW_DIALECT and all(type(part) is Text for part in record.message.parts):
+                    plain_new_times.append(record.created_at)
         for failure in history.failures:
             for prompt in failure.messages[:1]:
                 times.setdefault(reader.format.dialect(prompt), []).append(failure.created_at)
     if not times[NEW_DIALECT]:
         return StoreWriters.UNKNOWN
-    is_old_over = max(times[OLD_DIALECT], default="") <= min(times[NEW_DIALECT])
+    is_old_over = max(times[OLD_DIALECT], default="") <= min(plain_new_times or times[NEW_DIALECT])
     return StoreWriters.UPGRADED if is_old_over else StoreWriters.BOTH

@@ -56,7 +56,7 @@ class Planner:
 
     def remaining(self, result: History) -> set[Fault]:
         """The faults that are left after the repair. Raises CannotRepair if it has brought a new one."""
-        left = self._wanted(self._check(result))
+        left = [one for one in self._check(result) if one.severity == "error" or one.rule in self.rules]
         known = {one.fault for one in self.findings}
         if new := next((one for one in left if one.fault not in known), None):
             reason = self.reasons.get(new.fault, new.fix)
