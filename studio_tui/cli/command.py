@@ -85,9 +85,16 @@ class Invocation:
 
 
 def command(
-    app: typer.Typer, name: str | None = None, *, has_json: bool = True
+    app: typer.Typer,
+    name: str | None = None,
+    *,
+    has_json: bool = True,
+    own_targets: Callable[[dict[str, Any]], list[str]] = lambda options: [],
 ) -> Callable[[Callable[..., Awaitable[int | None]]], None]:
-    """Register `async def name(invocation: Invocation, ...options)`. It may return an exit status."""
+    """Register `async def name(invocation: Invocation, ...options)`. It may return an exit status.
+
+    `own_targets` gives the stores that its other options name, for when no shared option names any.
+    """
 
     def register(function: Callable[..., Awaitable[int | None]]) -> None:
         own = list(inspect.signature(function).parameters.values())[1:]
@@ -102,6 +109,8 @@ def command(
                 raise StoreError("--demo", "it cannot be combined with --db or --config", "Leave one out.")
             if not (targets or config) and os.environ.get("ANVIA_STUDIO_DB"):
                 targets = [os.environ["ANVIA_STUDIO_DB"]]
+            if not (targets or config or shared["demo"]):
+                targets = own_targets(options)
             setup = choose_setup(targets or (), Path(config) if config else None, shared["demo"])
             async with Workspace(setup) as workspace:
                 return await function(Invocation(workspace, shared["source"], shared["as_json"]), **options)

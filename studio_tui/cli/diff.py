@@ -1,7 +1,7 @@
 """The command that compares two conversations."""
 
 from contextlib import AsyncExitStack, suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +9,14 @@ from studio_tui import render
 from studio_tui.cli.command import Invocation, command
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.text.paths import expanded
-from studio_tui.core.views.diff import DiffSide, locate_side, prefixes_of, read_diff, sources_named
+from studio_tui.core.views.diff import (
+    DiffSide,
+    SourceAndRef,
+    locate_side,
+    read_diff,
+    readings_of,
+    sources_named,
+)
 from studio_tui.core.workspace import Workspace
 
 app = typer.Typer()
@@ -17,7 +24,12 @@ app = typer.Typer()
 _HELP = "REF or SOURCE:REF. SOURCE is a source's ref or name, a SQLite file, or a JSON export."
 
 
-@command(app)
+def _files_if_both_have_one(options: dict[str, Any]) -> list[str]:
+    a, b = _in_a_file(options["a"]), _in_a_file(options["b"])
+    return [a.source, b.source] if a and b else []
+
+
+@command(app, own_targets=_files_if_both_have_one)
 async def diff(
     invocation: Invocation,
     a: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
@@ -32,16 +44,14 @@ async def diff(
 
 async def _side(invocation: Invocation, name: str, opened: AsyncExitStack) -> DiffSide:
     """A file that is not among the sources is opened for this side alone, so that REF stays unambiguous."""
-    for prefix, ref in prefixes_of(name):
-        if _is_file(prefix) and not sources_named(invocation.workspace, prefix):
-            workspace = await opened.enter_async_context(
-                Workspace(Setup(targets=[prefix], only_targets=True))
-            )
-            return DiffSide(*await workspace.locate(ref))
-    return await locate_side(invocation.workspace, name, invocation.source_ref)
+    file = _in_a_file(name)
+    if file is None or sources_named(invocation.workspace, file.source):
+        return await locate_side(invocation.workspace, name, invocation.source_ref)
+    workspace = await opened.enter_async_context(Workspace(Setup(targets=[file.source], only_targets=True)))
+    return DiffSide(*await workspace.locate(file.ref))
 
 
-def _is_file(typed: str) -> bool:
+def _in_a_file(name: str) -> SourceAndRef | None:
     with suppress(OSError):  # A session id can be too long for a path.
-        return expanded(typed).is_file()
-    return False
+        return next((one for one in readings_of(name) if expanded(one.source).is_file()), None)
+    return None

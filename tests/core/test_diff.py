@@ -98,7 +98,7 @@ def test_a_side_may_name_its_source_or_a_file(tmp_path, monkeypatch):
     ambiguous = run("diff", "web:7", "two.sqlite:web:7", *both)
     assert ambiguous.returncode == 2 and "several conversations match" in ambiguous.stderr
     missing = run("diff", "web:7", "nowhere:web:7", "--db", "one.sqlite")
-    assert missing.returncode == 2 and "no such conversation" in missing.stderr
+    assert missing.returncode == 2 and "'nowhere' is not known as a source" in missing.stderr
 
 
 @pytest.mark.parametrize("exact_pairs", [0, alignment.MAX_EXACT_PAIRS])

@@ -1,4 +1,4 @@
-"""The six jobs of docs/jobs.md, by their keys, on a small terminal."""
+"""The jobs of docs/jobs.md, by their keys, on a small terminal."""
 
 import shutil
 from contextlib import closing
@@ -67,3 +67,12 @@ async def test_watch_a_conversation_as_it_happens(tmp_path):
             )
         await screen.until("Slate it is.")
         assert "● live" in screen.text
+
+
+async def test_where_two_conversations_part():
+    async with running(size=SMALL) as screen:
+        await screen.press("slash")
+        await screen.type("standing")
+        await screen.press("enter", "d", "j", "d")
+        await screen.until("They part at #0")
+        assert " same" not in screen.text and "Yes, go ahead and confirm." in screen.text

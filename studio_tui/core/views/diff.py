@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from stores.errors import Remedy, StoreError
 from stores.models.base import Json, present
 from stores.models.memory import Conversation
 from studio_tui.core.conversation.thread import cleared
@@ -11,6 +12,11 @@ from studio_tui.core.diff import Diff, compare
 from studio_tui.core.project.sources import Source
 from studio_tui.core.views.paging import paging_body, part_of
 from studio_tui.core.workspace import Workspace, ambiguous
+
+
+class SourceAndRef(NamedTuple):
+    source: str
+    ref: str
 
 
 class DiffSide(NamedTuple):
@@ -46,24 +52,34 @@ class DiffAnswer:
 
 async def locate_side(workspace: Workspace, name: str, source_ref: str | None = None) -> DiffSide:
     """`name` is REF or SOURCE:REF. A session id may hold colons, so SOURCE counts only if there is one."""
-    for prefix, ref in prefixes_of(name):
+    for prefix, ref in readings_of(name):
         named = sources_named(workspace, prefix)
         if len(named) > 1:
             raise ambiguous(prefix, "source", [f"{one.ref}  {one.name}  {one.target}" for one in named])
         if named:
             return DiffSide(*await workspace.locate(ref, named[0].ref))
-    return DiffSide(*await workspace.locate(name, source_ref))
+    try:
+        return DiffSide(*await workspace.locate(name, source_ref))
+    except StoreError as error:
+        if error.hint is not Remedy.LIST_CONVERSATIONS or not (readings := readings_of(name)):
+            raise
+        cause = f"no such conversation, and {readings[0].source!r} is not known as a source"
+        sources = ", ".join(one.ref for one in workspace.sources)
+        raise StoreError(name, cause, f"The sources are: {sources}.") from None
 
 
 def sources_named(workspace: Workspace, name: str) -> list[Source]:
-    return [
-        one for one in workspace.sources if name in (one.ref, one.target, one.place) or one.is_named(name)
-    ]
+    """By their ref, the name of their tables, or their target as it was typed."""
+    return [one for one in workspace.sources if name in (one.ref, one.target) or one.is_named(name)]
 
 
-def prefixes_of(name: str) -> list[tuple[str, str]]:
+def readings_of(name: str) -> list[SourceAndRef]:
     """Each way to read it as SOURCE:REF."""
-    return [(name[:at], name[at + 1 :]) for at, character in enumerate(name) if character == ":" and at]
+    return [
+        SourceAndRef(name[:at], name[at + 1 :])
+        for at, character in enumerate(name)
+        if character == ":" and at
+    ]
 
 
 async def read_diff(a: DiffSide, b: DiffSide) -> DiffAnswer:
