@@ -28,12 +28,12 @@ MEMORIES_SHOWN = 500
 
 
 class MemoryScreen(BaseScreen):
-    ROW_ACTIONS = ("next_mark(1)", "diff")
+    ROW_ACTIONS = ("next_mark(1)",)
     BINDINGS = [
         Binding("e", "next_mark(1)", "faults", tooltip="Next finding or failed run"),
         Binding("E", "next_mark(-1)", tooltip="Previous finding or failed run", show=False),
         Binding("w", "repair", "repair", tooltip="Show the repair of its errors; again, save the script"),
-        Binding("d", "diff", "diff", tooltip="Mark this conversation, or compare it with the marked one"),
+        Binding("d", "diff", tooltip="Diff: mark it, or compare it with the marked one", show=False),
         Binding("M", "memories", "memories", tooltip="Long-term memories of the selected user"),
         *tab_bindings(TABS),
         Binding("o", "studio('sessions')", tooltip="Open its session in Studio's store", show=False),
