@@ -25,12 +25,18 @@ class Baseline:
         self._severities: dict[object, str] = {}
         for number, finding in enumerate(_read_findings(path), 1):
             match finding:
-                case {"id": str(id), "severity": str(severity)}:
+                case {"id": str(id), "severity": "error" | "warning" as severity}:
                     self._note(id, severity)
-                case {"rule": str(rule), "ref": str(ref), "severity": str(severity)}:  # from before ids
+                case {
+                    "rule": str(rule),
+                    "ref": str(ref),
+                    "severity": "error" | "warning" as severity,
+                }:  # from before ids
                     self._note((rule, ref, str(finding.get("position"))), severity)
                 case _:
-                    raise StoreError(str(path), f"finding {number} lacks its id or severity", _HOW_TO_MAKE)
+                    raise StoreError(
+                        str(path), f"finding {number} lacks an id or a known severity", _HOW_TO_MAKE
+                    )
 
     def knows(self, finding: Finding) -> bool:
         keys = finding.id, (finding.rule, finding.ref, str(finding.position))

@@ -89,7 +89,7 @@ ANTHROPIC = {
     Fault.EMPTY_PROMPT: Refusal(REPORTED),
     Fault.EMPTY_REPLY: Refusal(REPORTED, _NEWER_ADAPTER.format("drop such a message")),
     **_each(Refusal(f"{GITHUB}/home-assistant/core/issues/175637"), Fault.BLANK_MESSAGE, Fault.BLANK_TEXT),
-    Fault.EMPTY_ERROR_RESULT: Refusal(
+    Fault.EMPTY_ERROR_RESULT: Refusal(  # This report is of Bedrock's API.
         f"{GITHUB}/aws-samples/sample-multi-agent-orchestration-chat-on-agentcore/issues/15"
     ),
     Fault.LONE_SURROGATE: Refusal(REPORTED),
