@@ -1,1 +1,5 @@
 """The sample data behind `--demo`, and builders for Anvia stores. Every person and shop in it is invented."""
+
+from sample_data.clock import NOW
+
+__all__ = ["NOW"]

@@ -38,7 +38,12 @@ _DB_HELP = "A SQLite path, a Postgres URL, env:NAME or a JSON export. Repeatable
 _SHARED: dict[str, tuple[Any, object]] = {
     "db": (Annotated[list[str] | None, typer.Option(metavar="TARGET", help=_DB_HELP)], None),
     "config": (Annotated[str | None, typer.Option(metavar="FILE", help="Default: anvia-studio.toml.")], None),
-    "demo": (Annotated[bool, typer.Option("--demo", help="Use the sample data.")], False),
+    "demo": (
+        Annotated[
+            bool, typer.Option("--demo", help="Use the sample data, with the clock set back to its day.")
+        ],
+        False,
+    ),
     "source": (Annotated[str | None, typer.Option(metavar="REF", help="Which source to read.")], None),
     "as_json": (Annotated[bool, typer.Option("--json", help="Print one JSON document.")], False),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stores import StoreError
@@ -17,7 +18,8 @@ def choose_setup(targets: Sequence[str] = (), config: Path | None = None, demo: 
     if demo:
         import sample_data
 
-        return _read(Path(sample_data.__file__).with_name(CONFIG_NAME))
+        setup = _read(Path(sample_data.__file__).with_name(CONFIG_NAME))
+        return replace(setup, clock_delay=max(timedelta(), datetime.now(UTC) - sample_data.NOW))
     path = config or Path(CONFIG_NAME)
     setup = _read(path) if config or path.is_file() else Setup()
     if targets:

@@ -29,9 +29,9 @@ def system_clock() -> datetime:
 class Workspace:
     """`async with Workspace(setup) as workspace:` reads the sources, and closes them after."""
 
-    def __init__(self, setup: Setup, clock: Clock = system_clock) -> None:
+    def __init__(self, setup: Setup, clock: Clock | None = None) -> None:
         self.setup = setup
-        self.clock = clock
+        self.clock: Clock = clock or (lambda: system_clock() - setup.clock_delay)
         self.sources: list[Source] = []
         self.notices: list[str] = []
         """What the last `refresh` returned."""

@@ -9,6 +9,7 @@ from stores.models.base import Page
 from studio_tui.core.usage.ledger import Response
 from studio_tui.core.usage.totals import Totals
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece
+from studio_tui.render.previews import markdown_line
 from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
 from studio_tui.render.table import Column, fit, sparkline
@@ -66,7 +67,7 @@ def response_cells(response: Response, now: datetime | None = None) -> list[Text
         *(Text(number(usage[name]) if name in usage else "") for name in COUNTER_LABELS),
         Text("" if response.cost is None else money(response.cost)),
         when(response.created_at, now),
-        line(response.preview, MUTED),
+        markdown_line(response.text, MUTED) or line(response.preview, MUTED),
     ]
 
 

@@ -1,5 +1,6 @@
 """What documents are made of. A piece draws nothing until a viewer or a command asks for its lines."""
 
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -11,7 +12,7 @@ from rich.text import Text
 from stores import jsontext
 from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.table import sides
-from studio_tui.render.text import MUTED, count, line, safe, size
+from studio_tui.render.text import MUTED, count, line, safe, size, visible
 from studio_tui.render.wrapping import JSON_VALUES, WORDS, Units, wrap, wrap_code
 
 CHUNK = 2000
@@ -40,6 +41,10 @@ class Piece(ABC):
         drawn = self.draw(max(2, width - indent))
         return [Text.assemble(" " * indent, text) for text in drawn] if indent else drawn
 
+    def piped(self, width: int) -> str:
+        """Its lines as a command writes them to a pipe or a file."""
+        return "\n".join(text.plain.rstrip() for text in self.lines(width))
+
 
 @dataclass
 class Line(Piece):
@@ -54,6 +59,11 @@ class Line(Piece):
     @property
     def plain(self) -> str:
         return self.text.plain
+
+    def piped(self, width: int) -> str:
+        if type(self) is Line and not self.note:
+            return f"{' ' * self.indent}{self.text.plain}".rstrip()
+        return super().piped(width)
 
 
 @dataclass
@@ -87,6 +97,10 @@ class Stored(Piece):
     @property
     def plain(self) -> str:
         return self.text[self.part]
+
+    def piped(self, width: int) -> str:
+        """Stored text goes to a pipe as it is written, so that `grep` finds any phrase of it."""
+        return textwrap.indent(visible(self.plain), " " * self.indent)
 
 
 @dataclass

@@ -3,8 +3,10 @@
 import io
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from studio_tui.render.pieces import Drawn, Line, Piece, unfolded
@@ -12,21 +14,27 @@ from studio_tui.render.table import Cell, Column, table
 from studio_tui.render.text import MUTED, number
 
 PIPE_WIDTH = 120
+LINES_A_WRITE = 200
 
 
 def print_pieces(pieces: Iterable[Piece]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for locales that lack a character
     console = Console(highlight=False)
-    width = console.width if console.is_terminal else PIPE_WIDTH
-    for piece in unfolded(pieces, everything=True):
-        lines = piece.lines(width)
-        for text in lines:
-            text.rstrip()
-        if console.is_terminal:
-            console.print(Text("\n").join(lines), soft_wrap=True)
-        else:
-            sys.stdout.writelines(f"{text.plain}\n" for text in lines)
+    shown = unfolded(pieces, everything=True)
+    if not console.is_terminal:
+        sys.stdout.writelines(f"{piece.piped(PIPE_WIDTH)}\n" for piece in shown)
+        return
+    width = console.width
+    lines = (line for piece in shown for line in piece.lines(width))
+    while some := list(islice(lines, LINES_A_WRITE)):
+        console.print(Segments(chain.from_iterable(_segments(line, console) for line in some)), crop=False)
+
+
+def _segments(line: Text, console: Console) -> Iterable[Segment]:
+    """The line has been wrapped already, and `console.print` would do that again."""
+    line.rstrip()
+    return [*Segment.apply_style(line.render(console), console.get_style(line.style)), Segment.line()]
 
 
 def listing(columns: Sequence[Column], rows: Sequence[Sequence[Cell]], total: int, empty: str) -> list[Piece]:

@@ -14,6 +14,7 @@ from studio_tui.recall.passages import NOTHING
 from studio_tui.recall.searching.hits import Hit
 from studio_tui.recall.updating import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
+from studio_tui.render.previews import markdown_line
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Cell, Column
 from studio_tui.render.text import ACCENT, BAD, MUTED, ROLES, WARNING, count, joined, line, number, safe, when
@@ -72,6 +73,13 @@ def chunk_columns(*, forgotten: bool = False) -> list[Column]:
     ]
 
 
+def chunk_preview(chunk: Chunk) -> Text:
+    """The start of a chunk, on one line. Replies and knowledge files are Markdown."""
+    text = markdown_line(chunk.text) if chunk.role in ("assistant", "knowledge") else line(chunk.text)
+    text.truncate(120, overflow="ellipsis")
+    return text
+
+
 def chunk_cells(chunk: Chunk, now: datetime) -> list[Cell]:
     days = chunk.days_left(now)
     return [
@@ -79,7 +87,7 @@ def chunk_cells(chunk: Chunk, now: datetime) -> list[Cell]:
         chunk.session_id,
         _owner(chunk),
         *([] if days is None else [Text(str(days), WARNING)]),
-        Text("deleted at its source", MUTED) if chunk.gone else line(chunk.text[:120]),
+        Text("deleted at its source", MUTED) if chunk.gone else chunk_preview(chunk),
     ]
 
 

@@ -46,11 +46,20 @@ def raw_summary(status: Status) -> list[Piece]:
 
 
 def _counts(status: Status) -> list[Piece]:
-    counts = {name: number(amount) for name, amount in status.counts.items()}
+    sizes = [one.size for one in status.sources if one.size]
+    held = {
+        "Conversations": sum(one.conversations for one in sizes),
+        "Messages": sum(one.messages for one in sizes),
+    }
+    others = {title: status.counts[name] for name, title in _COUNTS.items() if name in status.counts}
+    counts = {title: number(amount) for title, amount in ((held if sizes else {}) | others).items()}
     width = max(map(len, counts.values()))
-    return facts(
-        ((title, counts[name].rjust(width)) for name, title in _COUNTS.items() if name in counts), INDENT
-    )
+    pieces = facts(((title, amount.rjust(width)) for title, amount in counts.items()), INDENT)
+    if unread := len(status.sources) - len(sizes):
+        pieces.append(
+            Paragraph(Text(f"✗ {count(unread, 'source')} could not be counted.", BAD), indent=INDENT)
+        )
+    return pieces
 
 
 def _storage(status: Status) -> list[Piece]:

@@ -17,6 +17,7 @@ from studio_tui.core.conversation.thread import place_failures
 from studio_tui.core.usage.ledger import response_preview, shorten
 from studio_tui.render import parts
 from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, folded_if_long, json_value, prose
+from studio_tui.render.previews import markdown_line
 from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, when
 
 WAITING = "waiting"
@@ -131,7 +132,7 @@ def removal_notice(positions: Sequence[int]) -> str:
 def record_text(message: Message) -> str:
     """A message in one line."""
     if message.role == "assistant":
-        return response_preview(message)
+        return markdown_line(message.text).plain or response_preview(message)
     words = [shorten(message.text)]
     for part in message.parts:
         if isinstance(part, Media):

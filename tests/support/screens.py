@@ -2,18 +2,17 @@
 
 import asyncio
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
 
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
+from sample_data import NOW
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.ui.app import StudioApp
 from tests.support.waiting import PATIENCE_SECONDS
 
-NOW = datetime(2026, 12, 18, 16, 45, tzinfo=UTC)
 WIDE, SMALL = (140, 36), (80, 24)
 
 

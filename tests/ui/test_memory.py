@@ -376,6 +376,9 @@ async def test_an_error_goes_when_following_sees_the_file_come_back(db):
         ("2", '"content": "haupt', "Hauptstraße 7"),
         ("3", "straße", "Hauptstraße 7"),
         ("4", "1,234", "1,234"),
+        ("4", "noted", "Noted"),
+        ("4", "301", "301"),
+        ("4", "Dec 01 09:05:01", "09:05:01"),
         ("5", "straße", "Hauptstraße 7"),
     ],
 )

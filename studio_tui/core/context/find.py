@@ -81,7 +81,7 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Fac
         found.look("context" if context.summary else "left-out", own, None, "summary", [summary.text])
     for failure in thread.failures:
         found.look("failed-run", own, None, "failed run", failure_texts(failure))
-    async with aclosing(thread.sift(range(len(thread)), text)) as records:
+    async with aclosing(thread.sift(range(len(thread)), [text])) as records:
         async for index, record in records:
             where = _standing(context, index, record, found.matcher)
             found.look(where, own, record.position, record.role, _texts(record))

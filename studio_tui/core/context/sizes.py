@@ -1,6 +1,7 @@
 """What takes the room in a context. Bytes are counted, since tokens are stored only for whole requests."""
 
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -91,16 +92,22 @@ class ContextSizes:
         """What came after the latest response, which its stored use of the window knows nothing of."""
         self.not_sent = 0
         """How many parts the framework keeps from the model: approvals, dropped calls, rewound text."""
-        self._context = context
+        self.context = context
         positions = context.thread.positions[context.start : context.stop]
         self._span = range(positions[0], positions[-1] + 1) if positions else range(0)
         if context.summary:
             self.whole.add(None, context.summary.role, context.summary)
 
+    def go_on_from(self, earlier: "ContextSizes") -> None:
+        """Take over what was counted of the same context when it was shorter."""
+        self.whole, self.not_sent = deepcopy(earlier.whole), earlier.not_sent
+        if self.context.response == earlier.context.response:
+            self.added = deepcopy(earlier.added)
+
     def add(self, record: Record) -> None:
         if record.position not in self._span:
             return
-        sent = self._context.sent(record)
+        sent = self.context.sent(record)
         if sent is not record and record.message:
             self.not_sent += len(record.message.parts) - len(
                 sent.message.parts if sent and sent.message else ()
@@ -109,7 +116,7 @@ class ContextSizes:
             return
         unread = 0 if sent.message else sent.unloaded_size or len(sent.stored_text or "")
         self.whole.add(sent.position, sent.role, sent.message, unread)
-        if self._context.response is not None and sent.position > self._context.response:
+        if self.context.response is not None and sent.position > self.context.response:
             self.added.add(sent.position, sent.role, sent.message, unread)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from stores.models.memory import Record
 from stores.models.messages import ToolCall, ToolPart, ToolResult
@@ -27,7 +28,11 @@ class Exchange:
         return self.responses.get(id(call), [])
 
     def holds(self, part: object) -> bool:
-        return any(part is one for responses in self.responses.values() for one in responses)
+        return id(part) in self._held
+
+    @cached_property
+    def _held(self) -> set[int]:
+        return {id(part) for responses in self.responses.values() for part in responses}
 
 
 def exchange_at(index: int, lookup: Lookup) -> Exchange:

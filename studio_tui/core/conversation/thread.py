@@ -32,14 +32,18 @@ class Thread:
         self.checkpoint = outline.checkpoint
         self.failures = outline.failures
         self.positions = outline.positions
-        self.failures_after = place_failures([*outline.failures, *cancelled], stamps)
+        self._ended_runs = [*outline.failures, *cancelled]
+        self.failures_after = place_failures(self._ended_runs, stamps)
         """By index, with the cancelled runs. Those under -1 came before every record."""
         self._pages: dict[int, list[Record]] = {}
         self._loading = asyncio.Lock()
 
     @classmethod
-    async def open(cls, source: Source, ref: str, *, at_end: bool = False) -> "Thread":
-        """With `at_end`, the last records are about to be shown, and may be read in the same trip."""
+    async def open(cls, source: Source, ref: str, *, at_end: bool = False, earlier: "Thread | None" = None) -> "Thread":
+        """With `at_end`, the last records are about to be shown, and may be read in the same trip.
+
+        If it only continues an `earlier` one, the failed runs keep their places, which spares a long read.
+        """
         reader = source.reader
         outline, tail = (
             await reader.outline_and_tail(ref, 3 * PAGE) if at_end else (await reader.outline(ref), [])
@@ -48,14 +52,21 @@ class Thread:
             raise cleared(ref)
         cancelled = await source.reader.cancelled_runs(ref)
         stamps = [Stamp(one.position, one.run_id, one.created_at) for one in tail]
-        if (outline.failures or cancelled) and [one.position for one in tail] != list(outline.positions):
-            stamps = await reader.stamps(ref, _span(outline.positions)) if outline.positions else []
         thread = cls(source, outline, stamps, cancelled)
+        if thread._ended_runs and [one.position for one in tail] != list(outline.positions[: len(tail) + 1]):
+            if earlier and thread.continues(earlier) and thread._ended_runs == earlier._ended_runs:
+                thread.failures_after = earlier.failures_after
+            else:
+                thread.failures_after = place_failures(thread._ended_runs, await thread.stamps())
         thread._keep_tail(tail)
         return thread
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def continues(self, earlier: "Thread") -> bool:
+        """Whether it is the earlier one with nothing changed but records added at its end."""
+        return self.checkpoint == earlier.checkpoint and self.positions[: len(earlier)] == earlier.positions
 
     def index_of(self, position: int) -> int:
         """The record at this position, or else the nearest."""
@@ -103,14 +114,15 @@ class Thread:
             yield await self.read(first, first + SCAN)
 
     async def sift(
-        self, indexes: range, text: str, also: Container[int] = ()
+        self, indexes: range, texts: list[str], also: Container[int] = ()
     ) -> AsyncGenerator[tuple[int, Record]]:
-        """In the order given, the records that may hold the text, and those at `also`."""
+        """In the order given, the records that may hold all the texts, and those at `also`."""
         for wide in _parts(indexes, SIFTED):
-            span = _span(self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1])
-            likely: Container[int] = span
-            if text and len(self) > SCAN:  # a short one is mostly loaded already
-                likely = await self.source.reader.positions_with(self.conversation.ref, span, text)
+            positions = self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1]
+            span, likely = _span(positions), set(positions)
+            for text in texts if len(self) > SCAN else ():  # a short one is mostly loaded already
+                if likely:
+                    likely &= set(await self.source.reader.positions_with(self.conversation.ref, span, text))
             for part in _parts(wide, SCAN):
                 if wanted := [index for index in part if self.positions[index] in likely or index in also]:
                     first = min(wanted)
@@ -118,6 +130,10 @@ class Thread:
                     for index in wanted:
                         yield index, records[index - first]
                     await give_way()
+
+    async def stamps(self) -> list[Stamp]:
+        """When and in which run each record was written, which is quicker to read than the records."""
+        return await self.source.reader.stamps(self.conversation.ref, _span(self.positions)) if self else []
 
     def around(self, after: int, step: int) -> tuple[range, range]:
         """Every index, from the one after this, going by `step` (1 or -1) and around the end."""

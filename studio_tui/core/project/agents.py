@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -40,3 +41,5 @@ class Setup:
     prices: Mapping[str, Rates] = field(default_factory=dict)
     base: Path = field(default_factory=Path)
     """What the agents' paths and `studio_db` are relative to."""
+    clock_delay: timedelta = timedelta()
+    """How far the clock is set back, so that the sample data is as fresh as on the day of its story."""

@@ -1,6 +1,8 @@
 """What each assistant response cost. Usage is never estimated."""
 
 from array import array
+from copy import copy, deepcopy
+from typing import Self
 from dataclasses import dataclass, replace
 
 from stores.models.base import Json, present
@@ -27,6 +29,8 @@ class Response:
     generation: Generation | None
     cost: float | None = None
     cache_drop: CacheDrop | None = None
+    text: str = ""
+    """What it says, if anything. Unlike `preview`, which is Studio's, this keeps its lines."""
 
     def body(self) -> Json:
         return present(
@@ -62,6 +66,13 @@ class RunningLedger:
             if record.generation and "inputTokens" in record.generation.usage:
                 self.inputs.append(record.generation.usage["inputTokens"])
 
+    def copy(self) -> Self:
+        """A ledger that can be given further records while this one stays as it is."""
+        twin = copy(self)
+        twin.totals, twin.inputs = deepcopy(self.totals), self.inputs[:]
+        twin._cache, twin._cache_drops = copy(self._cache), dict(self._cache_drops)
+        return twin
+
     def add_others(self, past: Past) -> None:
         for other in past.other_usage:
             totals = self.totals
@@ -88,7 +99,7 @@ def response_of(record: Record) -> Response:
     message = record.message
     preview = response_preview(message) if message else f"Invalid message: {record.error}"
     place = record.position, record.run_id, record.turn, record.created_at
-    return Response(*place, preview, record.generation)
+    return Response(*place, preview, record.generation, text=message.text if message else "")
 
 
 def response_preview(message: Message) -> str:

@@ -149,7 +149,10 @@ class SearchScreen(BaseScreen):
     def on_lazy_list_opened(self, event: LazyList.Opened) -> None:
         hit: Hit = event.item
         found = "" if hit.kind == "conversation" else hit.snippet[hit.start : hit.end]
-        self.app.go("memory", source=hit.source, ref=hit.ref, position=hit.position, find=found)
+        written_at = hit.time if hit.kind == "message" and hit.time else None
+        self.app.go(
+            "memory", source=hit.source, ref=hit.ref, position=hit.position, find=found, written_at=written_at
+        )
 
     def on_text_field_left(self) -> None:
         self.activate(self.rows)

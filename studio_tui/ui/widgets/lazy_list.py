@@ -195,7 +195,10 @@ class LazyList(Scroller, Generic[T]):
             start_job(self, "page", self._load_page, self._load, missing)
 
     async def _load_page(self, load: Loader[T], number: int) -> None:
-        page = await load(number * PAGE, PAGE)
+        try:
+            page = await load(number * PAGE, PAGE)
+        finally:  # after a failure, the next key asks for it again
+            self._loading = None if self._loading == number else self._loading
         if load is self._load:
             self._pages[number], self.total = page.items, page.total
             if len(self._pages) > PAGES_KEPT:

@@ -283,8 +283,10 @@ class Viewer(Scroller):
             start_job(self, "load", self._load, self.document, wrapped.missing or 0)
 
     async def _load(self, document: Document, item: int) -> None:
-        await document.load(item)
-        self._loading = None
+        try:
+            await document.load(item)
+        finally:  # after a failure, the next key asks for it again
+            self._loading = None if self._loading == item else self._loading
         self.redraw()
 
 

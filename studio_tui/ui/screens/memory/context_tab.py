@@ -47,8 +47,7 @@ class ContextTab(TranscriptTab):
                 pieces[below:below] = render.checks.finding_pieces(finding, indent=2)
         return pieces + closing_pieces(self.context, self.sizes) if index == len(self.thread) - 1 else pieces
 
-    @property
-    def annotated(self) -> Container[int]:
+    async def also_showing(self, text: str) -> Container[int]:
         return {self.context.start - 1}
 
     def texts(self, index: int, record: Record) -> Sequence[str]:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 from importlib import import_module
+from time import monotonic
 
 from rich.text import Text
 from textual.message import Message
@@ -14,8 +15,9 @@ from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.lists import user_name
 from studio_tui.render.text import count, joined, line
+from studio_tui.ui.base_app import BaseApp
 from studio_tui.ui.jobs import start_job
-from studio_tui.ui.screens.memory.tab import ConversationTab, OpenConversation
+from studio_tui.ui.screens.memory.tab import ConversationTab, OpenConversation, Target
 from studio_tui.ui.widgets.panes import Pane
 from studio_tui.ui.widgets.tab_bar import TabBar
 from studio_tui.ui.widgets.viewer import END, START, Viewer
@@ -25,7 +27,7 @@ TABS = {
     "Transcript": "transcript_tab",
     "Messages": "stored_tabs",
     "Records": "stored_tabs",
-    "Ledger": "stored_tabs",
+    "Ledger": "ledger_tab",
     "Context": "context_tab",
     "Info": "info_tab",
 }
@@ -33,9 +35,12 @@ TABS = {
 
 SURVEY_DELAY = 0.05
 """The conversation is painted first, and those that the cursor only passes are never read whole."""
+GONE = "That message is no longer stored: it has been compacted or deleted. This is the nearest place."
 
 
 class ConversationPane(Pane):
+    app: BaseApp
+
     @dataclass
     class Surveyed(Message):
         opened: OpenConversation
@@ -50,6 +55,7 @@ class ConversationPane(Pane):
         self._left_at: LineAddress | None = None
         self._wants_cost = False
         """The prices take a while to load, so they wait for the first visit to the Ledger."""
+        self._is_surveying = False
         self._set_tab("Transcript")
 
     @property
@@ -63,17 +69,18 @@ class ConversationPane(Pane):
 
     def open(self, source: Source, ref: str, delay: float = 0) -> None:
         """The one that is open already is read again in place; another opens at its end."""
-        self._start_opening(source, ref, None, "", delay)
+        self._start_opening(source, ref, Target(), delay)
 
-    def open_at(self, source: Source, ref: str, position: int | None, find: str) -> None:
-        """In the transcript, at a message or else at the end, with `find` highlighted."""
+    def open_at(self, source: Source, ref: str, target: Target) -> None:
+        """Open it in the transcript."""
         self.opened = None
         self._set_tab("Transcript")
-        self._start_opening(source, ref, position, find, 0)
+        self._start_opening(source, ref, target, 0)
 
-    def _start_opening(self, source: Source, ref: str, position: int | None, find: str, delay: float) -> None:
-        self.workers.cancel_group(self, "survey")
-        start_job(self, "open", self._open, source, ref, position, find, delay=delay, failed=self.close)
+    def _start_opening(self, source: Source, ref: str, target: Target, delay: float) -> None:
+        if not self.shows(source, ref):
+            self.workers.cancel_group(self, "survey")
+        start_job(self, "open", self._open, source, ref, target, delay=delay, failed=self.close)
 
     def close(self, reason: str | StoreError) -> None:
         self.workers.cancel_node(self)
@@ -87,7 +94,7 @@ class ConversationPane(Pane):
         if title == "Ledger" and not self._wants_cost:
             self._wants_cost = True
             if self.opened:
-                start_job(self, "survey", self._survey, self.opened, delay=SURVEY_DELAY, background=True)
+                start_job(self, "survey", self._survey, False, delay=SURVEY_DELAY, background=True)
 
     async def next_mark(self, step: int) -> bool:
         """Step through the findings and failed runs, which the transcript shows."""
@@ -96,15 +103,18 @@ class ConversationPane(Pane):
         if self.opened is None:
             return False
         if self.opened.survey is None:
-            await self._survey(self.opened)
+            await self._survey(is_following=False)
         marked = {*self.opened.findings_at, *(max(0, index) for index in self.opened.thread.failures_after)}
         if marked and self.tab_title != "Transcript":
             self._set_tab("Transcript")
             await self._show()
         return bool(marked) and await self.viewer.next_mark(sorted(marked), step)
 
-    async def _open(self, source: Source, ref: str, position: int | None, find: str) -> None:
-        thread = await Thread.open(source, ref, at_end=position is None)
+    async def _open(self, source: Source, ref: str, target: Target) -> None:
+        position = target.position
+        followed = self.opened if self.shows(source, ref) and not self.app.read_by_hand else None
+        earlier = followed.thread if followed else None
+        thread = await Thread.open(source, ref, at_end=position is None, earlier=earlier)
         again = self.shows(source, ref)
         # Until the new survey arrives the old one stays, so that nothing flickers.
         opened = OpenConversation(
@@ -116,37 +126,70 @@ class ConversationPane(Pane):
             self.opened, self._position, self._left_at = opened, position, None
             await self._show()
         self._show_title()
-        if find:
-            await self.viewer.find(find, here=position is not None)
-        start_job(self, "survey", self._survey, opened, delay=SURVEY_DELAY, background=True)
+        if target.find:
+            await self.viewer.find(target.find, here=position is not None)
+        if await self._is_gone(target):
+            self.app.notice(GONE)
+        is_following = followed is not None
+        if not (is_following and self._is_surveying):  # else the survey under way goes on to the new records
+            start_job(self, "survey", self._survey, is_following, delay=SURVEY_DELAY, background=True)
 
-    async def _survey(self, opened: OpenConversation) -> None:
+    async def _is_gone(self, target: Target) -> bool:
+        """Whether what the user came to see has been compacted or deleted since it was found."""
+        tab = self.tab
+        if tab is None or target == Target():
+            return False
+        if target.position is None:
+            return await tab.find(target.find, 0, 1) is None
+        thread = tab.thread
+        if thread.checkpoint and thread.checkpoint.through == target.position:
+            return False
+        index = thread.index_of(target.position)
+        return not any(
+            record.position == target.position
+            and (target.written_at is None or record.created_at in (None, target.written_at))
+            for record in await thread.read(index, index + 1)
+        )
+
+    async def _survey(self, is_following: bool) -> None:
+        """While following, only new records are read at once, and the whole conversation now and then."""
         from studio_tui.core.views.survey import survey
 
-        found = await survey(self._workspace, opened.thread, self._wants_cost)
-        if self.opened and self.opened.thread is opened.thread:
-            await self._reshow(replace(opened, survey=found))
-            self._show_title()
-            self.post_message(self.Surveyed(self.opened))
+        self._is_surveying, thread = True, None
+        try:
+            while self.opened and self.opened.thread is not thread:
+                thread = self.opened.thread
+                earlier = self.opened.survey if is_following else None
+                found = await survey(self._workspace, thread, self._wants_cost, earlier)
+                if not self.shows(thread.source, thread.conversation.ref):
+                    return
+                await self._reshow(replace(self.opened, survey=found))
+                self._show_title()
+                self.post_message(self.Surveyed(self.opened))
+                is_following = True
+        finally:
+            self._is_surveying = False
+        if thread is not None and not found.is_whole:
+            delay = max(SURVEY_DELAY, found.renew_at - monotonic())
+            start_job(self, "survey", self._survey, False, delay=delay, background=True)
 
     async def _show(self) -> None:
         """A new tab or conversation, at the message that the user is at."""
         while self.opened:
             tab = await self._make_tab(self.opened)
-            index = tab.index_of(self._position or 0)
-            at = (
-                START
-                if index is None
-                else END
-                if self._position is None
-                else LineAddress(await tab.item_showing(index))
-            )
+            at = await self._place_in(tab)
             await tab.load(min(at.item, len(tab) - 1))
             if self._is_current(tab):
                 self.viewer.empty = tab.empty
                 await self.viewer.show(tab, at)
                 self._left_at = self.viewer.cursor
                 return
+
+    async def _place_in(self, tab: ConversationTab) -> LineAddress:
+        index = tab.index_of(self._position or 0)
+        if index is None:
+            return START
+        return END if self._position is None else LineAddress(await tab.item_showing(index))
 
     async def _reshow(self, opened: OpenConversation) -> None:
         """The same tab from newer data. The cursor stays on its message, or at the end if it is there."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from rich.text import Text
 
@@ -21,7 +21,7 @@ from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.rail import Rail
 
 if TYPE_CHECKING:
-    from studio_tui.core.checks import Finding
+    from studio_tui.core.checks import Finding, Severity
 
 
 MAX_SOURCES_SHOWN = 4
@@ -101,18 +101,31 @@ class UsersRail(Rail[User | Everyone]):
         return lists.user_rows(user, self._workspace.clock(), width)
 
 
+class _Version(NamedTuple):
+    """A conversation as it was when it was checked. Another source may have one with the same ref."""
+
+    source: str
+    ref: str
+    updated_at: str
+
+    @classmethod
+    def of(cls, source: Source, conversation: Conversation) -> Self:
+        return cls(source.reader.identity, conversation.ref, conversation.updated_at)
+
+
 class ConversationsRail(Rail[Conversation]):
     def __init__(self, workspace: Workspace) -> None:
         rows = LazyList(self._draw, lambda one: one.ref, lines=2, id="conversations")
         super().__init__("Conversations", rows, 30, 0.23)
         self._workspace = workspace
-        self._marks: dict[tuple[str, str], Text] = {}
-        self._with_errors: set[tuple[str, str]] = set()
+        self._worst: dict[_Version, Severity | None] = {}
+        """The worst finding of each conversation that has been checked."""
+        self._source: Source | None = None
         self._compared: Conversation | None = None
 
     @property
     def current_has_error(self) -> bool:
-        return self.rows.current is not None and _version(self.rows.current) in self._with_errors
+        return self.rows.current is not None and self._worst_of(self.rows.current) == "error"
 
     def set_compared(self, conversation: Conversation | None) -> None:
         """Show which one waits to be compared with another."""
@@ -121,7 +134,7 @@ class ConversationsRail(Rail[Conversation]):
 
     async def load(self, source: Source, user: str | None, selected: str | None) -> None:
         """Select the conversation with this ref if it is listed, or without one the newest."""
-        where = Filter(user=user, text=self.filter)
+        where, self._source = Filter(user=user, text=self.filter), source
         self.rows.empty = (
             f"No name, user or ref holds “{self.filter}”. Esc clears this; f searches the messages."
             if self.filter
@@ -137,33 +150,34 @@ class ConversationsRail(Rail[Conversation]):
         """The one under the cursor is open, and gets its mark from there."""
         from studio_tui.core.checks import check_conversations
 
-        new = [one for one in self.rows.in_view if _version(one) not in self._marks]
+        new = [one for one in self.rows.in_view if _Version.of(source, one) not in self._worst]
         short = [
             one for one in new if one.message_count <= CHECKED_IN_PASSING and one is not self.rows.current
         ]
         if short:
-            self.mark(short, await check_conversations(self._workspace, source, [one.ref for one in short]))
+            self.mark(
+                source, short, await check_conversations(self._workspace, source, [one.ref for one in short])
+            )
 
-    def mark(self, conversations: Sequence[Conversation], findings: Sequence["Finding"]) -> None:
+    def mark(
+        self, source: Source, conversations: Sequence[Conversation], findings: Sequence["Finding"]
+    ) -> None:
         from studio_tui.core.checks import worst
 
         for one in conversations:
             own = [finding for finding in findings if finding.ref == one.ref]
-            self._marks[_version(one)] = render.checks.severity_mark(worst(own))
-            if worst(own) == "error":
-                self._with_errors.add(_version(one))
+            self._worst[_Version.of(source, one)] = worst(own)
         self.rows.restyle()
 
     def forget_marks(self) -> None:
-        self._marks.clear()
-        self._with_errors.clear()
+        self._worst.clear()
+
+    def _worst_of(self, conversation: Conversation) -> "Severity | None":
+        return self._worst.get(_Version.of(self._source, conversation)) if self._source else None
 
     def _draw(self, conversation: Conversation, width: int) -> list[Text]:
-        mark = self._marks.get(_version(conversation), Text())
+        severity = self._worst_of(conversation)
+        mark = render.checks.severity_mark(severity) if severity else Text()
         if self._compared and self._compared.ref == conversation.ref:
             mark = Text.assemble(("◆ diff", ACCENT), " " if mark else "", mark)
         return lists.conversation_rows(conversation, mark, self._workspace.clock(), width)
-
-
-def _version(conversation: Conversation) -> tuple[str, str]:
-    return conversation.ref, conversation.updated_at

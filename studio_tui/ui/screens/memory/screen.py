@@ -17,6 +17,7 @@ from studio_tui.ui.base_screen import BaseScreen
 from studio_tui.ui.jobs import DEBOUNCE, start_job
 from studio_tui.ui.screens.memory.conversation import TABS, ConversationPane
 from studio_tui.ui.screens.memory.rails import ConversationsRail, SourcesRail, UsersRail
+from studio_tui.ui.screens.memory.tab import Target
 from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.panes import PaneStack, ScreenColumn
 from studio_tui.ui.widgets.rail import Rail
@@ -24,6 +25,7 @@ from studio_tui.ui.widgets.tab_bar import tab_bindings
 from studio_tui.ui.widgets.viewer import Viewer
 
 MARKS_DELAY = 0.15
+NO_SOURCES = "Give `Studio` agents with a memory, or a database as `db=`."
 MEMORIES_SHOWN = 500
 
 
@@ -57,6 +59,8 @@ class MemoryScreen(BaseScreen):
     def source(self) -> Source:
         """The chosen one as it is now. A store that cannot be read may be listed under another ref."""
         sources, chosen = self.workspace.sources, self._chosen
+        if not sources:
+            raise StoreError("no sources", "no agent or database was given", NO_SOURCES)
         if chosen is None:
             return next((one for one in sources if one.available), sources[0])
         return max(sources, key=lambda one: (one.store is chosen.store, one.ref == chosen.ref))
@@ -67,6 +71,9 @@ class MemoryScreen(BaseScreen):
     def first_focus(self) -> Widget:
         return self.conversations.rows
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.workspace.sources) and super().check_action(action, parameters)
+
     def offers(self, action: str) -> bool:
         if action == "repair":
             return self.conversations.current_has_error
@@ -75,6 +82,8 @@ class MemoryScreen(BaseScreen):
         return super().offers(action)
 
     def subject(self) -> tuple[Source, Conversation | Filter] | None:
+        if not self.workspace.sources:
+            return None
         conversation = self.conversations.rows.current
         if self.active in (self.sources.rows, self.users.rows) or conversation is None:
             return (self.source, Filter(user=self.user)) if self.source.available else None
@@ -97,6 +106,7 @@ class MemoryScreen(BaseScreen):
         ref: str | None = None,
         position: int | None = None,
         find: str = "",
+        written_at: str | None = None,
         focus: bool = True,
         **__: Any,
     ) -> None:
@@ -108,14 +118,19 @@ class MemoryScreen(BaseScreen):
         if focus:
             self.activate(self.pane.viewer if ref else self.conversations.rows)
         if ref:
-            self.pane.open_at(self.source, ref, position, find)
+            self.pane.open_at(self.source, ref, Target(position, find, written_at))
         await self._load(ref, already_open=ref)
         if user is not None and self.user is None:
             self.notice(f"{user} has no conversations in this source, so all users are shown.")
+        elif ref and self.source.available and not (self._selected and self._selected.ref == ref):
+            self.notice("That conversation has been cleared since it was listed.")
 
     def reload_failed(self, error: StoreError) -> None:
         """What is on show stays, for it may be all that the user can get."""
         super().reload_failed(error)
+        if not self.workspace.sources:
+            for rail in self._rails:
+                rail.rows.say("None.")
         if self.pane.opened is None:
             self.pane.close(error)
 
@@ -200,7 +215,8 @@ class MemoryScreen(BaseScreen):
 
     def on_conversation_pane_surveyed(self, event: ConversationPane.Surveyed) -> None:
         if survey := event.opened.survey:
-            self.conversations.mark([event.opened.thread.conversation], survey.findings)
+            thread = event.opened.thread
+            self.conversations.mark(thread.source, [thread.conversation], survey.findings)
             self.show_keys()
 
     def on_viewer_followed(self, event: Viewer.Followed) -> None:

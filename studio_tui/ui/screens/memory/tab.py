@@ -21,6 +21,18 @@ if TYPE_CHECKING:
     from studio_tui.core.views.survey import Survey
 
 
+@dataclass(frozen=True)
+class Target:
+    """The place in a conversation that a search hit, a finding or a chunk leads to."""
+
+    position: int | None = None
+    """None is the end."""
+    find: str = ""
+    """A text to highlight."""
+    written_at: str | None = None
+    """When the message was written, to tell it from another that has taken its position."""
+
+
 @dataclass
 class OpenConversation:
     """The open conversation. Its survey arrives later, in a new OpenConversation."""
@@ -98,21 +110,20 @@ class RecordTab(ConversationTab):
     async def find(self, text: str, after: int, step: int) -> int | None:
         from studio_tui.core.search.texts import Matcher
 
-        matcher = Matcher(text)
+        matcher, also = Matcher(text), await self.also_showing(text)
         for leg in self.thread.around(after, step):
-            async with aclosing(self.thread.sift(leg, self.stored_part(text), self.annotated)) as records:
+            async with aclosing(self.thread.sift(leg, self.stored_texts(text), also)) as records:
                 async for index, record in records:
                     if matcher.first(self.texts(index, record)) is not None:
                         return index
         return None
 
-    def stored_part(self, text: str) -> str:
-        """What a record must hold for its item to show the text. Empty means any record may."""
-        return text
+    def stored_texts(self, text: str) -> list[str]:
+        """What a record must all hold for its item to show the text. With none, any record may."""
+        return [text]
 
-    @property
-    def annotated(self) -> Container[int]:
-        """The items that show more than their record."""
+    async def also_showing(self, text: str) -> Container[int]:
+        """The items that may show the text though their message does not hold it."""
         return ()
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
@@ -124,3 +135,8 @@ class RecordTab(ConversationTab):
     async def copy(self, index: int) -> str:
         (record,) = await self.thread.read(index, index + 1, media=True)
         return jsontext.pretty(record.body())
+
+
+def rarest(words: Sequence[str]) -> list[str]:
+    """The two words that are likely to rule out the most records: the longest."""
+    return sorted(words, key=len, reverse=True)[:2]

@@ -32,8 +32,7 @@ class TranscriptTab(RecordTab):
         found = await super().find(text, exchange.stop - 1 if step > 0 else exchange.start, step)
         return found if found is None else await self.item_showing(found)
 
-    @property
-    def annotated(self) -> Container[int]:
+    async def also_showing(self, text: str) -> Container[int]:
         thread = self.thread
         summaries = [thread.index_of(thread.checkpoint.through)] if thread.checkpoint else []
         return {0, *thread.failures_after, *summaries}

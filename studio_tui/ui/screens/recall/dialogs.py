@@ -9,9 +9,8 @@ from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.pruning import Forgetting
 from studio_tui.render.forgetting import CLOSEST, plan_pieces
 from studio_tui.render.pieces import Piece
-from studio_tui.render.recall import chunk_heading, chunk_pieces
+from studio_tui.render.recall import chunk_heading, chunk_pieces, chunk_preview
 from studio_tui.render.table import fit
-from studio_tui.render.text import line
 from studio_tui.ui.dialogs.base import Dialog, Result
 from studio_tui.ui.widgets.bar import Bar, key_item
 from studio_tui.ui.widgets.lazy_list import LazyList
@@ -70,4 +69,4 @@ class ClosestDialog(Dialog[Chunk]):
 
 
 def _closest_row(chunk: Chunk, width: int) -> list[Text]:
-    return [fit(line(chunk.text), width), fit(Text.assemble("  ", chunk_heading(chunk)), width)]
+    return [fit(chunk_preview(chunk), width), fit(Text.assemble("  ", chunk_heading(chunk)), width)]

@@ -14,6 +14,7 @@ from studio_tui.recall.index.catalog import Chunk, UserChunks
 from studio_tui.recall.searching.hits import Hit
 from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph
+from studio_tui.render.previews import markdown_line
 from studio_tui.render.table import Column, fit, heading, row, sides
 from studio_tui.render.text import MUTED, WARNING, age, joined, line, number
 from studio_tui.ui.widgets.lazy_list import LazyList
@@ -108,7 +109,7 @@ class RecallPane(Pane):
         if isinstance(item, Hit):
             texts = (
                 render.chunk_heading(item.chunk),
-                Text.assemble("  ", line(item.text)),
+                Text.assemble("  ", markdown_line(item.text)),
                 Text.assemble("  ", render.hit_reasons(item)),
             )
             return [fit(text, width) for text in texts]
