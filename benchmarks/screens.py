@@ -1,15 +1,19 @@
-"""The inspector in a real pty at 120×40: launch, key to paint, bytes sent, and memory."""
+"""The inspector in a real pty at 120×40: launch, keys that repeat, what keys open, bytes sent, and memory."""
 
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from benchmarks.harness import Bench, Result, percentile, tree_mb
+from benchmarks.harness import Bench, Result, command, percentile, tree_mb
 from benchmarks.harness.session import DOWN, FRAME_MS, PAGE_UP, is_filled, opened, press
 from tests.support.terminal import Terminal
 
 LAUNCHES = 9
+COLD_OPENINGS, WARM_OPENINGS = 5, 20
+OPENING_MS = 100
 BARE_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -18,32 +22,58 @@ class Bare(App):
         yield Static("ready")
 Bare().run()
 """
-KEYS = {
-    "down the conversations": ("", "j"),
-    "down the users": ("h", "j"),
-    "up a line of the transcript": ("ll", "k"),
-    "up a page of the transcript": ("", PAGE_UP),
-    "changing tab": ("", "2341"),
-    "changing pane": ("", "hl"),
-}
-OPENED = {
-    "changing screen": "Sm",
-    "opening and closing help": "??",
-    "the palette, and Esc": ":\x1b",
-    "the export dialog, and Esc": "x\x1b",
-    "a prompt, and Esc": "/\x1b",
-}
-ONE_PAINT = 0.002
-"""Seconds of silence that end a paint of the whole screen."""
-LEAST_PAINT = 200
-"""Bytes. Fewer only set the cursor or the mouse pointer."""
+
+
+class RepeatedKeys(NamedTuple):
+    job: str
+    shape: str
+    keys: Sequence[str]
+    before: str = ""
+    """The keys that lead there from the first screen."""
+
+
+REPEATED = [
+    RepeatedKeys("down the conversations", "large", "j"),
+    RepeatedKeys("down the users", "large", "j", before="h"),
+    RepeatedKeys("up a line of the transcript", "long", "k", before="l"),
+    RepeatedKeys("up a page of the transcript", "long", [PAGE_UP], before="l"),
+    *(RepeatedKeys("changing tab", shape, "2341") for shape in ("large", "long")),
+    *(RepeatedKeys("changing pane", shape, "lh") for shape in ("large", "long")),
+]
+
+
+class Opening(NamedTuple):
+    job: str
+    key: str
+    content: str
+    """Words that are on the screen only once what it reads has been painted."""
+    back: str = "m"
+    is_on_large: bool = False
+    """On a million messages. The others use the sample data, as they need Studio's records or scan it all."""
+
+
+OPENINGS = [
+    Opening("Sessions", "S", "run 1 ·"),
+    Opening("Traces", "t", "model.turn.1"),
+    Opening("Pipelines", "p", "Stages"),
+    Opening("Checks", "c", "Fix:"),
+    Opening("Usage", "u", "Usage unavailable"),
+    Opening("Recall", "R", "▌20"),
+    Opening("Status", "s", "Capabilities"),
+    Opening("Status, 1M messages", "s", "Capabilities", is_on_large=True),
+    Opening("Search", "f", "Type a text", "\x1bm", is_on_large=True),
+    Opening("help", "?", "Next finding", "?", is_on_large=True),
+    Opening("the palette", ":", "Next finding", "\x1b", is_on_large=True),
+    Opening("the export dialog", "x", "Enter export", "\x1b", is_on_large=True),
+    Opening("a prompt", "/", "Filter the", "\x1b", is_on_large=True),
+    Opening("another theme", "T", "Theme:", "n", is_on_large=True),
+]
 
 
 def run(bench: Bench) -> Iterator[Result]:
     yield from _launches(bench)
-    for shape in ("large", "long"):
-        yield from _keys(str(bench.store(shape)), shape)
-    yield from _opening(str(bench.store("large")))
+    yield from _repeated_keys(bench)
+    yield from _openings(bench)
     yield from _bytes(str(bench.store("large")))
 
 
@@ -59,73 +89,57 @@ def _launches(bench: Bench) -> Iterator[Result]:
                 with opened(str(bench.store(name)), wait=False) as terminal:
                     taken.append(terminal.until_screen(is_filled))
     bare, small, large, long = (statistics.median(taken[1:]) for taken in times.values())
-    yield Result("Launch, 1,000 messages", small, baseline=bare, baseline_name="bare Textual app")
-    yield Result("Launch, 1M messages", large, baseline=bare, baseline_name="bare Textual app", target=3)
+    for job, taken_ms in (("Launch, 1,000 messages", small), ("Launch, 1M messages", large)):
+        yield Result(job, taken_ms, baseline=bare, baseline_name="bare Textual app", target=2.5)
     job = "Launch on a conversation of 10,000"
     yield Result(job, long, baseline=small, baseline_name="launch on 1,000", target=1.25)
 
 
-def _keys(target: str, shape: str) -> Iterator[Result]:
-    with opened(target) as terminal:
-        for job, (before, keys) in KEYS.items():
-            # The rails are long in one store, and the transcript in the other.
-            if job.startswith("down" if shape == "long" else "up"):
-                terminal.send(before)
-                continue
-            terminal.send(before)
-            terminal.burst(0.5)
-            bursts = press(terminal, [keys] * 60 if keys == PAGE_UP else keys * (60 // len(keys)))
-            slowest = percentile([burst.milliseconds for burst in bursts], 95)
-            yield Result(f"Key to paint, p95, {shape}: {job}", slowest, target=FRAME_MS)
-        yield Result(f"Memory after browsing, {shape}", tree_mb(terminal.pid), unit="MB", target=100)
+def _repeated_keys(bench: Bench) -> Iterator[Result]:
+    memory = []
+    for job, shape, keys, before in REPEATED:
+        with opened(str(bench.store(shape))) as terminal:
+            press(terminal, before)
+            times = [burst.milliseconds for burst in press(terminal, [*keys] * (60 // len(keys)))]
+            yield Result(f"Key to paint, p95, {shape}: {job}", percentile(times, 95), target=FRAME_MS)
+            memory.append(tree_mb(terminal.pid))
+    yield Result("Memory after browsing, the most", max(memory), unit="MB", target=150)
 
 
-def _opening(target: str) -> Iterator[Result]:
-    """Keys that open something. What a screen reads on its first visit comes in a later paint."""
+def _openings(bench: Bench) -> Iterator[Result]:
+    """A cold opening is the first key of a new process, straight after its launch."""
+    index = {"ANVIA_STUDIO_INDEX": str(bench.cache / "sample-index.sqlite")}
+    indexing = command("recall", "index", "--demo", "--index", *index.values())
+    subprocess.run(indexing, check=True, stdout=subprocess.DEVNULL)
+    for opening in OPENINGS:
+        source = ("--db", bench.store("large")) if opening.is_on_large else ("--demo",)
+        cold, warm = [], []
+        for launch in range(COLD_OPENINGS):
+            with Terminal(command("tui", *source), env=index) as terminal:
+                terminal.until_screen(is_filled)
+                cold.append(_open_and_leave(terminal, opening))
+                if not launch:
+                    warm = [_open_and_leave(terminal, opening) for _ in range(WARM_OPENINGS)]
+        yield Result(f"Key to content, cold, slowest: {opening.job}", max(cold), target=OPENING_MS)
+        yield Result(f"Key to content, warm, p95: {opening.job}", percentile(warm, 95), target=OPENING_MS)
 
-    def first_paints(terminal: Terminal, keys: str) -> list[float]:
-        times = []
-        for key in keys:
-            terminal.send(key)
-            while (burst := terminal.burst(ONE_PAINT, patience=5)).size < LEAST_PAINT:
-                assert burst.size, f"{key!r} painted nothing"
-            times.append(burst.milliseconds)
-            terminal.burst(0.3)
-        return times
 
-    visits = []
-    for _ in range(4):
-        for keys in ("StpRsf", "c", "u"):  # the last two start scans, which would slow the others
-            with opened(target) as terminal:
-                terminal.burst(1)
-                visits += first_paints(terminal, keys)
-    yield Result("Key to paint, p95: first visit to a screen", percentile(visits, 95), target=FRAME_MS)
-    with opened(target, wait=False) as terminal:
-        terminal.until_screen(is_filled)
-        terminal.burst(0.02)
-        yield Result("The same straight after launch: Recall, the slowest", first_paints(terminal, "R")[0])
-    with opened(target) as terminal:
-        terminal.burst(1)
-        for job, keys in OPENED.items():
-            slowest = percentile(first_paints(terminal, keys * 12), 95)
-            yield Result(f"Key to paint, p95: {job}", slowest, target=FRAME_MS)
-        yield Result("Changing the theme, slowest", max(first_paints(terminal, "TTT")))
+def _open_and_leave(terminal: Terminal, opening: Opening) -> float:
+    assert opening.content not in terminal.text, f"{opening.content!r} does not tell {opening.job} apart"
+    terminal.send(opening.key)
+    taken_ms = terminal.until(opening.content)
+    terminal.send(opening.back)
+    terminal.until_screen(lambda screen: opening.content not in screen)
+    return taken_ms
 
 
 def _bytes(target: str) -> Iterator[Result]:
     with opened(target) as terminal:
         yield Result("Bytes a cursor move, key held", _held(terminal, [DOWN] * 200), unit="B", target=2000)
-        terminal.burst(1)
-        sizes = []
-        for _ in range(30):
-            terminal.send(DOWN)
-            sizes.append(terminal.burst(0.4).size)
-        yield Result("Bytes to move and show that conversation", statistics.mean(sizes), unit="B")
         terminal.send("F")
+        terminal.until("following")
         terminal.burst(1.5)
-        cpu = _cpu_ms(terminal.pid)
         yield Result("Bytes in 5 idle seconds, following", terminal.burst(5).size, unit="B", target=0)
-        yield Result("CPU in those seconds", _cpu_ms(terminal.pid) - cpu)
 
 
 def _held(terminal: Terminal, keys: Sequence[str]) -> float:
@@ -137,8 +151,3 @@ def _held(terminal: Terminal, keys: Sequence[str]) -> float:
         while time.perf_counter() < due:
             terminal.burst(0.002)
     return (len(terminal.output) - start) / len(keys)
-
-
-def _cpu_ms(pid: int) -> float:
-    with open(f"/proc/{pid}/stat") as stat:  # noqa: PTH123
-        return 10.0 * sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))

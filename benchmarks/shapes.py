@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Result, percentile, tree_mb
 from benchmarks.harness.measure import status_mb
-from benchmarks.harness.session import FRAME_MS, PAGE_UP, is_filled, opened, press
+from benchmarks.harness.session import FRAME_MS, PAGE_DOWN, PAGE_UP, is_filled, opened, press
 from benchmarks.postgres import DELAY_MS
 from tests.support.proxy import delayed
 from tests.support.terminal import Terminal
@@ -49,7 +49,7 @@ def _launch_ms(target: str) -> float:
 
 
 def _in_rails(terminal: Terminal, name: str) -> Iterator[Result]:
-    bursts = press(terminal, [*"j" * 40, *"l2341h", *"h" + "j" * 20 + "g" + "l"], pause=0.03)
+    bursts = press(terminal, [*"j" * 40, *"l2341h", *"h" + "jk" * 10 + "l"], pause=0.03)
     yield _keys([burst.milliseconds for burst in bursts], name)
     terminal.burst(2)
     yield Result(f"To the last conversation, {name}", _settled(terminal, "G", 3))
@@ -62,9 +62,9 @@ def _in_one(terminal: Terminal, name: str) -> Iterator[Result]:
     terminal.burst(1)
     jumps, keys = [], []
     for tab in TABS:
-        jumps += [_settled(terminal, key) for key in (tab, "g", MIDDLE, "G")]
+        jumps += [_settled(terminal, key) for key in (tab, "g", MIDDLE, "\r", "G")]
         keys += [
-            burst.milliseconds for burst in press(terminal, [*"k" * 5, "\r", *[PAGE_UP] * 8], pause=0.03)
+            burst.milliseconds for burst in press(terminal, [*"k" * 5, *[PAGE_UP, PAGE_DOWN] * 4], pause=0.03)
         ]
     yield Result(f"Slowest jump to a tab, its start, middle or end, {name}", max(jumps))
     yield _keys(keys, name)

@@ -29,6 +29,8 @@ A bare `anvia-studio` is `anvia-studio tui`. `anvia-studio --install-completion`
 body, without its caps and with some keys added. `total` is always the true count. While a list has more, `nextOffset` is the
 `--offset` of its next page.
 
+In a terminal, stored text is wrapped and its Markdown is drawn. A pipe or a file gets it as it is written.
+
 | Exit status | Meaning |
 |---|---|
 | 0 | fine. `sources` and `status` list an unavailable source and still exit 0 |

@@ -1,5 +1,6 @@
 """Time and memory. Memory is read from /proc, so it needs Linux."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -45,6 +46,12 @@ def peak_mb(arguments: Command, ok: Container[int] = (0,)) -> float:
 def tree_mb(pid: int) -> float:
     """Resident memory of a process and its descendants. Pages that they share count once for each."""
     return status_mb(pid, "VmRSS") + sum(map(tree_mb, _children(pid)))
+
+
+def cpu_ms(pid: int) -> float:
+    """The user and system time that a process has used."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:13])) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def percentile(values: Sequence[float], percent: int) -> float:

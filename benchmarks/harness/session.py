@@ -7,9 +7,10 @@ from benchmarks.harness.measure import command
 from tests.support.terminal import Burst, Terminal
 
 FRAME_MS = 16.7
-DOWN, PAGE_UP = "\x1b[B", "\x1b[5~"
-PAINTED_AFTER = 0.025
-"""Seconds of silence that end a key's paint. What a debounce loads later is not counted."""
+DOWN, PAGE_UP, PAGE_DOWN = "\x1b[B", "\x1b[5~", "\x1b[6~"
+PAINTED_AFTER = 0.036
+"""Seconds of silence that end a key's paint. They take in a second frame, but not a debounced load."""
+UNPAINTED_AFTER = 0.5
 
 
 def is_usable(screen: str) -> bool:
@@ -32,10 +33,11 @@ def opened(target: str, *arguments: str, wait: bool = True) -> Terminal:
 
 
 def press(terminal: Terminal, keys: Iterable[str], pause: float = 0.1) -> list[Burst]:
-    """Each key's paint, at a quick typist's pace. A key that changes nothing is left out."""
+    """Each key's paint, at a quick typist's pace. One that paints nothing counts as half a second."""
     bursts = []
     for key in keys:
         terminal.send(key)
-        bursts.append(terminal.burst(PAINTED_AFTER, patience=0.5))
+        burst = terminal.burst(PAINTED_AFTER, patience=UNPAINTED_AFTER)
+        bursts.append(burst if burst.size else Burst(UNPAINTED_AFTER * 1000, 0))
         terminal.burst(pause)
-    return [burst for burst in bursts if burst.size]
+    return bursts

@@ -34,7 +34,7 @@ class Piece(ABC):
     @property
     @abstractmethod
     def plain(self) -> str:
-        """What find looks through before it has anything drawn."""
+        """The text that find looks through before it has anything drawn."""
 
     def lines(self, width: int) -> list[Text]:
         indent = min(self.indent, width // 2)
@@ -123,7 +123,7 @@ class Fold(Line):
 
     body: Callable[[], Sequence[Piece]] = list
     preview: Text = field(default_factory=Text)
-    """Follows the text while the fold is closed."""
+    """A summary that follows the text while the fold is closed."""
     says_all: bool = False
     """The preview leaves nothing out, so a command need not print the body."""
     open: bool = False

@@ -15,7 +15,7 @@ def gauge(share: float, words: str, colour: str = ACCENT) -> Text:
 
 
 def percent(scan: Scan) -> str:
-    """Rounded down: 100% means done."""
+    """The progress, rounded down, so that 100% means done."""
     return f"{int(scan.progress * 100)}%"
 
 

@@ -38,7 +38,7 @@ class TableRow(Fold):
 
 
 def table_heading(columns: Sequence[Column], width: int) -> Text:
-    """Stands above `TableRow`s."""
+    """The line of column titles above `TableRow`s."""
     return Text.assemble("  ", heading(columns, width - 2))
 
 

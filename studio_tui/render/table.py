@@ -17,16 +17,16 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 class Column:
     title: str
     width: int = 0
-    """Cells on a screen; for a flexible column, the least. A command's table measures its own."""
+    """Its cells on a screen, or the least if it is flexible. A command's table measures its own."""
     right: bool = False
     flexible: bool = False
-    """Takes the room that is left, and is cut when there is too little."""
+    """A flexible column takes the room that is left, and is cut when there is too little."""
     optional: int = 0
     """Where not all fit, the column with the highest number goes first. 0 always stays."""
 
 
 def fit(text: Cell, width: int, right: bool = False) -> Text:
-    """Exactly `width` cells."""
+    """The text, padded or cut to exactly `width` cells."""
     return Text.assemble(*_padded(text, width, right))
 
 

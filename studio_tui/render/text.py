@@ -46,7 +46,7 @@ def safe(text: object, style: StyleType = "") -> Text:
 
 
 def line(text: object, style: StyleType = "") -> Text:
-    """As `safe`, on one line."""
+    """Any value as Rich text on one line, as safe as `safe` makes it."""
     return Text(" ".join(visible(str(text)[:_ONE_LINE_LIMIT]).split()), style)
 
 

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import re
 import pytest
 
 from sample_data.conversation import Conversation
@@ -213,7 +214,8 @@ def test_a_bad_cell_marks_its_own_row_and_hides_nothing(store):
 
 def test_status_prints_counts_and_storage_apart():
     words = " ".join(commands.run("status", "--demo").stdout.split())
-    assert "Counts Agents 3 Sessions 5 Traces 8 Pipelines 2 Pipeline runs 4 Storage Sessions sqlite" in words
+    assert re.search(r"Counts Conversations \d+ Messages \d+ Agents", words)
+    assert "Agents 3 Sessions 5 Traces 8 Pipelines 2 Pipeline runs 4 Storage Sessions sqlite" in words
 
 
 def test_status_counts_exactly_and_lists_what_is_unavailable(store, tmp_path):

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 SESSION_ID = "live"
 
@@ -38,7 +39,7 @@ def live_writer(path, pause=0.0, synchronous="FULL"):
             tally.appended, tally.failed = map(int, writer.communicate("stop\n", timeout=60)[0].split()[-2:])
 
 
-def append(db, ref=SESSION_ID, texts=None):
+def append(db: sqlite3.Connection, ref: str = SESSION_ID, texts: Sequence[str] | None = None) -> None:
     """One commit. The session's metadata counts its messages, so that a torn read would show."""
     now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     db.execute("BEGIN IMMEDIATE")
@@ -60,7 +61,7 @@ def append(db, ref=SESSION_ID, texts=None):
     db.execute("COMMIT")
 
 
-def connect(path):
+def connect(path: str | Path) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=0, isolation_level=None)
 
 

@@ -31,11 +31,6 @@ SORTED_A_TURN = 3000
 PAINT_SECONDS = 0.25
 
 
-class FindingRows(LazyList[Finding]):
-    async def copy_text(self) -> str | None:
-        return "\n".join(piece.plain for piece in finding_details(self.current)) if self.current else None
-
-
 class ChecksScreen(BaseScreen):
     FOLLOWS = False
     ROW_ACTIONS = ("export", "repair")
@@ -50,7 +45,9 @@ class ChecksScreen(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = FindingRows(finding_row, lambda finding: finding, header=self._header, id="findings")
+        self.rows = LazyList(
+            finding_row, lambda finding: finding, copy=_as_text, header=self._header, id="findings"
+        )
         self.details = Viewer(id="finding")
         self._pane = Pane("Findings", self.rows)
         self._check = StoreCheck(self.workspace)
@@ -65,7 +62,7 @@ class ChecksScreen(BaseScreen):
         self._to_export: tuple[Source, Conversation] | None = None
         self._detailed: Finding | None = None
         self._wanted: Finding | None = None
-        """The one that the cursor was on before `r`, until it turns up again or the user moves."""
+        """The finding that the cursor was on before `r`, until it turns up again or the user moves."""
 
     def columns(self) -> Iterable[ScreenColumn]:
         details = Pane("Finding", self.details)
@@ -230,3 +227,7 @@ class ChecksScreen(BaseScreen):
             self._set_filter("")
         else:
             super().action_back()
+
+
+def _as_text(finding: Finding) -> str:
+    return "\n".join(piece.plain for piece in finding_details(finding))

@@ -33,11 +33,6 @@ results, summaries, failed runs and ids.
 Tab leads to the filters, such as user:u_maya role:tool since:2h. Ctrl+R turns regular expressions on."""
 
 
-class HitRows(LazyList[Hit]):
-    async def copy_text(self) -> str | None:
-        return self.current.ref if self.current else None
-
-
 class SearchScreen(BaseScreen):
     FOLLOWS = False
     BINDINGS = [
@@ -52,7 +47,14 @@ class SearchScreen(BaseScreen):
         super().__init__()
         self.text = TextField(id="text")
         self.filters = TextField("  ".join(f"{name}:" for name in FILTERS), id="filters")
-        self.rows = HitRows(self._draw, lambda hit: hit.order, lines=2, header=self._header, id="hits")
+        self.rows = LazyList(
+            self._draw,
+            lambda hit: hit.order,
+            lines=2,
+            copy=lambda hit: hit.ref,
+            header=self._header,
+            id="hits",
+        )
         self._text_label = Label("Text")
         self._is_regex = False
         self._query: Search | None = None
@@ -69,7 +71,7 @@ class SearchScreen(BaseScreen):
         return [PaneStack(query, Pane("Hits", self.rows))]
 
     def first_focus(self) -> Widget:
-        """Where Esc leads before it leaves the screen."""
+        """Esc leads to the hits before it leaves the screen."""
         return self.rows
 
     async def reload(self) -> None:

@@ -39,12 +39,6 @@ class Asked(NamedTuple):
     is_about_tools: bool = False
 
 
-class UsageRows(LazyList[Group | ToolUse]):
-    async def copy_text(self) -> str | None:
-        row = self.current
-        return row.keys[0] if isinstance(row, Group) else row.name if row else None
-
-
 class UsageScreen(BaseScreen):
     FOLLOWS = False
     BINDINGS = [
@@ -55,7 +49,7 @@ class UsageScreen(BaseScreen):
     def __init__(self) -> None:
         super().__init__()
         self.overview, self.tabs = Note(id="totals"), TabBar()
-        self.rows = UsageRows(self._draw, _identity, header=self._header, id="groups")
+        self.rows = LazyList(self._draw, _identity, copy=_name, header=self._header, id="groups")
         self._totals_pane = Pane("Usage", self.overview)
         self._totals_pane.styles.height, self._totals_pane.styles.max_height = "auto", "50%"
         self._groups_pane = Pane("", self.tabs, self.rows)
@@ -193,6 +187,10 @@ class UsageScreen(BaseScreen):
             self._filter("")
         else:
             super().action_back()
+
+
+def _name(row: Group | ToolUse) -> str | None:
+    return row.keys[0] if isinstance(row, Group) else row.name
 
 
 def _identity(item: Group | ToolUse) -> Hashable:

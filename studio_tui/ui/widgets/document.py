@@ -18,13 +18,13 @@ class Document(ABC):
 
     @abstractmethod
     def pieces(self, index: int) -> Sequence[Piece] | None:
-        """None until `load` has brought in what the item needs."""
+        """The pieces of an item, or None until `load` has brought in what it needs."""
 
     async def load(self, index: int) -> None:  # noqa: B027 (a document in memory has nothing to load)
         """Bring in this item and those near it."""
 
     def key(self, index: int) -> Hashable:
-        """Identifies an item across reloads, so that its folds stay open."""
+        """A value that identifies an item across reloads, so that its folds stay open."""
         return index
 
     def link(self, index: int) -> str | None:
@@ -79,7 +79,7 @@ class ItemsDocument(Document):
 
 
 def with_folded(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    """What closed folds hold too."""
+    """The pieces, each fold followed by what it holds, whether it is open or closed."""
     for piece in pieces:
         yield piece
         if isinstance(piece, Fold):

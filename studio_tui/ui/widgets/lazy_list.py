@@ -16,7 +16,7 @@ from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
 
 T = TypeVar("T")
 Loader = Callable[[int, int], Awaitable[Page[T]]]
-"""From an offset and a limit to a page."""
+"""A function that reads a page, from an offset and a limit."""
 
 PAGES_KEPT = 12
 LOOKAHEAD = 30
@@ -27,10 +27,6 @@ class LazyList(Scroller, Generic[T]):
     class Event(Message):
         rows: "LazyList[Any]"
         item: Any
-
-        @property
-        def control(self) -> "LazyList[Any]":
-            return self.rows
 
     class Moved(Event):
         """The user moved the cursor. Showing new content posts nothing."""
@@ -45,15 +41,20 @@ class LazyList(Scroller, Generic[T]):
         *,
         lines: int = 1,
         header: Callable[[int], Sequence[Text]] | None = None,
+        copy: Callable[[T], str | None] | None = None,
         empty: str | Text = "",
         id: str | None = None,
     ) -> None:
-        """`draw(item, width)` gives `lines` lines. `key` identifies an item across reloads, and is copied."""
+        """`draw(item, width)` gives `lines` lines. `key` identifies an item across reloads.
+
+        `y` copies what `copy` gives, or else the key.
+        """
         super().__init__(empty, id)
         self.index = 0
         self.total = 0
         self.row_lines = lines
         self._draw, self._key, self._header = draw, key, header
+        self._copy = copy or (lambda item: str(key(item)))
         self._top = 0
         self._load: Loader[T] | None = None
         self._pages: dict[int, Sequence[T]] = {}
@@ -132,7 +133,7 @@ class LazyList(Scroller, Generic[T]):
         self.move_to(round(share * (self.total - 1)))
 
     async def copy_text(self) -> str | None:
-        return None if (item := self.current) is None else str(self._key(item))
+        return None if (item := self.current) is None else self._copy(item)
 
     def paint(self, width: int, height: int) -> list[Strip]:
         if self.is_blank or not self.total:

@@ -11,7 +11,7 @@ class ScreenColumn(Vertical):
     """One of the things side by side on a screen. The last one on show takes the room that is left."""
 
     def __init__(self, *children: Widget, width: int = 48, share: float = 0, id: str | None = None) -> None:
-        """It needs `width` cells, and on a wide screen grows to `share` of it."""
+        """The column needs `width` cells, and on a wide screen grows to `share` of it."""
         super().__init__(*children, id=id)
         self.least_width = width
         self.share = share

@@ -51,7 +51,7 @@ class Scroller(Widget, can_focus=True):
     def __init__(self, empty: str | Text = "", id: str | None = None) -> None:
         super().__init__(id=id)
         self.empty = empty
-        """Shown when there is no content. It should say what to do next."""
+        """The message for when there is no content. It should say what to do next."""
         self._message: Text | None = _READING
         self._lines: list[Strip] = []
         self._drawn_for: Size | None = None
@@ -60,17 +60,17 @@ class Scroller(Widget, can_focus=True):
 
     @property
     def has_content(self) -> bool:
-        """There is something under the cursor."""
+        """Whether there is something under the cursor."""
         raise NotImplementedError
 
     @property
     def is_waiting(self) -> bool:
-        """Nothing has been shown yet."""
+        """Whether nothing has been shown yet."""
         return self._message is _READING
 
     @property
     def is_blank(self) -> bool:
-        """A message stands in place of the content."""
+        """Whether a message stands in place of the content."""
         return self._message is not None
 
     def say(self, message: str | Text | StoreError) -> None:
@@ -152,7 +152,7 @@ class Scroller(Widget, can_focus=True):
         return self.framed_texts(wrap(message, width - MARGINS))
 
     def _set_message(self, message: Text | None) -> None:
-        """With None, the content is shown."""
+        """Put a message in place of the content, or with None show the content."""
         self._message = message
         if self.is_attached:
             self.post_message(self.Filled())

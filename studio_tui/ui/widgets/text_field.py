@@ -1,7 +1,5 @@
 """A line to type in."""
 
-from dataclasses import dataclass
-
 from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Input
@@ -15,11 +13,8 @@ class TextField(Input):
         Binding("escape", "leave", "cancel", tooltip="Stop typing"),
     ]
 
-    @dataclass
     class Left(Message):
         """Esc was pressed."""
-
-        field: "TextField"
 
     def __init__(self, placeholder: str = "", id: str | None = None) -> None:
         super().__init__("", placeholder, select_on_focus=False, compact=True, id=id)
@@ -35,4 +30,4 @@ class TextField(Input):
         return visible(value)  # a paste can hold anything
 
     def action_leave(self) -> None:
-        self.post_message(self.Left(self))
+        self.post_message(self.Left())

@@ -1,4 +1,4 @@
-"""The one document viewer. Its whole state is the cursor's line, and the row of the screen that it is on."""
+"""The document viewer. Its whole state is the cursor's line, and the row of the screen that it is on."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from itertools import islice
 from rich.text import Text
 from textual.message import Message
 from textual.strip import Strip
-from textual.timer import Timer
 
 from studio_tui.render.pieces import Line, Piece
 from studio_tui.ui.jobs import start_job
@@ -16,10 +15,10 @@ from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
 from studio_tui.ui.widgets.wrapped_document import LineAddress, WrappedDocument
 
 FAR = 2**60
+"""An index past the end of anything, which is then brought back to the last one."""
 START, END = LineAddress(0), LineAddress(FAR, FAR, FAR)
-AHEAD_LINES, AHEAD_DELAY = 150, 0.2
 LOOKAHEAD = 24
-"""Items beyond the edges that are loaded before they are needed."""
+"""How many items beyond the edges are loaded before they are needed."""
 
 
 class Viewer(Scroller):
@@ -38,7 +37,6 @@ class Viewer(Scroller):
         self._addresses: list[LineAddress] = []
         self._strips: dict[int, tuple[Text, Strip]] = {}
         self._loading: int | None = None
-        self._ahead_timer: Timer | None = None
 
     @property
     def document(self) -> Document:
@@ -46,7 +44,7 @@ class Viewer(Scroller):
 
     @property
     def item(self) -> int:
-        """The one that the cursor is in."""
+        """The index of the item that the cursor is in."""
         return min(self._cursor.item, max(0, len(self.document) - 1))
 
     @property
@@ -63,7 +61,7 @@ class Viewer(Scroller):
         return cursor is None or next(self._wrapped.walk(cursor, 1), None) is None
 
     async def show(self, document: Document, at: LineAddress = START, keep: bool = False) -> None:
-        """With `keep`, the cursor's row and the open folds stay as they are."""
+        """Show a document. With `keep`, the cursor's row and the open folds stay as they are."""
         await document.load(max(0, min(at.item, len(document) - 1)))
         self._place(WrappedDocument(document, self._wrapped if keep else None), at, keep)
 
@@ -73,12 +71,6 @@ class Viewer(Scroller):
             ItemsDocument(len(items), items.__getitem__), self._wrapped if keep else None
         )
         self._place(wrapped, self._cursor if keep else START, keep)
-
-    def restyle(self) -> None:
-        """Make the pieces again, because what the document knows has changed."""
-        at = END if self.at_end and self._cursor != START else self._cursor
-        self._wrapped, self._cursor = WrappedDocument(self.document, self._wrapped), at
-        self.redraw()
 
     async def find(self, text: str, step: int = 1, here: bool = False) -> bool:
         """Go to the next line that holds `text`. With `here`, start with the whole of the current item."""
@@ -200,16 +192,6 @@ class Viewer(Scroller):
         if not keep_row and at.item < len(wrapped.document) and at[1:] == (0, 0):
             self._cursor = self._first_words(at.item)
         self.redraw()
-        if self._ahead_timer:
-            self._ahead_timer.stop()
-        if self.is_attached:
-            self._ahead_timer = self.set_timer(AHEAD_DELAY, self._draw_ahead)
-
-    def _draw_ahead(self) -> None:
-        """The first code in a language takes two frames to highlight, so it is best met before a key is."""
-        for end, step in ((0, -1), (-1, 1)):
-            if cursor := self._addresses and self._wrapped.nearest(self._addresses[end]):
-                list(islice(self._wrapped.walk(cursor, step), AHEAD_LINES))
 
     def _go(self, address: LineAddress) -> None:
         start_job(self, "jump", self._arrive, self._wrapped, address)
@@ -220,7 +202,7 @@ class Viewer(Scroller):
             self._place(self._wrapped, address, False)
 
     def _first_words(self, item: int) -> LineAddress:
-        """Items start with a blank line, which is no place for a cursor."""
+        """The first line of an item, past the blank one that is no place for a cursor."""
         pieces = self._wrapped.pieces(item)
         return LineAddress(item, int(len(pieces) > 1 and pieces[0] == Line()))
 

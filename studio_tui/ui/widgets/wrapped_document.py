@@ -27,7 +27,7 @@ class LineAddress(NamedTuple):
 
 class WrappedDocument:
     def __init__(self, document: Document, previous: "WrappedDocument | None" = None) -> None:
-        """With `previous`, the same folds are open."""
+        """The folds that were open in `previous` stay open."""
         self.document = document
         self.width: int = previous.width if previous else 80
         self.missing: int | None = None
@@ -43,7 +43,7 @@ class WrappedDocument:
             self._lines.clear()
 
     def pieces(self, item: int) -> list[Piece]:
-        """Those on show."""
+        """The pieces of an item that no closed fold hides."""
         if item not in self._items:
             made = self.document.pieces(item)
             if made is None:
@@ -135,7 +135,7 @@ def _folds(pieces: Sequence[Piece]) -> list[Fold]:
 
 
 def _onward(start: int | None, length: int, step: int) -> range:
-    """From `start`, or from the near end, to the far end."""
+    """The indexes from `start`, or from the near end, to the far end."""
     if step > 0:
         return range(start or 0, length)
     return range(length - 1 if start is None else min(start, length - 1), -1, -1)

@@ -23,7 +23,7 @@ class ContextTab(TranscriptTab):
     empty = "No messages are stored, so the model gets only the next prompt."
     context: Context
     sizes: ContextSizes | None = None
-    """Those of a long conversation come with its survey."""
+    """The sizes of a long conversation come with its survey."""
     _verdict: tuple[str, str] | None = None
 
     async def prepare(self) -> None:

@@ -68,11 +68,11 @@ class ConversationPane(Pane):
         return thread is not None and (thread.source.ref, thread.conversation.ref) == (source.ref, ref)
 
     def open(self, source: Source, ref: str, delay: float = 0) -> None:
-        """The one that is open already is read again in place; another opens at its end."""
+        """Open a conversation at its end. The one that is open already is read again in place."""
         self._start_opening(source, ref, Target(), delay)
 
     def open_at(self, source: Source, ref: str, target: Target) -> None:
-        """Open it in the transcript."""
+        """Open a conversation in the transcript."""
         self.opened = None
         self._set_tab("Transcript")
         self._start_opening(source, ref, target, 0)
@@ -174,7 +174,7 @@ class ConversationPane(Pane):
             start_job(self, "survey", self._survey, False, delay=delay, background=True)
 
     async def _show(self) -> None:
-        """A new tab or conversation, at the message that the user is at."""
+        """Show a new tab or conversation, at the message that the user is at."""
         while self.opened:
             tab = await self._make_tab(self.opened)
             at = await self._place_in(tab)
@@ -192,7 +192,7 @@ class ConversationPane(Pane):
         return END if self._position is None else LineAddress(await tab.item_showing(index))
 
     async def _reshow(self, opened: OpenConversation) -> None:
-        """The same tab from newer data. The cursor stays on its message, or at the end if it is there."""
+        """Show the same tab from newer data. The cursor stays on its message, or at the end."""
         old, self.opened = self.tab, opened
         tab = await self._make_tab(opened)
         await tab.load(min(self._same_place(old, tab).item, len(tab) - 1))

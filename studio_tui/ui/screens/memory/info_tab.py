@@ -15,7 +15,7 @@ from studio_tui.ui.screens.memory.tab import ConversationTab
 
 class InfoTab(ConversationTab):
     _items: Sequence[tuple[Sequence[Piece], str]] = ()
-    """Each with what `y` copies from it."""
+    """The pieces of each item, and the text that `y` copies from it."""
 
     async def prepare(self) -> None:
         facts_shown = [(name, value) for name, value in self._facts() if value]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 MAX_SOURCES_SHOWN = 4
-CHECKED_IN_PASSING = 2000
+LONGEST_CHECKED_UNOPENED = 2000
 """A longer conversation gets its mark when it is opened."""
 
 
@@ -61,7 +61,7 @@ class UsersRail(Rail[User | Everyone]):
         self._workspace = workspace
 
     async def load(self, source: Source, selected: str | None) -> str | None:
-        """Gives the user that is selected after: None, for everyone, if the one asked for is not listed."""
+        """List the users, and give the selected one: None, for everyone, if `selected` is not listed."""
         text = self.filter
 
         async def page(offset: int, limit: int) -> Page[User | Everyone]:
@@ -147,12 +147,14 @@ class ConversationsRail(Rail[Conversation]):
         self.show_total(self.rows.total)
 
     async def check_rows_in_view(self, source: Source) -> None:
-        """The one under the cursor is open, and gets its mark from there."""
+        """Mark the conversations in view. The open one gets its mark from its survey."""
         from studio_tui.core.checks import check_conversations
 
         new = [one for one in self.rows.in_view if _Version.of(source, one) not in self._worst]
         short = [
-            one for one in new if one.message_count <= CHECKED_IN_PASSING and one is not self.rows.current
+            one
+            for one in new
+            if one.message_count <= LONGEST_CHECKED_UNOPENED and one is not self.rows.current
         ]
         if short:
             self.mark(

@@ -49,7 +49,7 @@ class MemoryScreen(BaseScreen):
         self.user: str | None = None
         self._chosen: Source | None = None
         self._selected: Conversation | None = None
-        """Remembered while its source is unavailable."""
+        """The selected conversation, which is remembered while its source is unavailable."""
         self._before_filter: tuple[Conversation | None, str | None] = None, None
         self._users_are_stale = True
         self._marked: tuple[Source, Conversation] | None = None
@@ -57,7 +57,7 @@ class MemoryScreen(BaseScreen):
 
     @property
     def source(self) -> Source:
-        """The chosen one as it is now. A store that cannot be read may be listed under another ref."""
+        """The chosen source as it is now. A store that cannot be read may be listed under another ref."""
         sources, chosen = self.workspace.sources, self._chosen
         if not sources:
             raise StoreError("no sources", "no agent or database was given", NO_SOURCES)
@@ -259,7 +259,7 @@ class MemoryScreen(BaseScreen):
         start_job(self.pane.viewer, "jump", go)
 
     def action_memories(self) -> None:
-        """Those of the user in the rail if that is active, or else of the conversation's user."""
+        """Show the memories of the user in the rail if that is active, or else of the conversation's."""
         from studio_tui.core.views.memories import list_memories
         from studio_tui.ui.screens.memory.memories_dialog import MemoriesDialog
 

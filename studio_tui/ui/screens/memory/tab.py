@@ -26,7 +26,7 @@ class Target:
     """The place in a conversation that a search hit, a finding or a chunk leads to."""
 
     position: int | None = None
-    """None is the end."""
+    """The position of a message, or None for the end."""
     find: str = ""
     """A text to highlight."""
     written_at: str | None = None
@@ -43,7 +43,7 @@ class OpenConversation:
 
     @cached_property
     def findings_at(self) -> dict[int, list["Finding"]]:
-        """By index. Those about no one row go with the last."""
+        """The findings by the index of their record. Those about no one record go with the last."""
         thread, found = self.thread, defaultdict(list)
         for finding in self.survey.findings if self.survey else ():
             found[thread.index_of(2**60 if finding.position is None else finding.position)].append(finding)
@@ -127,7 +127,7 @@ class RecordTab(ConversationTab):
         return ()
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
-        """What find looks through."""
+        """The texts of an item that find looks through."""
         from studio_tui.core.search.texts import record_texts
 
         return list(record_texts(record))

@@ -51,8 +51,6 @@ def user_row(holder: UserChunks, width: int) -> list[Text]:
 
 
 class RecallPane(Pane):
-    DEFAULT_CSS = "RecallPane Note { max-height: 4; }"
-
     def __init__(self, clock: Clock) -> None:
         self.tab = TABS[0]
         self.field = TextField("What would a user say? Enter shows what the agent gets.", id="query")

@@ -61,7 +61,7 @@ class RecordsScreen(BaseScreen, Generic[T]):
         raise NotImplementedError
 
     def listing(self) -> Listing[T]:
-        """What the choices and the filter leave. It also says what an empty list means."""
+        """The records that the choices and the filter leave. It also words the empty list."""
         raise NotImplementedError
 
     async def open_record(self, studio: StudioRecords, item: T, again: bool) -> None:
@@ -94,7 +94,7 @@ class RecordsScreen(BaseScreen, Generic[T]):
         await self._open_current()
 
     def chosen(self) -> tuple[StudioRecords, T] | None:
-        """What a key acts on. Where there is none, the user is told."""
+        """The record that a key acts on. Where there is none, the user is told."""
         if (current := self.rail.rows.current) is None:
             self.notice(f"There is no {self.NOUN.lower()} under the cursor.")
         return current
@@ -107,7 +107,7 @@ class RecordsScreen(BaseScreen, Generic[T]):
         start_job(self, "go", go)
 
     def go_back_because(self, reason: str) -> None:
-        """What `visit` was asked for is not here, and another record must not pass for it."""
+        """Leave when `visit` does not find its record, so that another does not pass for it."""
         self.app.go_back()
         self.app.notice(reason)
 

@@ -119,7 +119,7 @@ class SessionsScreen(RecordsScreen[Conversation]):
 
     @property
     def _run(self) -> int | None:
-        """The one that the cursor is in."""
+        """The index of the run that the cursor is in."""
         return self.viewer.item if self.tab in BY_RUN and self._open and self._open[1].runs else None
 
     async def _switch(self, tab: str, run: int | None) -> None:
