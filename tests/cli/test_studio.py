@@ -1,7 +1,7 @@
+import re
 import sqlite3
 from contextlib import closing
 
-import re
 import pytest
 
 from sample_data.conversation import Conversation

@@ -39,7 +39,9 @@ class Thread:
         self._loading = asyncio.Lock()
 
     @classmethod
-    async def open(cls, source: Source, ref: str, *, at_end: bool = False, earlier: "Thread | None" = None) -> "Thread":
+    async def open(
+        cls, source: Source, ref: str, *, at_end: bool = False, earlier: "Thread | None" = None
+    ) -> "Thread":
         """With `at_end`, the last records are about to be shown, and may be read in the same trip.
 
         If it only continues an `earlier` one, the failed runs keep their places, which spares a long read.

@@ -2,8 +2,8 @@
 
 from array import array
 from copy import copy, deepcopy
-from typing import Self
 from dataclasses import dataclass, replace
+from typing import Self
 
 from stores.models.base import Json, present
 from stores.models.generation import Generation

@@ -41,7 +41,9 @@ async def survey(
     started, sizes = process_time(), ContextSizes(await context_of(thread))
     if earlier and monotonic() < earlier.renew_at and thread.continues(earlier.thread):
         sizes.go_on_from(earlier.context_sizes)
-        found = replace(earlier, thread=thread, context_sizes=sizes, ledger=earlier.ledger.copy(), is_whole=False)
+        found = replace(
+            earlier, thread=thread, context_sizes=sizes, ledger=earlier.ledger.copy(), is_whole=False
+        )
         await _count(found, len(earlier.thread))
         return found
     ledger = RunningLedger(workspace.prices if with_cost else None, thread.checkpoint)

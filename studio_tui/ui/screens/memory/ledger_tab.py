@@ -51,7 +51,9 @@ class LedgerTab(RecordTab):
 
     def stored_texts(self, text: str) -> list[str]:
         """Models, previews and figures come from the message, but a figure is stored without its commas."""
-        words = [word.replace(",", "") for word in _WORD_OR_FIGURE.findall(_COST.sub(" ", _TIME.sub(" ", text)))]
+        words = [
+            word.replace(",", "") for word in _WORD_OR_FIGURE.findall(_COST.sub(" ", _TIME.sub(" ", text)))
+        ]
         stored = rarest([word for word in words if word.casefold() not in _OWN_WORDS])
         return stored or [time[0] for time in _TIME.finditer(text)][:1]
 
