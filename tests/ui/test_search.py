@@ -2,9 +2,10 @@ import asyncio
 
 import pytest
 
-from sample_data.conversation import Conversation
+from sample_data.conversation import Conversation, moment
 from sample_data.messages import user
 from sample_data.writing import write_memory
+from stores.reader import FIRST_BATCH
 from studio_tui.core.project.agents import Agent, Setup
 from studio_tui.core.search import pattern as search_pattern
 from tests.support.screens import SMALL, running
@@ -65,14 +66,16 @@ async def test_more_hits_on_request_keep_the_cursor(tmp_path):
 async def test_hits_stream_in_and_escape_cancels():
     class Stalling:
         def list_conversations(self, limit, user_id):
-            return [{"ref": ref, "updatedAt": f"2026-12-0{ref}", "messageCount": 1} for ref in "21"]
+            return [
+                {"ref": str(n), "updatedAt": str(moment(days=-n)), "messageCount": 1} for n in range(last + 1)
+            ]
 
         async def get_conversation(self, ref):
-            if ref == "1" and stalls:
+            if ref == str(last) and stalls:
                 await asyncio.Event().wait()
-            return {"messages": [user("a needle")]}
+            return {"messages": [user("a needle" if ref == "0" else "hay")]}
 
-    stalls = False
+    stalls, last = False, 2 * FIRST_BATCH - 1  # The scan stalls in the second of two equal parts.
     async with running(Setup(agents=[Agent(id="a", memory=Stalling())])) as screen:
         stalls = True
         await screen.press("f")
