@@ -77,6 +77,22 @@ async def test_the_confirmation_shows_what_goes_and_then_the_closest_are_one_key
         assert "0 active chunks" in screen.text
 
 
+async def test_the_closest_do_not_open_over_another_screen(world, monkeypatch):
+    closest = Recall.closest
+
+    async def leave_meanwhile(recall, chunk):
+        screen.app.go("memory")
+        while screen.app.current_mode != "memory":
+            await asyncio.sleep(0.01)
+        return await closest(recall, chunk)
+
+    monkeypatch.setattr(Recall, "closest", leave_meanwhile)
+    await world.indexed(talk("a", "The code is amber."), talk("b", "Which code?", at=EARLIER))
+    async with running(world.store, now=world.now) as screen:
+        await screen.press("R", "d", "y")
+        assert (screen.app.current_mode, "closest" in screen.text) == ("memory", False)
+
+
 async def test_an_empty_answer_says_that_the_user_has_a_tenant(world):
     await world.indexed(talk("a", "Hello there."), talk("b", "My code is blue.", tenant="acme", at=EARLIER))
     async with running(world.store, now=world.now) as screen:

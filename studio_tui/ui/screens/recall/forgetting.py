@@ -25,7 +25,8 @@ class ForgetFlow:
 
     async def _ask(self) -> None:
         dialog = ForgetDialog(await self.recall.plan_forgetting(self.chunk.id))
-        self.screen.app.push_screen(dialog, lambda yes: self._chosen(self.chunk if yes else None))
+        if self.screen.is_active:
+            self.screen.app.push_screen(dialog, lambda yes: self._chosen(self.chunk if yes else None))
 
     def _chosen(self, chunk: Chunk | None) -> None:
         if chunk:
@@ -37,5 +38,6 @@ class ForgetFlow:
         told = f"Chunk {chunk.id} is forgotten{also}."
         self.screen.notice(f"{told} For 45 days it can be restored under Forgotten (3).")
         self.changed()
-        if closest := await self.recall.closest(self.chunk):
+        closest = await self.recall.closest(self.chunk)
+        if closest and self.screen.is_active:  # Esc may have led to another screen meanwhile.
             self.screen.app.push_screen(ClosestDialog(told, closest), self._chosen)
