@@ -20,11 +20,8 @@ SHOWN_EDITS = 20
 def plan_items(plan: RepairPlan) -> list[Item]:
     items: list[Item] = []
     for repair in plan.repairs:
-        items += [
-            Item(partial(_summary, repair)),
-            *diff_items(repair.diff, with_ids=True),
-            Item(lambda: [Line()]),
-        ]
+        changes = diff_items(repair.diff, with_ids=True) if repair.diff else []
+        items += [Item(partial(_summary, repair)), *changes, Item(lambda: [Line()])]
     for _, own in groupby(plan.unrepairable, lambda one: one.findings[0].ref):
         items.append(Item(partial(_unrepairable, list(own))))
     return items
@@ -103,13 +100,17 @@ def _more(total: int, noun: str) -> list[Piece]:
 
 def _summary(repair: Repair) -> list[Piece]:
     edits = (Text.assemble(("✓ ", GOOD), line(edit)) for edit in repair.edits[:SHOWN_EDITS])
+    sides = Drawn(partial(side_names, Text("as stored", "bold"), Text("repaired", "bold")))
     return [
         _name(repair.session_id, repair.ref),
         *_found(repair.findings),
         *(Paragraph(text, hang=2, indent=2) for text in edits),
         *_more(len(repair.edits), "more edit"),
-        Line(),
-        Drawn(partial(side_names, Text("as stored", "bold"), Text("repaired", "bold"))),
+        *(
+            [Line(), sides]
+            if repair.diff
+            else [Line(Text("Name it as REF to see its diff.", MUTED), indent=2)]
+        ),
     ]
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import sample_data
 from sample_data.conversation import Conversation
-from sample_data.messages import user
+from sample_data.messages import assistant, file, user
 from sample_data.studio_writing import write_studio
 from sample_data.writing import write_memory
 from tests.core.checks.cases import HI, asks
@@ -114,3 +114,17 @@ def test_what_anvia_would_send_after_a_repair_is_accepted():
     environment = os.environ | {"PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}"}
     done = subprocess.run(scorer, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "288 of 288 repairs are right\n"), done.stderr
+
+
+def test_recall_notices_a_repair_far_from_the_end(path):
+    talk = [one for n in range(300) for one in (user(f"Question {n} on parcels"), assistant(f"Answer {n}"))]
+    write_memory(
+        path, [Conversation("long", [user("See", file("emVwcGVsaW4=", "text/csv")), *talk], user_id="u")]
+    )
+    search = "recall", "search", "zeppelin", "--user", "u", "--db", path, "--index", "index.sqlite"
+    assert run("recall", "index", "--db", path, "--index", "index.sqlite").returncode == 0
+    assert "Attached file" not in run(*search).stdout
+    run("repair", "long", "--db", path, "--provider", "anthropic", "-o", "fix.sql")
+    assert "Repaired" in shell(path, Path("fix.sql"))
+    assert run("recall", "index", "--db", path, "--index", "index.sqlite").returncode == 0
+    assert "Attached file" in run(*search).stdout

@@ -18,6 +18,7 @@ from sample_data.messages import (
     file,
     image,
     in_dialect_a,
+    reasoning,
     result,
     summary,
     tool,
@@ -290,3 +291,37 @@ async def test_any_order_of_messages_can_be_repaired(store, messages, through, p
     state = None if through is None else checkpoint("So far", through)
     plan = await assert_repair_holds(store(*messages, GO, checkpoint=state), provider)
     assert [one.reason for one in plan.unrepairable] == []
+
+
+async def test_media_that_is_too_large_becomes_a_note_and_comes_back_with_the_undoing(store):
+    large = image(PNG + "A" * 11 * cases.MB)
+    shown = cases.shows("a", {"type": "text", "text": "Here"}, file(large["image"]["data"], "image/png"))
+    path = store(user("See", large), asks("a"), shown, DONE)
+    plan = await assert_repair_holds(path, "anthropic")
+    assert [(edit.action, edit.position) for edit in plan.repairs[0].edits] == [("drop", 0), ("drop", 2)]
+    await repair(path, provider="anthropic")
+    prompt, _, results, _ = await stored(path)
+    assert prompt["content"][1]["text"].startswith("[Attached image: image/png, 8,650,776 bytes.")
+    assert results["content"][0]["output"]["value"][0] == {"type": "text", "text": "Here"}
+
+
+@pytest.mark.parametrize(
+    ("provider", "rule", "reply"),
+    [
+        ("openai", "foreign-item-id", [asks("a"), gives("a")]),
+        ("openai", "stranded-reasoning", [assistant(reasoning("Hm", id="rs_1"))]),
+        (
+            "anthropic",
+            "unsigned-reasoning",
+            [assistant(reasoning("Hm") | {"details": [{"type": "text", "text": "Hm"}]}, "So")],
+        ),
+        ("anthropic", "duplicate-call-id", [asks("a"), gives("a"), asks("a"), gives("a")]),
+        (None, "nul-character", [assistant("a\0b")]),
+    ],
+)
+async def test_warnings_that_have_a_repair(store, provider, rule, reply):
+    path = store(GO, *reply)
+    plan = await repair(path, provider=provider, rules=[rule])
+    assert [one.severity for one in plan.repairs[0].findings] == ["warning"]
+    again = await planned(path, provider=provider, rules=[rule])
+    assert (again.repairs, again.unrepairable, again.errors_left) == ([], [], 0)

@@ -10,7 +10,7 @@ from sample_data.conversation import Conversation, moment
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from tests.core.checks.cases import HI, asks, gives, run
-from tests.support.repairs import errors, shell
+from tests.support.repairs import errors, repair, shell
 from tests.support.screens import SMALL, WIDE, make_app, running
 
 
@@ -114,3 +114,16 @@ def test_snapshot_of_a_repair(picture):
 
 def test_snapshot_of_a_diff(picture, parting):
     assert picture("d", "j", "d", app=make_app(parting))
+
+
+async def test_following_shows_a_repair_and_its_undoing(tmp_path):
+    path = write_memory(tmp_path / "memory.sqlite", [Conversation("chat", [HI[0], asks("a"), *HI * 20])])
+    async with running(path) as screen:
+        await screen.press("F", "l", "g")
+        await screen.until("unanswered-call")
+        plan = await repair(path)
+        await screen.until("The outcome of this call is unknown")
+        await screen.press("g")
+        assert "unanswered-call" not in screen.text and "w repair" not in screen.text
+        shell(path, plan.script("undo.sql", undo=True))
+        await screen.until("unanswered-call")

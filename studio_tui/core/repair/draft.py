@@ -59,6 +59,7 @@ class Draft:
         self.edits: list[Edit] = []
         self._stored = stored
         self._by_position: dict[int | None, DraftRow] = {}
+        self._indexes: dict[DraftRow, int] = {}
 
     def numbered(self, updated_at: str) -> History:
         """The conversation as it stands. Its rows take the stored positions in order, and then new ones."""
@@ -67,6 +68,7 @@ class Draft:
             if row.record.position != position:
                 row.record = replace(row.record, position=position)
         self._by_position = {row.record.position: row for row in self.rows}
+        self._indexes = {row: index for index, row in enumerate(self.rows)}
         conversation = self._stored.conversation
         if self.edits:
             conversation = replace(conversation, updated_at=updated_at, message_count=len(self.rows))
@@ -89,7 +91,9 @@ class Draft:
         return (self.rows[index] for index in range(self.index(row) + 1, len(self.rows)))
 
     def index(self, row: DraftRow) -> int:
-        return self.rows.index(row)
+        """Edits go from the end to the start, so a row is mostly still where it was last numbered."""
+        last_seen = self._indexes.get(row, 0)
+        return last_seen if self.rows[last_seen : last_seen + 1] == [row] else self.rows.index(row)
 
     def note(self, action: Action, row: DraftRow | None, description: str) -> None:
         self.edits.append(Edit(action, row.origin if row else None, description))

@@ -20,8 +20,8 @@ class Repair:
     session_id: str
     findings: list[Finding]
     edits: list[Edit]
-    diff: Diff
-    """From the conversation as it is to the copy."""
+    diff: Diff | None
+    """From the conversation as it is to the copy. Only the first repairs of a plan have one."""
     patch: Patch
 
     def body(self) -> Json:

@@ -1,8 +1,9 @@
 """Edits one conversation in memory until its checks pass. Nothing here reads a database."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 
 from stores.editing import CannotRepair, MessageEditor
 from stores.models.memory import History
@@ -27,14 +28,20 @@ class Planner:
     editor: MessageEditor
     writers: StoreWriters = StoreWriters.UNKNOWN
     rules: Collection[str] = ()
+    reasons: dict[Fault, str] = field(default_factory=dict)
+    """Why each fault that stays cannot be mended."""
 
-    def __post_init__(self) -> None:
-        self.findings = self._check(self.stored)
+    @cached_property
+    def findings(self) -> list[Finding]:
         """Those of the conversation as it is stored."""
-        self.reasons: dict[Fault, str] = {}
-        """Why each fault that was given up on cannot be mended."""
-        errors = (one for one in self.findings if one.severity == "error")
-        self._left_alone = {one.rule for one in errors if not is_chosen(one, self.rules)}
+        return self._check(self.stored)
+
+    @cached_property
+    def _left_alone(self) -> set[str]:
+        """The rules that have errors, and were not named."""
+        return {
+            one.rule for one in self.findings if one.severity == "error" and not is_chosen(one, self.rules)
+        }
 
     @property
     def updated_at(self) -> str:
@@ -61,7 +68,9 @@ class Planner:
         if new := next((one for one in left if one.fault not in known), None):
             reason = self.reasons.get(new.fault, new.fix)
             raise CannotRepair(f"After the repair, {new.rule} would be found: {new.message} {reason}")
-        return {one.fault for one in left} | self.reasons.keys()
+        for finding in left:
+            self.reasons.setdefault(finding.fault, f"It would stay after the repair. {finding.fix}")
+        return set(self.reasons)
 
     def _mend_all(self, draft: Draft) -> bool:
         """False if a fault had to be given up on."""

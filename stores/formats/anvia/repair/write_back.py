@@ -1,5 +1,6 @@
 """An edited conversation as a script, for every adapter on SQLite and Postgres."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +36,9 @@ class AnviaWriteBack(WriteBack):
         self.max_conversations = POSTGRES_CONVERSATIONS if reader.db.kind == "postgres" else None
 
     async def rehearse(self, change: Change) -> Rehearsal:
-        old = await self._read(change.before)
+        return await asyncio.to_thread(self._rehearse, await self._read(change.before), change)
+
+    def _rehearse(self, old: StoredConversation, change: Change) -> Rehearsal:
         new = self._edited(old, change)
         result = self._history(try_on_copy(self._tables, old, new), change.after)
         about = change.before.conversation

@@ -19,15 +19,13 @@ KEPT_CHARS = (8000, 1000)
 _ODD_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 
 
-def fill_empty_message(draft: Draft, place: Place) -> None:
+def fill_empty_message(draft: Draft, place: Place, *other_blanks: Place) -> None:
     """Deleting the row would lose its usage, and could put two other turns side by side."""
     row = draft.row(place)
-    if place.part is None:
-        draft.splice(row, len(row.parts), len(row.parts), [Text(EMPTY_MESSAGE)])
-    elif place.part == 0 and type(blank := draft.part(place)) is Text:
+    if place.part is not None and type(blank := draft.part(place)) is Text:
         draft.splice(row, 0, len(row.parts), [replace(blank, text=EMPTY_MESSAGE)])
     else:
-        return
+        draft.splice(row, len(row.parts), len(row.parts), [Text(EMPTY_MESSAGE)])
     draft.note("mend", row, f"Give the empty {row.role} message the text {quoted(EMPTY_MESSAGE)}.")
 
 

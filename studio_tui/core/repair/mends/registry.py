@@ -70,7 +70,7 @@ MENDS: dict[Fault, Mend] = {
         Fault.FOREIGN_SIGNATURE,
     ),
     **_each_place(content.drop_blank_text, Fault.BLANK_TEXT),
-    **_each_place(content.fill_empty_message, Fault.BLANK_MESSAGE, Fault.EMPTY_PROMPT, Fault.EMPTY_REPLY),
+    **dict.fromkeys((Fault.BLANK_MESSAGE, Fault.EMPTY_PROMPT, Fault.EMPTY_REPLY), content.fill_empty_message),
     **_each_place(content.explain_empty_error, Fault.EMPTY_ERROR_RESULT),
 }
 
