@@ -1,6 +1,7 @@
 """Uses the inspector in a real pty."""
 
 import re
+import time
 from collections.abc import Iterable
 
 from benchmarks.harness.measure import command
@@ -8,8 +9,10 @@ from tests.support.terminal import Burst, Terminal
 
 FRAME_MS = 16.7
 DOWN, PAGE_UP, PAGE_DOWN = "\x1b[B", "\x1b[5~", "\x1b[6~"
-PAINTED_AFTER = 0.036
-"""Seconds of silence that end a key's paint. They take in a second frame, but not a debounced load."""
+ONE_PAINT = 0.003
+"""Seconds of silence that end a paint."""
+OWN_PAINTS = 0.04
+"""Seconds after a key in which a further paint counts as its own. A debounced load starts later."""
 UNPAINTED_AFTER = 0.5
 
 
@@ -37,7 +40,10 @@ def press(terminal: Terminal, keys: Iterable[str], pause: float = 0.1) -> list[B
     bursts = []
     for key in keys:
         terminal.send(key)
-        burst = terminal.burst(PAINTED_AFTER, patience=UNPAINTED_AFTER)
+        sent_at, burst = time.perf_counter(), terminal.burst(ONE_PAINT, patience=UNPAINTED_AFTER)
+        while (left := sent_at + OWN_PAINTS - time.perf_counter()) > 0:
+            if (later := terminal.burst(ONE_PAINT, patience=left)).size:
+                burst = Burst(later.milliseconds, burst.size + later.size)
         bursts.append(burst if burst.size else Burst(UNPAINTED_AFTER * 1000, 0))
         terminal.burst(pause)
     return bursts

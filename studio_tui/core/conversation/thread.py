@@ -19,6 +19,7 @@ TAIL = 16
 SCAN = 250
 """Records in one step of a pass over the whole conversation: few enough to decode within a frame."""
 SIFTED = 16 * SCAN
+STAND_BACK_SECONDS = 0.05
 
 
 class Thread:
@@ -37,6 +38,8 @@ class Thread:
         """By index, with the cancelled runs. Those under -1 came before every record."""
         self._pages: dict[int, list[Record]] = {}
         self._loading = asyncio.Lock()
+        self._sifts = 0
+        """How many sifts are under way. Someone waits for those, so a scan stands back."""
 
     @classmethod
     async def open(
@@ -113,25 +116,35 @@ class Thread:
     async def scan(self, start: int = 0) -> AsyncIterator[list[Record]]:
         """Every record from `start` on, without large media."""
         for first in range(start, len(self), SCAN):
+            while self._sifts:
+                await asyncio.sleep(STAND_BACK_SECONDS)
             yield await self.read(first, first + SCAN)
 
     async def sift(
         self, indexes: range, texts: list[str], also: Container[int] = ()
     ) -> AsyncGenerator[tuple[int, Record]]:
         """In the order given, the records that may hold all the texts, and those at `also`."""
-        for wide in _parts(indexes, SIFTED):
-            positions = self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1]
-            span, likely = _span(positions), set(positions)
-            for text in texts if len(self) > SCAN else ():  # a short one is mostly loaded already
-                if likely:
-                    likely &= set(await self.source.reader.positions_with(self.conversation.ref, span, text))
-            for part in _parts(wide, SCAN):
-                if wanted := [index for index in part if self.positions[index] in likely or index in also]:
-                    first = min(wanted)
-                    records = await self.read(first, max(wanted) + 1)
-                    for index in wanted:
-                        yield index, records[index - first]
-                    await give_way()
+        self._sifts += 1
+        try:
+            for wide in _parts(indexes, SIFTED):
+                positions = self.positions[min(wide[0], wide[-1]) : max(wide[0], wide[-1]) + 1]
+                span, likely = _span(positions), set(positions)
+                for text in texts if len(self) > SCAN else ():  # a short one is mostly loaded already
+                    if likely:
+                        likely &= set(
+                            await self.source.reader.positions_with(self.conversation.ref, span, text)
+                        )
+                for part in _parts(wide, SCAN):
+                    if wanted := [
+                        index for index in part if self.positions[index] in likely or index in also
+                    ]:
+                        first = min(wanted)
+                        records = await self.read(first, max(wanted) + 1)
+                        for index in wanted:
+                            yield index, records[index - first]
+                        await give_way()
+        finally:
+            self._sifts -= 1
 
     async def stamps(self) -> list[Stamp]:
         """When and in which run each record was written, which is quicker to read than the records."""
