@@ -28,6 +28,12 @@ PERIOD = {timedelta(days=1): 1.0, timedelta(days=7): 1.5}
 """The weight of being said in the query's period, or so long after: events are told of afterwards."""
 FLOOR = 0.2
 """The share of the best score below which a chunk is not relevant."""
+SHARED = 0.2
+"""The share of a query's weight that some chunk must have for the query to be related to the memory."""
+SHARED_AMONG_UNKNOWN = 0.49
+"""The same, if half of the query's words occur nowhere. One of two words passes only if it is very rare."""
+ENOUGH = 1.4
+"""A weight that is enough for any query, in words that occur once."""
 COMMON = 1000
 """Of a word in more chunks than this, only the newest count, and those that rarer words found."""
 NEWEST = 5
@@ -127,7 +133,7 @@ class WordRanking:
         unknown = surprise * (len(telling) - len(known))
         rarest = rarity(1, self.corpus.size)
         asked = sum(one.weight if one.chunks else one.related_weight for one in known) + unknown * rarest
-        needed = min(1.4 * rarest, asked * (0.2 if len(known) > unknown else 0.45))
+        needed = min(ENOUGH * rarest, asked * (SHARED if len(known) > unknown else SHARED_AMONG_UNKNOWN))
         return bool(known) and any(
             sum(_weight_near(one, chunk.key) for one in known) >= needed for chunk in ranked
         )
