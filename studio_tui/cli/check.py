@@ -10,7 +10,7 @@ import typer
 from studio_tui import render
 from studio_tui.cli.command import Invocation, User, command
 from studio_tui.cli.scans import exit_status
-from studio_tui.core.checks import Baseline, CheckQuery, Provider, StoreCheck
+from studio_tui.core.checks import Baseline, CheckQuery, Provider, StoreCheck, rule_names
 from studio_tui.core.text.dates import parse_bounds
 from studio_tui.core.views.check import check_json, each_step
 
@@ -76,8 +76,3 @@ async def check(
                 render.printing.print_pieces(render.checks.report(findings))
         render.printing.print_pieces(render.checks.closing_line(running))
     return exit_status(running) or (1 if running.errors else 0)
-
-
-def rule_names(options: list[str] | None) -> list[str]:
-    """An option may also list several, with commas."""
-    return [name.strip().lower() for option in options or () for name in option.split(",")]

@@ -74,6 +74,11 @@ class Invocation:
         """The source that `--source` names, or else the first."""
         return self.workspace.source(self.source_ref)
 
+    @property
+    def sources(self) -> list[Source]:
+        """The source that `--source` names, or else all."""
+        return self.workspace.covered(self.source_ref)
+
     async def locate(self, name: str) -> tuple[Source, str]:
         """The source and the full ref of the conversation that REF means."""
         source, conversation = await self.workspace.locate(name, self.source_ref)

@@ -6,9 +6,9 @@ import typer
 
 from stores import StoreError
 from studio_tui import render
-from studio_tui.cli.check import OneOrAll, ProviderOption, rule_names
+from studio_tui.cli.check import OneOrAll, ProviderOption
 from studio_tui.cli.command import Invocation, command, warn
-from studio_tui.core.checks import CheckQuery
+from studio_tui.core.checks import CheckQuery, rule_names
 from studio_tui.core.repair import plan_repairs
 from studio_tui.core.repair.saving import check_names, save_scripts
 

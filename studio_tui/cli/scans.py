@@ -1,15 +1,11 @@
 """What the commands that scan every source share."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
-from studio_tui.cli.command import Invocation, warn
+from studio_tui.cli.command import warn
 from studio_tui.core.running.scans import Scan
-
-S = TypeVar("S", bound=Scan)
 
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="Only this model's responses.")]
 Since = Annotated[
@@ -19,17 +15,6 @@ Since = Annotated[
     ),
 ]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to the end of this day or time.")]
-
-
-async def finished(invocation: Invocation, steps: AsyncGenerator[S]) -> S:
-    """The scan at its end. It raises the reason if the only source cannot be read."""
-    async with aclosing(steps):
-        async for scan in steps:
-            if scan.is_done:
-                break
-    if scan.skipped and len(invocation.workspace.covered(invocation.source_ref)) == 1:
-        raise scan.skipped[0][1]
-    return scan
 
 
 def exit_status(scan: Scan) -> int:

@@ -7,7 +7,8 @@ import typer
 
 from studio_tui import render
 from studio_tui.cli.command import Invocation, Limit, User, command
-from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
+from studio_tui.cli.scans import Model, Since, Until, exit_status
+from studio_tui.core.running.scans import finished
 from studio_tui.core.search.query import Search
 from studio_tui.core.search.searching import Results
 from studio_tui.core.search.searching import search as find
@@ -39,9 +40,7 @@ async def search(
     """Find text in the messages, failed runs and ids of every source, newest first."""
     bounds = parse_bounds(since, until, invocation.workspace.clock())
     query = Search(text, regex, user, role and role.lower(), tool, model, *bounds)
-    results = await finished(
-        invocation, find(invocation.workspace.covered(invocation.source_ref), query, limit or None)
-    )
+    results = await finished(find(invocation.sources, query, limit or None), invocation.sources)
     if invocation.as_json and len(results.hits) > MANY_HITS:
         _stream_json(results)
     else:

@@ -7,7 +7,8 @@ import typer
 from stores import StoreError
 from studio_tui import render
 from studio_tui.cli.command import Invocation, Limit, Offset, User, command
-from studio_tui.cli.scans import Model, Since, Until, exit_status, finished
+from studio_tui.cli.scans import Model, Since, Until, exit_status
+from studio_tui.core.running.scans import finished
 from studio_tui.core.usage.question import GROUPINGS, usage_question
 
 app = typer.Typer()
@@ -50,7 +51,7 @@ async def usage(
         raise StoreError("--json", f"it cannot be combined with --format {output}", "Leave one out.")
     invocation.as_json |= output == "json"
     question = usage_question(invocation.workspace.clock(), by, user, model, since, until, tz)
-    report = await finished(invocation, usage(invocation.workspace, question, invocation.source_ref))
+    report = await finished(usage(invocation.workspace, question, invocation.source_ref), invocation.sources)
     page = await report.groups(offset, SHOWN_GROUPS if limit is None and output != "csv" else limit or None)
     if output == "csv":
         print(render.usage.usage_csv(report, page), end="")
@@ -74,7 +75,7 @@ async def tools(
     from studio_tui.core.usage.tools import tools
 
     question = usage_question(invocation.workspace.clock(), "model", user, model, since, until, tz)
-    report = await finished(invocation, tools(invocation.workspace, question, invocation.source_ref))
+    report = await finished(tools(invocation.workspace, question, invocation.source_ref), invocation.sources)
     page = await report.tools(offset, limit or None)
     invocation.show(lambda: report.body(page, offset), lambda: render.tools.tools_report(report, page))
     return exit_status(report)

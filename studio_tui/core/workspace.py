@@ -37,6 +37,7 @@ class Workspace:
         """What the last `refresh` returned."""
         self.head_start = HeadStart()
         self._claims = _claims(setup)
+        self._only: str | None = None
         self._incarnations: dict[str, Hashable] = {}
 
     async def __aenter__(self) -> Self:
@@ -53,8 +54,13 @@ class Workspace:
         """Look at every store anew. Returns notices about those that were replaced or restarted."""
         notices = await asyncio.gather(*map(self._inspect, self._claims))
         self.sources = await list_sources(self._claims, self.setup.agents, self.setup.only_targets)
+        self.keep_only(self._only)
         self.notices = [notice for notice in notices if notice]
         return self.notices
+
+    def keep_only(self, ref: str | None) -> None:
+        """Leave every other source out from now on."""
+        self._only, self.sources = ref, self.covered(ref)
 
     async def version(self) -> Hashable:
         """A cheap value that changes whenever any source may have, or comes back, or goes away."""

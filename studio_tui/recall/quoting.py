@@ -37,6 +37,11 @@ def quote_briefing(briefing: Briefing) -> str:
     return storable("\n\n".join([NOTE, *shown])) if shown else NOTHING_YET
 
 
+def quote_json(text: str) -> str:
+    """It stays valid JSON, and cannot close its own quote."""
+    return _quote(_TAG.sub(r"\\u003c", storable(text)))
+
+
 def _hit(hit: Hit) -> str:
     chunk = hit.chunk
     repeats = {"repeats": str(hit.repeats), "last-said": chunk.created_at} if hit.repeats > 1 else {}

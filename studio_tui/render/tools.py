@@ -42,8 +42,8 @@ def tool_cells(tool: ToolUse) -> list[Text]:
 
 def error_pieces(tool: ToolUse) -> list[Piece]:
     errors = [
-        Text.assemble((f"{number(times)}× ", BAD), line(said or "(no text)"))
-        for said, times in tool.top_errors
+        Text.assemble((f"{number(times)}× ", BAD), line(example.message or "(no text)"))
+        for example, times in tool.top_errors
     ]
     return [Paragraph(error, hang=2, indent=2) for error in errors]
 

@@ -229,6 +229,11 @@ def test_tools(write_each_database):
         ]
     )
     track, refund = answer("tools", "--db", db)["tools"]
+    (example,) = track.pop("topErrors")
+    assert (example["message"], example["count"]) == ("503 for M-1909", 2)
+    assert "503 for M-1909" in str(
+        answer("messages", example["ref"], "--source", example["source"], "--db", db)
+    )
     assert track == {
         "name": "track",
         "calls": 3,
@@ -237,7 +242,6 @@ def test_tools(write_each_database):
         "unanswered": 0,
         "resultBytes": {"median": 14, "max": 20},
         "durationMs": {"median": 2000, "max": 9000},
-        "topErrors": [{"message": "503 for M-1909", "count": 2}],
     }
     assert (refund["calls"], refund["denied"], refund["unanswered"]) == (2, 1, 1)
     narrowed = answer("tools", "--db", db, "--user", "ada", "--since", "2026-12-01T10:30")["tools"]

@@ -72,6 +72,11 @@ class CheckQuery:
         return finding.rule not in self.ignored and (not self.rules or finding.rule in self.rules)
 
 
+def rule_names(typed: list[str] | None) -> list[str]:
+    """Each item may also list several, with commas."""
+    return [name.strip().lower() for item in typed or () for name in item.split(",")]
+
+
 def _read_findings(path: Path) -> list[Any]:
     try:
         stored = path.expanduser().read_bytes()

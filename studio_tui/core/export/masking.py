@@ -34,6 +34,13 @@ _FAULTY_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 _LEAST_CARD_NUMBER = 10**13
 
 
+class Learnt(NamedTuple):
+    """What a masker has found to be private, for another to mask too."""
+
+    values: dict[str, Kind]
+    media: dict[int, str]
+
+
 class Masker:
     """The same value always gets the same number, so that users and refs stay apart and stay matched.
 
@@ -46,6 +53,11 @@ class Masker:
         """The mask of each string that is known to be a file, by its hash, as files are large."""
         self._masks: dict[Kind, dict[str, list[str]]] = defaultdict(dict)
         self._numbers: dict[tuple[Kind, str], int] = {}
+
+    @property
+    def learnt(self) -> Learnt:
+        masked = {one: kind for kind, value in self._numbers for one in self._masks[kind][value]}
+        return Learnt(masked | self.echoes.kinds, self.media)
 
     def mask(self, value: Any, key: str = "") -> Any:
         """The value itself if nothing in it is private, else a masked copy. `key` is what it is under."""

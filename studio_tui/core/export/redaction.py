@@ -10,7 +10,7 @@ from stores.models.memory import Conversation, Failure, History, Record
 from stores.models.messages import REDACTED_MEDIA, Message
 from stores.models.past import Branch, OtherUsage, Past
 from stores.reader import MemoryReader
-from studio_tui.core.export.masking import Masker
+from studio_tui.core.export.masking import Learnt, Masker
 from studio_tui.core.text.echoes import Echoes
 
 T = TypeVar("T")
@@ -22,6 +22,10 @@ class Redactor:
     def __init__(self, format: Decoder) -> None:
         self._format = format
         self._masker = Masker()
+
+    @property
+    def learnt(self) -> Learnt:
+        return self._masker.learnt
 
     def start_conversation(self) -> None:
         """Forget the values of the one before. Their numbers stay."""

@@ -53,6 +53,17 @@ async def overlapped(job: Callable[[T], Coroutine[Any, Any, R]], items: Iterable
         await asyncio.gather(*running, return_exceptions=True)
 
 
+async def finished(steps: AsyncGenerator[S], sources: Sequence[Source]) -> S:
+    """The scan of these sources at its end. It raises the reason if the only one cannot be read."""
+    async with aclosing(steps):
+        async for scan in steps:
+            if scan.is_done:
+                break
+    if scan.skipped and len(sources) == 1:
+        raise scan.skipped[0][1]
+    return scan
+
+
 async def paced(
     steps: AsyncGenerator[S], is_news: Callable[[S], bool] = lambda _: False
 ) -> AsyncGenerator[S]:

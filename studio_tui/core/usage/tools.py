@@ -38,6 +38,12 @@ class Spread(NamedTuple):
     max: float
 
 
+class ErrorExample(NamedTuple):
+    message: str
+    source: str
+    ref: str
+
+
 @dataclass
 class ToolUse:
     name: str
@@ -49,20 +55,20 @@ class ToolUse:
     durations: Counter[int] = field(default_factory=Counter)
     """How many calls took each number of milliseconds."""
     error_counts: Counter[str] = field(default_factory=Counter)
-    error_examples: dict[str, str] = field(default_factory=dict)
+    error_examples: dict[str, ErrorExample] = field(default_factory=dict)
 
     @property
     def unanswered(self) -> int:
         return self.calls - self.sizes.total()
 
     @property
-    def top_errors(self) -> list[tuple[str, int]]:
+    def top_errors(self) -> list[tuple[ErrorExample, int]]:
         """An example of each of the commonest kinds, with its count."""
         return [
             (self.error_examples[kind], count) for kind, count in self.error_counts.most_common(TOP_ERRORS)
         ]
 
-    def add_result(self, result: ToolResult, milliseconds: float | None) -> None:
+    def add_result(self, result: ToolResult, milliseconds: float | None, source: str, ref: str) -> None:
         self.sizes[text_bytes(result, with_images=True)] += 1
         if milliseconds and milliseconds > 0:  # Rows that were saved together share a time.
             self.durations[round(milliseconds)] += 1
@@ -75,7 +81,7 @@ class ToolUse:
             )
             kind = _VARYING.sub("", said)
             self.error_counts[kind] += 1
-            self.error_examples.setdefault(kind, said)
+            self.error_examples.setdefault(kind, ErrorExample(said, source, ref))
 
     def merge(self, other: "ToolUse") -> None:
         self.calls += other.calls
@@ -99,7 +105,7 @@ class ToolUse:
             unanswered=self.unanswered,
             resultBytes=(sizes or Spread(0, 0))._asdict(),
             durationMs=durations and durations._asdict(),
-            topErrors=[{"message": message, "count": count} for message, count in self.top_errors],
+            topErrors=[example._asdict() | {"count": count} for example, count in self.top_errors],
         )
 
 
@@ -141,7 +147,9 @@ async def tools(
         own = ToolsReport()
         try:
             batches = await pack_refs(list(await source.reader.updates(Filter(question.user))), LARGEST_BATCH)
-            async with aclosing(map_reader(source, partial(_count_batch, question), batches)) as results:
+            async with aclosing(
+                map_reader(source, partial(_count_batch, question, source.ref), batches)
+            ) as results:
                 done = 0
                 async for some in results:
                     own.add(some)
@@ -177,7 +185,9 @@ class _CountedCall:
     called_at: str | None
 
 
-async def _count_batch(question: UsageQuestion, reader: MemoryReader, batch: PackedRefs) -> list[ToolUse]:
+async def _count_batch(
+    question: UsageQuestion, source: str, reader: MemoryReader, batch: PackedRefs
+) -> list[ToolUse]:
     found: dict[str, ToolUse] = {}
     conversation, waiting = None, OpenCalls[_CountedCall]()
     async for history in reader.stream(batch.unpack(), media=False):
@@ -193,7 +203,8 @@ async def _count_batch(question: UsageQuestion, reader: MemoryReader, batch: Pac
                     waiting.open(part, _CountedCall(tool, record.created_at))
                 elif type(part) is ToolResult:
                     if (call := waiting.answer(part)) and call.tool:
-                        call.tool.add_result(part, elapsed_ms(call.called_at, record.created_at))
+                        elapsed = elapsed_ms(call.called_at, record.created_at)
+                        call.tool.add_result(part, elapsed, source, conversation.ref)
                 elif isinstance(part, ToolPart) and (call := waiting.peek(part)):
                     call.called_at = record.created_at  # The wait for a person is not the tool's.
     return list(found.values())

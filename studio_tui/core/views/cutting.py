@@ -24,8 +24,13 @@ def cut_to(whole: T, max_chars: int) -> T:
         # Each field has its own room, because a message holds its text twice: in parts, and as stored.
         value = getattr(whole, name)
         is_nested = isinstance(value, Record | Message)
-        setattr(shorter, name, cut_to(value, max_chars) if is_nested else _Room(max_chars).fit(value))
+        setattr(shorter, name, cut_to(value, max_chars) if is_nested else cut_value(value, max_chars))
     return shorter
+
+
+def cut_value(value: Any, max_chars: int) -> Any:
+    """A copy of any JSON value or part of a message."""
+    return _Room(max_chars).fit(value)
 
 
 class _Room:

@@ -1,0 +1,1 @@
+"""The server for a coding agent, which sees every user."""
