@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from stores import jsontext
-from stores.models.memory import DEFAULT_USER, Conversation, Record
+from stores.models.memory import DEFAULT_USER, Conversation
+from stores.models.record import Record
 from stores.times import iso, parse_time
 
 PREVIEW_CHARS = 200

@@ -6,8 +6,9 @@ from typing import Any
 
 from stores import jsontext
 from stores.models.generation import Generation
-from stores.models.memory import Checkpoint, Failure, Record
+from stores.models.memory import Checkpoint, Failure
 from stores.models.messages import Message, ToolCall
+from stores.models.record import Record
 from stores.times import iso
 
 

@@ -7,15 +7,16 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
 from stores.db.sqlite.database import SqliteDatabase
-from stores.db.sqlite.file import MAGIC, SqliteFile
+from stores.db.sqlite.file import SqliteFile
+from stores.db.table import Table
 from stores.errors import StoreError
 from stores.formats.registry import formats
 from stores.formats.studio.format import StudioFormat
 from stores.protocols import MemoryInspector
 from stores.reader import MemoryReader
-from stores.targets import FileTarget, Target, UrlTarget, mask, parse_target
+from stores.targets import SQLITE_MAGIC, FileTarget, Target, UrlTarget, mask, parse_target
 
 if TYPE_CHECKING:
     from stores.formats.studio.records import StudioRecords
@@ -147,8 +148,8 @@ class FileStore(DatabaseStore):
 
     async def inspect(self) -> Contents:
         state = self._file.state()
-        self.can_be_reopened = state.header.startswith(MAGIC)  # An export would have to be read whole.
-        if state.header.startswith(MAGIC):
+        self.can_be_reopened = state.header.startswith(SQLITE_MAGIC)  # An export would have to be read whole.
+        if state.header.startswith(SQLITE_MAGIC):
             return await super().inspect()
         if state.header.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             from stores.formats.export.reader import read_export

@@ -18,11 +18,11 @@ from stores.models.memory import (
     Filter,
     History,
     Outline,
-    Record,
     Stamp,
     User,
 )
 from stores.models.past import LongTermMemory, OtherUsage, Past
+from stores.models.record import Record
 from stores.scans import (
     Candidate,
     ConversationBatch,

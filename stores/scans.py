@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from stores.models.memory import EVERYTHING, Checkpoint, Conversation, Failure, Filter, Record
+from stores.models.memory import EVERYTHING, Checkpoint, Conversation, Failure, Filter
+from stores.models.record import Record
 
 
 @dataclass(frozen=True)

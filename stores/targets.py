@@ -8,6 +8,9 @@ from urllib.parse import unquote
 
 from stores.errors import StoreError
 
+SQLITE_MAGIC = b"SQLite format 3\0"
+"""What every SQLite file starts with."""
+
 _NOT_IN_A_NAME = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")  # the other surrogates stand for bytes
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _FILE_FORM = re.compile(r"(?:file|sqlite3?):(//(?:localhost(?=/))?)?([^?]*)", re.IGNORECASE)

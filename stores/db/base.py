@@ -3,93 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import takewhile
-from operator import eq
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
+
+from stores.db.query import Query, Row
+from stores.db.table import Table
 
 if TYPE_CHECKING:
     from stores.db.scanning import Scanning
-
-Row = Sequence[Any]
-
-
-class Query:
-    """SQL with its values: `q = Query(); q.of(f"... WHERE id = {q.bind(ref)}")`."""
-
-    __slots__ = ("functions", "may_spill", "params", "sql")
-
-    def __init__(self, sql: str = "", may_spill: bool = False) -> None:
-        self.sql = sql
-        self.params: list[Any] = []
-        self.functions: dict[str, Callable[[Any], bool]] = {}
-        """Tests of one value that the SQL calls by name. Only SQLite can."""
-        self.may_spill = may_spill
-        """It sorts only ids and times, so a very large sort may use a temporary file."""
-
-    def bind(self, value: Any) -> str:
-        # No driver accepts a lone surrogate, which a command line can hold.
-        self.params.append(value.encode(errors="replace").decode() if isinstance(value, str) else value)
-        return f"${len(self.params)}"
-
-    def of(self, sql: str) -> "Query":
-        self.sql = sql
-        return self
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    columns: dict[str, str]
-    """Each column's declared type, in lower case."""
-    references: dict[str, str] = field(default_factory=dict)
-    """For each foreign key column, the `label` of the table that it points to."""
-    schema: str | None = None
-    is_readable: bool = True
-    is_view: bool = False
-    """Its rows are those of other tables, here or on another server."""
-
-    @cached_property
-    def keys(self) -> dict[str, str]:
-        """Its columns by a plain key, so that `scopeKey`, `scope_key` and `scope_key_json` need no cases."""
-        return {name.lower().removesuffix("_json").replace("_", ""): name for name in self.columns}
-
-    def has(self, keys: set[str]) -> bool:
-        return self.keys.keys() >= keys
-
-    def companion(self, candidates: "Sequence[Table]", in_any_schema: bool = False) -> "Table | None":
-        """The one that belongs with this table: by a foreign key, or else by the name most like its own."""
-
-        def closeness(other: Table) -> tuple[bool, int, int, int]:
-            is_linked = other.label in self.references.values() or self.label in other.references.values()
-            # The tables of a set share a prefix or a suffix. A backup's longer name comes second.
-            ends = _shared_start(self.label, other.label), _shared_start(self.label[::-1], other.label[::-1])
-            return is_linked, *ends, -len(other.label)
-
-        near = [other for other in candidates if in_any_schema or other.schema == self.schema]
-        return max(near, key=closeness, default=None)
-
-    @property
-    def label(self) -> str:
-        return f"{self.schema}.{self.name}" if self.schema else self.name
-
-    @property
-    def sql(self) -> str:
-        return f"{quote(self.schema)}.{quote(self.name)}" if self.schema else quote(self.name)
-
-
-def _shared_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
-
-
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def limit_clause(offset: int, limit: int | None) -> str:
-    most = 2**62
-    return f"LIMIT {most if limit is None else min(limit, most):d} OFFSET {min(offset, most):d}"
 
 
 class Database(ABC):
@@ -198,12 +118,3 @@ class Database(ABC):
     def newest_first(self, table: Table) -> str:
         """The table, in the order that makes picking its newest rows cheapest."""
         return table.sql
-
-
-def as_text(column: str) -> str:
-    return f"CAST({column} AS TEXT)"
-
-
-def like_literal(text: str) -> str:
-    """`text` as part of a pattern for `LIKE ... ESCAPE '^'`."""
-    return text.replace("^", "^^").replace("%", "^%").replace("_", "^_")

@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 from unicodedata import combining, normalize
 
-from stores.db.base import like_literal
+from stores.db.query import like_literal
 from stores.folding import fold
 from stores.patterns import searcher
 

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from stores.db.base import Query, Table
 from stores.db.prefilter import Prefilter
+from stores.db.query import Query
+from stores.db.table import Table
 
 
 class Scanning(ABC):

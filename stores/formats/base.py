@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.reader import MemoryReader
 

@@ -1,9 +1,9 @@
 """What the decoders of several formats share. Nothing here raises, whatever the stored value is."""
 
-from typing import Any, TypeGuard
+from typing import Any
 
 from stores import jsontext
-from stores.models.base import Json, present
+from stores.models.base import Json, is_count, present
 from stores.models.messages import JsonValue, Media, Text
 
 
@@ -51,7 +51,3 @@ def token_counts(
     if usage and "totalTokens" not in usage:
         usage["totalTokens"] = usage.get("inputTokens", 0) + usage.get("outputTokens", 0)
     return usage
-
-
-def is_count(value: Any) -> TypeGuard[float]:
-    return type(value) in (int, float) and 0 <= value < 2**62

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeGuard, TypeVar
 
 Json = dict[str, Any]
 T = TypeVar("T")
+
+MAX_COUNT = 2**62
 
 
 class Model:
@@ -39,10 +41,13 @@ def text_at(value: Any, *path: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
+def is_count(value: Any) -> TypeGuard[float]:
+    return type(value) in (int, float) and 0 <= value < MAX_COUNT
+
+
 def amount_at(value: Any, *path: str) -> float | None:
-    """A finite number, 0 or more."""
     found = value_at(value, *path)
-    return found if type(found) in (int, float) and 0 <= found < 1e18 else None
+    return found if is_count(found) else None
 
 
 def value_at(value: Any, *path: str) -> Any:

@@ -9,7 +9,7 @@ from stores import jsontext
 from stores.models.base import Json, Model, present
 from stores.models.messages import Message
 from stores.models.past import Past
-from stores.models.record import Record as Record
+from stores.models.record import Record
 
 DEFAULT_USER = "default"
 

@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from stores.models.base import Json
-from stores.models.base import amount_at as amount_at
-from stores.models.base import text_at as text_at
-from stores.models.base import value_at as value_at
+from stores.models.base import Json, amount_at, text_at
 from stores.times import parse_time
 
 LEVELS = ("debug", "info", "warn", "error")

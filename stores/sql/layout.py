@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from stores.db.base import Table, as_text
+from stores.db.query import as_text
+from stores.db.table import Table
 
 NULL = "NULL"
 

@@ -6,7 +6,8 @@ from operator import itemgetter
 from sys import intern
 
 from stores.cells import make_conversation
-from stores.db.base import Database, Query, Row, as_text, limit_clause
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text, limit_clause
 from stores.decoder import Decoder
 from stores.models.base import Page
 from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter, User

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from stores import jsontext
 from stores.cells import prompt_preview
-from stores.db.base import Database, Query, Row, as_text
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text
 from stores.decoder import Decoder
 from stores.errors import Overtaken
 from stores.models.base import Page
@@ -22,9 +23,9 @@ from stores.models.memory import (
     Filter,
     History,
     Outline,
-    Record,
     Stamp,
 )
+from stores.models.record import Record
 from stores.reader import Size
 from stores.sql.layout import NULL, Layout
 from stores.sql.lists import DESCRIBED, PROMPT_START, SqlLists

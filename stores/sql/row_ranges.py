@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.errors import StoreError
 from stores.scans import ScanPart
 

@@ -14,7 +14,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from stores import jsontext
-from stores.db.base import Database, as_text
+from stores.db.base import Database
+from stores.db.query import as_text
 
 Cell = str | int | float | bytes | None
 

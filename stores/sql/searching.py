@@ -6,7 +6,7 @@ from datetime import timedelta
 from sys import intern
 from typing import Literal
 
-from stores.db.base import Query, Row, as_text
+from stores.db.query import Query, Row, as_text
 from stores.scans import Candidate, Owner, ScanPart, SearchHints
 from stores.sql.layout import NULL, FailureColumns, SessionColumns
 from stores.sql.reader import SqlReader

@@ -8,9 +8,11 @@ from contextlib import suppress
 
 from stores import jsontext
 from stores.cells import preview_of
-from stores.db.base import Query, Row, Table, as_text
-from stores.models.memory import Conversation, History, Record
+from stores.db.query import Query, Row, as_text
+from stores.db.table import Table
+from stores.models.memory import Conversation, History
 from stores.models.past import Past
+from stores.models.record import Record
 from stores.reader import Size
 from stores.sql.layout import NULL
 from stores.sql.lists import DESCRIBED, PROMPT_START, SqlLists

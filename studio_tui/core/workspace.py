@@ -10,9 +10,9 @@ from stores.discovery import Contents, store_for
 from stores.errors import Remedy
 from stores.models.memory import Conversation
 from studio_tui.core.project.agents import Setup
+from studio_tui.core.project.prices import PriceList
 from studio_tui.core.project.sources import Claim, Source, list_sources
 from studio_tui.core.running.head_start import HeadStart
-from studio_tui.core.usage.prices import PriceList
 
 if TYPE_CHECKING:
     from stores.formats.studio.records import StudioRecords

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from stores.models.memory import Checkpoint, History, Record
+from stores.models.memory import Checkpoint, History
 from stores.models.messages import Message
+from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.recall.passages import digest_of, memorable_text, origin_of, passages_of
 from studio_tui.recall.scope import Ownership

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.passages import memorable_text, origin_of, passages_of

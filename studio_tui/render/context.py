@@ -7,8 +7,8 @@ from functools import partial
 
 from rich.text import Text
 
-from stores.models.memory import Record
 from stores.models.messages import Message
+from stores.models.record import Record
 from studio_tui.core.context.find import LISTED, FactSearch, Sighting, Where
 from studio_tui.core.context.next_history import Context
 from studio_tui.core.context.sizes import BYTES_A_TOKEN, ContextSizes, RowSize, Sizes

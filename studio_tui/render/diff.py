@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.core.diff import Diff, DiffEntry, Kind, differing_spans
 from studio_tui.core.views.diff import DiffAnswer
 from studio_tui.render.message_lines import message_lines, stored_lines

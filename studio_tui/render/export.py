@@ -7,7 +7,8 @@ from typing import Any
 from stores import jsontext
 from stores.models import messages
 from stores.models.generation import COUNTERS
-from stores.models.memory import Checkpoint, Conversation, Failure, History, Record
+from stores.models.memory import Checkpoint, Conversation, Failure, History
+from stores.models.record import Record
 from studio_tui.core.export.exporting import ExportCounts, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
 from studio_tui.core.usage.ledger import response_of

@@ -4,7 +4,7 @@ import json
 
 from stores import jsontext
 from stores.models import messages
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.render.text import size
 
 

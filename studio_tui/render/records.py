@@ -6,7 +6,7 @@ from datetime import datetime
 
 from rich.text import Text
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.render.pieces import Fold
 from studio_tui.render.table import Column, heading, row
 from studio_tui.render.text import BAD, MUTED, ROLES, line, when

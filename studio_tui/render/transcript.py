@@ -8,9 +8,10 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models import messages
-from stores.models.memory import Checkpoint, Failure, History, Record, Stamp
+from stores.models.memory import Checkpoint, Failure, History, Stamp
 from stores.models.messages import Media, Message, Reasoning, ToolCall, ToolPart, ToolResult
 from stores.models.past import Branch
+from stores.models.record import Record
 from studio_tui.core.conversation.errors import error_message
 from studio_tui.core.conversation.exchange import Lookup, exchange_at
 from studio_tui.core.conversation.thread import place_failures

@@ -252,7 +252,7 @@ def test_a_model_can_be_named_in_any_case(words, key):
         ("--demo users", "users: a command comes before its options"),
         ("users --demo --limit 1e3", "'--limit': it must be a whole number"),
         ("users --demo --limit -1", "it must be 0 or more"),
-        ("usage --demo --by x", "'--by': 'x' is not one of 'model', 'user'"),
+        ("usage --demo --by x", "by 'x': this is no grouping. Give one of model, user"),
         ("search --demo", "Missing argument 'TEXT'"),
     ],
 )

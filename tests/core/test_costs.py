@@ -15,7 +15,7 @@ from sample_data.conversation import Conversation, Row, moment
 from sample_data.messages import approval, assistant, call, checkpoint, denial, result, summary, tool, user
 from sample_data.writing import write_memory
 from stores.models.generation import Generation
-from studio_tui.core.usage.prices import PriceList
+from studio_tui.core.project.prices import PriceList
 from tests.support.commands import answer, run
 from tests.support.scans import opened, summed
 

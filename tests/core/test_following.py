@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from sample_data.conversation import Conversation
 from sample_data.messages import user
 from sample_data.writing import write_memory
-from stores.models.memory import Ends, History, Record
+from stores.models.memory import Ends, History
+from stores.models.record import Record
 from studio_tui.core.conversation.following import Follower
 from studio_tui.core.conversation.thread import TAIL
 from tests.support.commands import COMMAND

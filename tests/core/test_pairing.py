@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from sample_data import messages as make
 from stores.formats.anvia.messages import decode_message
-from stores.models.memory import Failure, Record, Stamp
+from stores.models.memory import Failure, Stamp
 from stores.models.messages import ToolCall, ToolResult
+from stores.models.record import Record
 from studio_tui.core.conversation.pairing import window_start
 from studio_tui.core.conversation.thread import place_failures
 from studio_tui.core.usage.ledger import shorten

@@ -127,4 +127,6 @@ def test_an_export_gives_the_answers_of_its_store(tmp_path):
     assert run("export", "--demo", "--format", "json", "-o", export).returncode == 0
     first = ("--demo", "--source", "agent-memory-1")
     for question in (("search", "order"), ("usage", "--by", "conversation")):
-        assert answer(*question, "--db", export, "--source", "agent-memory-1") == answer(*question, *first)
+        exported = answer(*question, "--db", export, "--source", "agent-memory-1")
+        # The demo's clock is set back, and so is the date of its prices.
+        assert exported | {"prices": ""} == answer(*question, *first) | {"prices": ""}

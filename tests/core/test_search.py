@@ -32,8 +32,8 @@ from sample_data.messages import (
 )
 from sample_data.writing import write_memory
 from stores import StoreError
-from stores.db.base import Query
 from stores.db.prefilter import FOLDED_RANGES, Prefilter
+from stores.db.query import Query
 from stores.folding import fold
 from stores.sql import lists, row_ranges, searching
 from studio_tui.core.search import pattern as search_pattern

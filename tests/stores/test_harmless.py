@@ -19,7 +19,7 @@ from sample_data.conversation import Conversation, moment
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from stores import StoreError
-from stores.db.base import Query
+from stores.db.query import Query
 from stores.db.sqlite import lockfree
 from stores.discovery import store_for
 from tests.support.writer import SESSION_ID, append, connect, live_writer

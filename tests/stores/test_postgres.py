@@ -15,7 +15,7 @@ import pytest
 from sample_data.conversation import Conversation, Failure
 from sample_data.messages import assistant, user
 from stores import StoreError
-from stores.db.base import Query
+from stores.db.query import Query
 from stores.discovery import store_for
 from stores.sql.reader import SqlReader
 from studio_tui.core.conversation.thread import Thread

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from stores.db.base import Query, Row
+from stores.db.query import Query, Row
 
 _GATHERING_SECONDS = 0.001
 _PARAMETER = re.compile(r""""[^"]*"|'[^']*'|\$(\d+)""")

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from stores.db.base import Row, Table
+from stores.db.query import Row
+from stores.db.table import Table
 
 # With row-level security on and no policy for this role, a table would only look empty.
 # A table that inherits is read through its parent, unless its name ends with the parent's, as a tenant's.

@@ -15,8 +15,8 @@ from typing import Any
 import asyncpg
 from asyncpg.prepared_stmt import PreparedStatement
 
-from stores.db.base import Row
 from stores.db.postgres.url import Settings
+from stores.db.query import Row
 
 LINGER = 0.005
 """Seconds that a transaction waits for a next query, which then saves two round trips.

@@ -8,13 +8,15 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from stores.db.base import Database, Query, Row, Table, like_literal
+from stores.db.base import Database
 from stores.db.postgres.batch import Batch
 from stores.db.postgres.catalog import tables_in, tables_sql
 from stores.db.postgres.errors import explain
 from stores.db.postgres.parts import over_parts
 from stores.db.postgres.pool import Pool
 from stores.db.postgres.url import parse_url
+from stores.db.query import Query, Row, like_literal
+from stores.db.table import Table
 from stores.errors import StoreError
 from stores.targets import UrlTarget
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from stores.db.base import Query, Table
+from stores.db.query import Query
+from stores.db.table import Table
 
 _PARTS = """
     WITH RECURSIVE parts (part) AS (

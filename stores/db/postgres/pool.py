@@ -10,9 +10,9 @@ from typing import Any
 
 import asyncpg
 
-from stores.db.base import Row
 from stores.db.postgres.connection import LOST, ReadingConnection, connect
 from stores.db.postgres.url import Settings
+from stores.db.query import Row
 
 
 class Pool:

@@ -4,10 +4,12 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from stores.db.base import Database, Query, Table, as_text
+from stores.db.base import Database
 from stores.db.postgres.parts import over_parts
 from stores.db.prefilter import Prefilter
+from stores.db.query import Query, as_text
 from stores.db.scanning import Scanning
+from stores.db.table import Table
 
 
 class PostgresScanning(Scanning):

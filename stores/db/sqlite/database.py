@@ -8,11 +8,13 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from stores.db.base import Database, Query, Row, Table, like_literal
+from stores.db.base import Database
+from stores.db.query import Query, Row, like_literal
 from stores.db.sqlite import lockfree
 from stores.db.sqlite.errors import explain
 from stores.db.sqlite.file import SqliteFile, Writing
 from stores.db.sqlite.lockfree import LockFreeRead, Patience, ReadSchedule, WalInUse
+from stores.db.table import Table
 
 if TYPE_CHECKING:
     from stores.db.scanning import Scanning

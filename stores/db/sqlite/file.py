@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from stores.errors import Remedy, StoreError
 
-MAGIC = b"SQLite format 3\0"
 # SQLite's lock bytes: PENDING, then RESERVED, then the SHARED range.
 _PENDING_BYTE = 0x4000_0000
 _SHARED_FIRST, _SHARED_SIZE = _PENDING_BYTE + 2, 510

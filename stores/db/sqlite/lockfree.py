@@ -15,9 +15,10 @@ from operator import methodcaller
 from threading import Lock
 from typing import Self
 
-from stores.db.base import Query, Row, Table, quote
+from stores.db.query import Query, Row, quote
 from stores.db.sqlite.errors import busy, crashed, damaged, kept_locked, rewritten
 from stores.db.sqlite.file import FileState, Journal, SqliteFile, Writing
+from stores.db.table import Table
 
 PATIENCE = 10.0
 """Seconds without one whole read before we give up on a busy file."""

@@ -4,10 +4,12 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from stores.db.base import Database, Query, Table
+from stores.db.base import Database
 from stores.db.prefilter import Prefilter
+from stores.db.query import Query
 from stores.db.scanning import Scanning
 from stores.db.sqlite.file import SqliteFile
+from stores.db.table import Table
 
 _EPOCH_DAY = 2440587.5
 _IS_UTF_16 = "length(CAST('a' AS BLOB)) > 1"

@@ -6,7 +6,7 @@ from threading import Thread, current_thread
 
 import aiosqlite
 
-from stores.db.base import Query, Row
+from stores.db.query import Query, Row
 from stores.db.sqlite.file import SqliteFile
 from stores.db.sqlite.lockfree import bindings, decode_text, pragmas_for
 from stores.errors import StoreError

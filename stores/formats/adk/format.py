@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.adk.reader import MARKS, find_readers
 from stores.formats.base import Format
-from stores.formats.values import is_count, media_from, text_or_none, token_counts
-from stores.models.base import Json, present, text_at, value_at
+from stores.formats.values import media_from, text_or_none, token_counts
+from stores.models.base import Json, is_count, present, text_at, value_at
 from stores.models.generation import Generation
 from stores.models.messages import JsonValue, Message, Part, Reasoning, Text, ToolCall, ToolResult, Unknown
 from stores.reader import MemoryReader

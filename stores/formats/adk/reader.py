@@ -5,13 +5,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from stores import jsontext
-from stores.db.base import Database, Query, Row, Table, as_text
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text
+from stores.db.table import Table
 from stores.decoder import Decoder
-from stores.formats.values import is_count
-from stores.models.base import Json, present, text_at, value_at
-from stores.models.memory import Conversation, Failure, History, Record
+from stores.models.base import Json, is_count, present, text_at, value_at
+from stores.models.memory import Conversation, Failure, History
 from stores.models.messages import ToolPart
 from stores.models.past import LongTermMemory, OtherUsage, Past
+from stores.models.record import Record
 from stores.sql.layout import SessionColumns
 from stores.sql.whole import WholeConversationReader
 from stores.times import iso

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.agno.reader import MARKS, find_readers
 from stores.formats.agno.runs import usage_in
 from stores.formats.base import Format

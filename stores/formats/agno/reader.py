@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from stores import jsontext
-from stores.db.base import Database, Row, Table, as_text
+from stores.db.base import Database
+from stores.db.query import Row, as_text
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.formats.agno.runs import history_of
-from stores.formats.values import is_count
-from stores.models.base import Json
-from stores.models.memory import Conversation, History, Record
+from stores.models.base import Json, is_count
+from stores.models.memory import Conversation, History
 from stores.models.past import LongTermMemory
+from stores.models.record import Record
 from stores.sql.layout import SessionColumns
 from stores.sql.whole import WholeConversationReader
 from stores.times import iso

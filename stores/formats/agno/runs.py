@@ -3,11 +3,12 @@
 from typing import Any
 
 from stores.decoder import Decoder
-from stores.formats.values import is_count, objects_in, text_or_none, token_counts
-from stores.models.base import Json, value_at
+from stores.formats.values import objects_in, text_or_none, token_counts
+from stores.models.base import Json, is_count, value_at
 from stores.models.generation import Generation
-from stores.models.memory import Conversation, Failure, History, Record
+from stores.models.memory import Conversation, Failure, History
 from stores.models.past import Branch, OtherUsage, Past
+from stores.models.record import Record
 from stores.times import iso
 
 SUMMARY_POSITION = 0

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.anvia import layouts
 from stores.formats.anvia.generation import decode_generation
 from stores.formats.anvia.loader import rejection_of

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType, convert, structs
 
-from stores.models.base import Json
+from stores.models.base import MAX_COUNT, Json
 from stores.models.generation import ContextWindow, Generation
 
 _FINISH_REASONS = ("stop", "length", "content-filter", "tool-calls", "other")
 
-_Count = Annotated[int, Meta(ge=0, lt=2**62)] | Annotated[float, Meta(ge=0, lt=2**62)]
+_Count = Annotated[int, Meta(ge=0, lt=MAX_COUNT)] | Annotated[float, Meta(ge=0, lt=MAX_COUNT)]
 
 
 class StoredUsage(Struct, gc=False):
@@ -107,6 +107,13 @@ def decode_generation(stored: Any) -> AnviaGeneration | None:
     usage = structs.asdict(valid.usage)
     del usage["details"]
     return AnviaGeneration(valid.provider, valid.model, usage, stored)
+
+
+def is_valid_usage(stored: Any) -> bool:
+    try:
+        return bool(convert(stored, StoredUsage))
+    except ValueError:
+        return False
 
 
 def _all_have(items: object, *keys: str) -> bool:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from stores.db.base import Database, Table, as_text, quote
+from stores.db.base import Database
+from stores.db.query import as_text, quote
+from stores.db.table import Table
 from stores.sql.layout import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
 
 SESSION_KEYS = {"id", "scopekey", "sessionid", "userid", "metadata", "createdat", "updatedat"}

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import json
 
 from stores import jsontext
-from stores.db.base import Query, Row, as_text
+from stores.db.query import Query, Row, as_text
 from stores.editing import WriteBack
 from stores.formats.anvia.generation import StoredGeneration, decode_generation
 from stores.formats.anvia.messages import compacted_count

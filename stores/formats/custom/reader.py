@@ -20,7 +20,8 @@ from stores.errors import StoreError
 from stores.formats.anvia.format import AnviaFormat
 from stores.listed import ListedReader
 from stores.models.incoming import Incoming
-from stores.models.memory import Conversation, History, Record
+from stores.models.memory import Conversation, History
+from stores.models.record import Record
 from stores.protocols import MemoryInspector
 from stores.targets import mask
 

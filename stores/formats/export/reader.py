@@ -17,14 +17,13 @@ from stores.decoder import Decoder
 from stores.errors import Remedy, StoreError
 from stores.formats.export.jsonfile import FORMAT, VERSION, JsonCursor, parse, to_text
 from stores.formats.registry import format_named
-from stores.formats.values import is_count
 from stores.listed import ListedReader
-from stores.models.base import Json
+from stores.models.base import Json, is_count, text_at
 from stores.models.generation import COUNTERS, Generation
 from stores.models.incoming import Incoming
-from stores.models.memory import Conversation, History, Record
+from stores.models.memory import Conversation, History
 from stores.models.past import Branch, OtherUsage, Past
-from stores.models.studio import text_at
+from stores.models.record import Record
 from stores.reader import MemoryReader, Size
 from stores.times import iso
 

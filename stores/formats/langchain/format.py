@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from stores import jsontext
-from stores.db.base import Database, Query, Table, as_text, quote
+from stores.db.base import Database
+from stores.db.query import Query, as_text, quote
+from stores.db.table import Table
 from stores.formats.base import Format
 from stores.formats.langchain.messages import decode_generation, decode_message
 from stores.models.generation import Generation

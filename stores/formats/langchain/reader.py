@@ -5,12 +5,15 @@ from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Sequenc
 
 from stores import jsontext
 from stores.cells import make_conversation, preview_of
-from stores.db.base import Database, Query, Row, Table, as_text
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.editing import WriteBack
 from stores.formats.langchain.sessions import Columns, Session, Sessions
 from stores.listed import EntryReader
-from stores.models.memory import Conversation, History, Outline, Record
+from stores.models.memory import Conversation, History, Outline
+from stores.models.record import Record
 from stores.reader import Size
 from stores.scans import Candidate, ConversationBatch, Owner, ScanPart, SearchHints
 

@@ -6,7 +6,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from stores import jsontext
-from stores.db.base import Database, Query, Row, Table, as_text, quote
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text, quote
+from stores.db.table import Table
 from stores.models.memory import DEFAULT_USER
 from stores.times import iso
 

@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from stores.db.base import Database, Query, Table, quote
+from stores.db.base import Database
+from stores.db.query import Query, quote
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.editing import CannotRepair, Change, Patch, Rehearsal, WriteBack
 from stores.errors import Overtaken, Remedy

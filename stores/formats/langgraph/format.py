@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.base import Format
 from stores.formats.langchain.messages import decode_generation, decode_message
 from stores.formats.langgraph.tables import (

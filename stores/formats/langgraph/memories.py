@@ -3,7 +3,9 @@
 from collections.abc import Collection
 
 from stores import jsontext
-from stores.db.base import Database, Query, Table, as_text
+from stores.db.base import Database
+from stores.db.query import Query, as_text
+from stores.db.table import Table
 from stores.formats.langgraph.values import PLACEHOLDER
 from stores.models.past import LongTermMemory
 from stores.models.record import not_loaded

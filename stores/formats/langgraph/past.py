@@ -14,8 +14,8 @@ from stores.formats.langgraph.reducer import as_list, id_of
 from stores.formats.langgraph.rows import Span, Thread, whole
 from stores.formats.langgraph.state import Channels, State
 from stores.formats.langgraph.values import Unread
-from stores.models.memory import Record
 from stores.models.past import Branch, OtherUsage, Past
+from stores.models.record import Record
 
 _CHECKPOINTS_A_READ = 64
 

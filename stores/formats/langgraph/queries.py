@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from stores import jsontext
-from stores.db.base import Database, Query, Row, as_text
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text
 from stores.formats.langgraph.rows import (
     INTERRUPT,
     MESSAGES,

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from sys import intern
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.editing import WriteBack
 from stores.formats.langgraph.dating import read_times

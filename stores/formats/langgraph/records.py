@@ -9,7 +9,8 @@ from stores.formats.langgraph.reducer import id_of
 from stores.formats.langgraph.rows import INTERRUPT, Write
 from stores.formats.langgraph.state import State
 from stores.formats.langgraph.values import PLACEHOLDER, Unread, as_json, json_text, unpack
-from stores.models.memory import Checkpoint, Conversation, Failure, Record
+from stores.models.memory import Checkpoint, Conversation, Failure
+from stores.models.record import Record
 
 UNFINISHED = "its step has not finished, and a new prompt would discard it"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from stores.db.base import Table
+from stores.db.table import Table
 
 _CHECKPOINT = {"threadid", "checkpointns", "checkpointid"}
 CHECKPOINT_KEYS = _CHECKPOINT | {"parentcheckpointid", "type", "checkpoint", "metadata"}

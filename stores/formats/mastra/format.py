@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.base import Format
 from stores.formats.mastra.reader import MARKS, find_readers
 from stores.formats.values import media_from, objects_in, result_content, text_or_none

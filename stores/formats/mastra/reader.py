@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from stores import jsontext
-from stores.db.base import Database, Query, Row, Table, as_text, quote
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text, quote
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.formats.mastra.jsonb import decode_jsonb
 from stores.formats.values import token_counts
 from stores.models.base import text_at, value_at
 from stores.models.generation import Generation
-from stores.models.memory import Checkpoint, Conversation, History, Record
+from stores.models.memory import Checkpoint, Conversation, History
 from stores.models.past import LongTermMemory, OtherUsage, Past
+from stores.models.record import Record
 from stores.sql.layout import SessionColumns
 from stores.sql.whole import WholeConversationReader
 from stores.times import iso

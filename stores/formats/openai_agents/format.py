@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.base import Format
 from stores.formats.openai_agents.reader import MESSAGES, SESSIONS, STRUCTURE, TURN_USAGE, find_readers
 from stores.formats.values import media_from, objects_in, parsed_arguments, result_content, text_or_none

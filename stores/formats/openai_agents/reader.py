@@ -6,13 +6,16 @@ from itertools import pairwise
 from operator import itemgetter
 
 from stores import jsontext
-from stores.db.base import Database, Row, Table, as_text
+from stores.db.base import Database
+from stores.db.query import Row, as_text
+from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.formats.values import token_counts
 from stores.models.base import value_at
 from stores.models.generation import Generation
-from stores.models.memory import Conversation, History, Record
+from stores.models.memory import Conversation, History
 from stores.models.past import Branch, OtherUsage, Past
+from stores.models.record import Record
 from stores.sql.layout import SessionColumns
 from stores.sql.whole import WholeConversationReader
 from stores.times import iso

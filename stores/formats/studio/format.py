@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from stores.db.base import Database, Table
+from stores.db.base import Database
+from stores.db.table import Table
 from stores.formats.anvia.format import AnviaFormat
 from stores.models.messages import Message
 from stores.reader import MemoryReader

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stores.db.base import Database, Table, as_text
+from stores.db.base import Database
+from stores.db.query import as_text
+from stores.db.table import Table
 from stores.sql.layout import NULL, FailureColumns, Layout, MessageColumns, SessionColumns
 
 _SESSION_COLUMNS = ("id", "agent_id", "title", "metadata_json", "updated_at", "created_at")

@@ -1,6 +1,7 @@
 """Studio's sessions, read as conversations."""
 
-from stores.db.base import Database, Query
+from stores.db.base import Database
+from stores.db.query import Query
 from stores.decoder import Decoder
 from stores.editing import CannotRepair, WriteBack
 from stores.formats.anvia.reader import AnviaReader

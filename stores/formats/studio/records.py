@@ -1,26 +1,17 @@
 """What Studio stores beside its messages: sessions, runs, logs, traces and pipeline runs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from stores import jsontext
 from stores.cells import prompt_preview
-from stores.db.base import Query, as_text
+from stores.db.query import Query, as_text
+from stores.formats.anvia.generation import is_valid_usage
 from stores.formats.studio.reader import StudioReader
 from stores.formats.studio.rows import Rows
-from stores.models.base import Json, Page
+from stores.models.base import Json, Page, value_at
 from stores.models.memory import EVERYTHING, Conversation, Filter
-from stores.models.studio import (
-    Key,
-    Log,
-    Pipeline,
-    PipelineRun,
-    Run,
-    Stored,
-    Trace,
-    TraceFilter,
-    TraceStamp,
-    value_at,
-)
+from stores.models.studio import Key, Log, Pipeline, PipelineRun, Run, Stored, Trace, TraceFilter, TraceStamp
 from stores.times import iso
 
 _INPUT_START = 8000
@@ -227,3 +218,8 @@ class StudioRecords:
             return q.of(f"SELECT t.rowid FROM {table.sql} AS t WHERE {' AND '.join(terms)}")
 
         return {rowid for (rowid,) in await db.scan(table, query)}
+
+
+def valid_usage(stored: Any) -> Json | None:
+    """That of a trace or a span, which has the shape of a message's."""
+    return stored if is_valid_usage(stored) else None

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from stores import jsontext
-from stores.db.base import Database, Query, Row, Table, as_text, limit_clause, quote
+from stores.db.base import Database
+from stores.db.query import Query, Row, as_text, limit_clause, quote
+from stores.db.table import Table
 from stores.models.base import Page, camel
 from stores.models.record import not_loaded
 from stores.models.studio import Key, Stored

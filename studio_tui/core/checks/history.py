@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import groupby
 
 from stores.decoder import Decoder
-from stores.models.memory import History, Record
+from stores.models.memory import History
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Finding, Place
 from studio_tui.core.checks.pairing import CallPairing
 from studio_tui.core.checks.providers import profile_of

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from stores.models.memory import Record
 from stores.models.messages import ToolCall, ToolPart, ToolResult
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Fault, Place
 from studio_tui.core.checks.providers import ProviderProfile
 

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from msgspec.json import encode
 
-from stores.models.memory import Record
 from stores.models.messages import Media, Message, Reasoning, Text, ToolCall, ToolResult
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Place
 from studio_tui.core.checks.pairing import CallPairing, MisplacedResult, sent_id
 

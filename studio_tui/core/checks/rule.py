@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from stores.decoder import Decoder
-from stores.models.memory import Conversation, Failure, Record
+from stores.models.memory import Conversation, Failure
 from stores.models.messages import Message
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Fault, Finding, Place, Severity, finding_id
 from studio_tui.core.checks.pairing import CallPairing
 from studio_tui.core.checks.providers import ProviderProfile

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from stores.models.base import Json, present
-from stores.models.memory import Conversation, Record
+from stores.models.memory import Conversation
+from stores.models.record import Record
 from studio_tui.core.context.next_history import Context
 from studio_tui.core.conversation.siblings import sibling_scopes
 from studio_tui.core.running.pacing import give_way

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 
 from stores.decoder import Decoder
-from stores.models.memory import Record
 from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
+from stores.models.record import Record
 from studio_tui.core.context.window_use import WindowUse, read_last_success, window_use
 from studio_tui.core.conversation.pairing import OpenCalls, window_start
 from studio_tui.core.conversation.thread import PAGE, SCAN, Thread

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stores.errors import StoreError
-from stores.models.memory import Record
+from stores.models.record import Record
 from stores.times import parse_time
 from studio_tui.core.context.next_history import Context, context_of, dropped_calls
 from studio_tui.core.context.window_use import window_use

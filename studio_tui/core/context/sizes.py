@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from stores import jsontext
 from stores.models.base import Json, present
-from stores.models.memory import Record
 from stores.models.messages import (
     JsonValue,
     Media,
@@ -19,6 +18,7 @@ from stores.models.messages import (
     ToolResult,
     Unknown,
 )
+from stores.models.record import Record
 from studio_tui.core.context.next_history import Context
 
 LARGEST_KEPT = 5

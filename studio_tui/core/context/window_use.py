@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stores.models.base import Json, present
-from stores.models.memory import Record
+from stores.models.record import Record
 from stores.reader import MemoryReader
 
 PRESSURE_PERCENT = 90

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from stores.models.memory import Record
 from stores.models.messages import ToolCall, ToolPart, ToolResult
+from stores.models.record import Record
 from studio_tui.core.conversation.pairing import OpenCalls
 
 REACH = 16

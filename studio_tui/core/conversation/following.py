@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from stores import jsontext
 from stores.errors import Overtaken
 from stores.models.base import Json
-from stores.models.memory import Failure, History, Record
+from stores.models.memory import Failure, History
+from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.core.conversation.thread import TAIL, cleared
 

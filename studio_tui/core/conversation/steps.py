@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from stores import jsontext
 from stores.models.base import Json, present
-from stores.models.memory import Record
 from stores.models.messages import Media, Message, Reasoning, Text, ToolCall, ToolResult, payload_text
+from stores.models.record import Record
 from studio_tui.core.conversation.pairing import OpenCalls
 
 

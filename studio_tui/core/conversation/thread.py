@@ -8,7 +8,8 @@ from itertools import accumulate
 
 from stores import StoreError
 from stores.errors import Remedy
-from stores.models.memory import Failure, Outline, Record, Stamp
+from stores.models.memory import Failure, Outline, Stamp
+from stores.models.record import Record
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
 

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from stores import jsontext
 from stores.models.base import Json, present
-from stores.models.memory import History, Record
+from stores.models.memory import History
+from stores.models.record import Record
 from studio_tui.core.diff.content import content_of
 
 CHECKPOINT = "checkpoint"

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Hashable
 
-from stores.models.memory import Record
 from stores.models.messages import (
     Answers,
     Approval,
@@ -16,6 +15,7 @@ from stores.models.messages import (
     ToolResult,
     Unknown,
 )
+from stores.models.record import Record
 
 # Postgres stores keys in an order of its own.
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode

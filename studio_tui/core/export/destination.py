@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from stores import StoreError
-from stores.db.sqlite.file import MAGIC
 from stores.errors import Remedy
-from stores.targets import FileTarget
+from stores.targets import SQLITE_MAGIC, FileTarget
 from studio_tui.core.text.paths import expanded
 from studio_tui.core.workspace import Workspace
 
@@ -96,4 +95,4 @@ def _is_database(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC

@@ -7,7 +7,8 @@ from pathlib import PurePath
 
 from stores import StoreError
 from stores.models.base import Json
-from stores.models.memory import Conversation, Filter, History, Record
+from stores.models.memory import Conversation, Filter, History
+from stores.models.record import Record
 from studio_tui.core.conversation.thread import cleared
 from studio_tui.core.export.redaction import Redactor
 from studio_tui.core.project.sources import Source

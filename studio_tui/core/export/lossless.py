@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from stores.formats.export.jsonfile import FORMAT, VERSION, to_text
 from stores.models.base import Json, present
-from stores.models.memory import Conversation, History, Record
+from stores.models.memory import Conversation, History
+from stores.models.record import Record
 from studio_tui.core.export.exporting import Heading, Writer
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from stores.decoder import Decoder
-from stores.models.memory import Conversation, Failure, History, Record
+from stores.models.memory import Conversation, Failure, History
 from stores.models.messages import REDACTED_MEDIA, Message
 from stores.models.past import Branch, OtherUsage, Past
+from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.core.export.masking import Learnt, Masker
 from studio_tui.core.text.echoes import Echoes

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from studio_tui.core.usage.prices import Rates
+from studio_tui.core.project.prices import Rates
 
 DEFAULT_TENANT_KEY = ""
 """No key is named, so the usual ones are looked for."""

@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 
 from stores import StoreError
 from studio_tui.core.project.agents import DEFAULT_TENANT_KEY, Agent, Setup
+from studio_tui.core.project.prices import Rates
 from studio_tui.core.text.paths import expanded
-from studio_tui.core.usage.prices import Rates
 
 _Name = Annotated[str, Field(min_length=1)]
 _Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from stores.decoder import Decoder
 from stores.editing import CannotRepair, Change, MessageEditor
 from stores.models.base import Json, present
-from stores.models.memory import History, Record
+from stores.models.memory import History
 from stores.models.messages import Message, Part
+from stores.models.record import Record
 from studio_tui.core.checks import Place
 
 Action = Literal["add", "move", "rename", "drop", "mend", "shorten", "convert", "move-checkpoint"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from stores import StoreError
 from stores.editing import Patch, WriteBack
 from stores.models.base import Json, present
+from stores.models.paging import paging_body, part_of
 from studio_tui.core.checks import Finding
 from studio_tui.core.diff import Diff
 from studio_tui.core.project.sources import Source
 from studio_tui.core.repair.draft import Edit
-from studio_tui.core.views.paging import paging_body, part_of
 
 
 @dataclass

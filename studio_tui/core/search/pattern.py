@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from stores import StoreError
-from studio_tui.core.search.query import RunawayPattern
-from studio_tui.core.search.texts import Matcher
+from studio_tui.core.search.texts import Matcher, RunawayPattern
 from studio_tui.core.text.folding import TextRange
 
 SECONDS_A_TEXT = 1.0

@@ -9,8 +9,9 @@ from typing import Literal
 from stores import StoreError, jsontext
 from stores.models.base import Json, present
 from stores.models.generation import Generation
-from stores.models.memory import Checkpoint, Failure, Filter, Record
+from stores.models.memory import Checkpoint, Failure, Filter
 from stores.models.messages import JsonValue, Message, ToolCall, ToolPart, ToolResult
+from stores.models.record import Record
 from stores.scans import Candidate, SearchHints
 from stores.times import is_within, parse_time
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, part_texts, record_texts
@@ -20,10 +21,6 @@ FILTERS = ("user", "role", "tool", "model", "since", "until")
 BEFORE, SNIPPET = 60, 200
 
 Kind = Literal["message", "summary", "failure", "conversation"]
-
-
-class RunawayPattern(StoreError):
-    """No source is at fault, so the whole search ends."""
 
 
 @dataclass(slots=True)

@@ -18,7 +18,8 @@ from stores.times import parse_time
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.pacing import give_way
 from studio_tui.core.running.scans import Scan, overlapped, progress_after_each
-from studio_tui.core.search.query import Hit, RunawayPattern, Search
+from studio_tui.core.search.query import Hit, Search
+from studio_tui.core.search.texts import RunawayPattern
 
 TURN = 0.0005
 """Seconds of decoding after which the event loop gets a turn."""

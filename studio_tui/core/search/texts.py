@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from stores import jsontext
+from stores import StoreError, jsontext
 from stores.folding import fold
-from stores.models.memory import Failure, Record
+from stores.models.memory import Failure
 from stores.models.messages import (
     Answers,
     Approval,
@@ -20,10 +20,15 @@ from stores.models.messages import (
     ToolResult,
     Unknown,
 )
+from stores.models.record import Record
 from studio_tui.core.text.folding import Folded, TextRange, fold_long
 
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]*")
 _OPAQUE_KEYS = frozenset({"role", "type", "data", "signature", "metadata"})
+
+
+class RunawayPattern(StoreError):
+    """No source is at fault, so the whole search ends."""
 
 
 class Matcher:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from stores.formats.studio.records import StudioRecords
-from stores.models.base import Json, present
-from stores.models.studio import Log, Pipeline, PipelineRun, Stored, amount_at, elapsed_ms, value_at
+from stores.models.base import Json, amount_at, present, value_at
+from stores.models.studio import Log, Pipeline, PipelineRun, Stored, elapsed_ms
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 from studio_tui.core.studio.traces import WaterfallRow
 

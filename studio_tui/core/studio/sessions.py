@@ -8,7 +8,8 @@ from functools import cached_property
 
 from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json, present
-from stores.models.memory import EVERYTHING, Conversation, Filter, Record
+from stores.models.memory import EVERYTHING, Conversation, Filter
+from stores.models.record import Record
 from stores.models.studio import Log, Run, TraceStamp
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 from studio_tui.core.studio.transcript import RESPONDED, Interactions

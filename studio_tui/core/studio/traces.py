@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from stores.formats.studio.records import StudioRecords
-from stores.models.base import Json
+from stores.formats.studio.records import StudioRecords, valid_usage
+from stores.models.base import Json, text_at, value_at
 from stores.models.generation import COUNTERS
-from stores.models.studio import Stored, Trace, TraceFilter, amount_at, elapsed_ms, text_at, value_at
+from stores.models.studio import Stored, Trace, TraceFilter, elapsed_ms
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 
 TraceStatus = Literal["success", "error", "suspended", "running"]
@@ -73,10 +73,6 @@ class OpenTrace:
 
     def body(self) -> Json:
         return self.trace.body() | {"usageWithSubAgents": self.usage(sub_agents=True).body()}
-
-
-def valid_usage(value: Any) -> Json | None:
-    return value if all(amount_at(value, name) is not None for name in COUNTERS) else None
 
 
 def trace_listing(studios: Studios, where: TraceFilter = ALL_TRACES, *, full: bool = False) -> Listing[Trace]:

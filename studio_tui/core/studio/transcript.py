@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 from stores import jsontext
-from stores.models.base import Json, present
+from stores.models.base import Json, present, text_at, value_at
 from stores.models.messages import Outcome
-from stores.models.studio import Log, Run, text_at, value_at
+from stores.models.studio import Log, Run
 
 RESPONDED = "interaction.responded"
 _REQUESTS = ("approval", "question")

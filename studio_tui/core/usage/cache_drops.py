@@ -5,7 +5,8 @@ from datetime import timedelta
 from typing import Literal
 
 from stores.models.base import Json, present
-from stores.models.memory import Checkpoint, Record
+from stores.models.memory import Checkpoint
+from stores.models.record import Record
 from stores.times import parse_time
 
 CACHE_LIFETIME = timedelta(minutes=5)

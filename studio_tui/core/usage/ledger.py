@@ -7,12 +7,13 @@ from typing import Self
 
 from stores.models.base import Json, present
 from stores.models.generation import Generation
-from stores.models.memory import Checkpoint, Record
+from stores.models.memory import Checkpoint
 from stores.models.messages import Media, Message, Reasoning, ToolCall
 from stores.models.past import OtherUsage, Past
+from stores.models.record import Record
 from stores.times import parse_time
+from studio_tui.core.project.prices import PriceList
 from studio_tui.core.usage.cache_drops import CacheDrop, CacheWatch
-from studio_tui.core.usage.prices import PriceList
 from studio_tui.core.usage.totals import Totals, rounded
 
 PREVIEW_UNITS = 220

@@ -11,13 +11,14 @@ from typing import Any
 from stores import StoreError
 from stores.models.base import Json, Page, present
 from stores.models.memory import Conversation
+from stores.models.paging import paging_body
 from stores.reader import MemoryReader
 from stores.scans import PartUsage, ScanPart
+from studio_tui.core.project.prices import PriceList
 from studio_tui.core.project.sources import Source
 from studio_tui.core.running.scans import Scan, progress_after_each
 from studio_tui.core.running.workers import map_reader
 from studio_tui.core.usage.owners import Owners
-from studio_tui.core.usage.prices import PriceList
 from studio_tui.core.usage.question import BY_OWNER, BY_TIME, UsageQuestion
 from studio_tui.core.usage.tally import (
     NOTHING,
@@ -32,7 +33,6 @@ from studio_tui.core.usage.tally import (
     totals_of,
 )
 from studio_tui.core.usage.totals import Totals
-from studio_tui.core.views.paging import paging_body
 from studio_tui.core.workspace import Workspace
 
 MOST_PERIODS = 3660

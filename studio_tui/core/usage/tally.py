@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from stores.models.generation import COUNTERS
 from stores.scans import Deletion, PartUsage
 from stores.times import start_of_quarter
-from studio_tui.core.usage.prices import PriceList, cost_of
+from studio_tui.core.project.prices import PriceList, cost_of
 from studio_tui.core.usage.question import BY_OWNER, UsageQuestion
 from studio_tui.core.usage.totals import Totals
 

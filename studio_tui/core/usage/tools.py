@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from stores import StoreError
 from stores.models.base import Json, Page, present
-from stores.models.memory import Filter, Record
+from stores.models.memory import Filter
 from stores.models.messages import Media, ToolCall, ToolPart, ToolResult, payload_text
+from stores.models.paging import paging_body, part_of
+from stores.models.record import Record
 from stores.models.studio import elapsed_ms
 from stores.reader import LARGEST_BATCH, MemoryReader
 from stores.times import is_within, parse_time
@@ -23,7 +25,6 @@ from studio_tui.core.running.scans import Scan
 from studio_tui.core.running.workers import map_reader
 from studio_tui.core.text.clipping import clipped
 from studio_tui.core.usage.question import UsageQuestion
-from studio_tui.core.views.paging import paging_body, part_of
 from studio_tui.core.workspace import Workspace
 
 TOP_ERRORS = 3

@@ -6,8 +6,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from stores.models.base import Json, present
+from stores.models.paging import paging_body
 from studio_tui.core.checks import CheckQuery, Finding, StoreCheck
-from studio_tui.core.views.paging import paging_body
 from studio_tui.core.workspace import Workspace
 
 

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 from stores.errors import StoreError
 from stores.models.base import Json, present
-from stores.models.memory import History, Record
+from stores.models.memory import History
 from stores.models.messages import Message
+from stores.models.paging import paging_body
+from stores.models.record import Record
 from studio_tui.core.context.find import FactSearch, find_fact
 from studio_tui.core.context.next_history import Context, context_of
 from studio_tui.core.context.past_request import context_at
 from studio_tui.core.context.sizes import ContextSizes
 from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.project.sources import Source
-from studio_tui.core.views.paging import paging_body
 
 
 @dataclass(frozen=True, kw_only=True)

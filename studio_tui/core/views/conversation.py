@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from stores import StoreError
 from stores.models.base import Json, present
 from stores.models.memory import Conversation, History
+from stores.models.paging import Listed, paging_body, part_of
 from stores.models.past import Past
 from studio_tui.core.conversation.steps import derive_steps
 from studio_tui.core.conversation.thread import Thread, cleared
+from studio_tui.core.project.prices import PriceList
 from studio_tui.core.project.sources import Source
 from studio_tui.core.usage.ledger import Response, RunningLedger
-from studio_tui.core.usage.prices import PriceList
 from studio_tui.core.usage.totals import Totals
 from studio_tui.core.views.cutting import cut_to
-from studio_tui.core.views.paging import Listed, paging_body, part_of
 
 AROUND_LIMIT = 11
 """How many messages are given around a position, unless there is a limit."""

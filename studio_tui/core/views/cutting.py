@@ -4,8 +4,8 @@ from copy import copy
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
-from stores.models.memory import Record
 from stores.models.messages import Message, Text
+from stores.models.record import Record
 
 T = TypeVar("T")
 

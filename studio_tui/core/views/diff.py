@@ -7,10 +7,10 @@ from typing import NamedTuple
 from stores.errors import Remedy, StoreError
 from stores.models.base import Json, present
 from stores.models.memory import Conversation
+from stores.models.paging import paging_body, part_of
 from studio_tui.core.conversation.thread import cleared
 from studio_tui.core.diff import Diff, compare
 from studio_tui.core.project.sources import Source
-from studio_tui.core.views.paging import paging_body, part_of
 from studio_tui.core.workspace import Workspace, ambiguous
 
 

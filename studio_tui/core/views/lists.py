@@ -1,8 +1,8 @@
 """The answers that list sources, users and conversations."""
 
 from stores.models.memory import EVERYTHING, Conversation, Filter, User
+from stores.models.paging import Listed, part_of
 from studio_tui.core.project.sources import Source
-from studio_tui.core.views.paging import Listed, part_of
 from studio_tui.core.workspace import Workspace
 
 

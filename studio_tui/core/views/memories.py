@@ -1,8 +1,8 @@
 """The answer about what a framework remembers across conversations."""
 
+from stores.models.paging import Listed, part_of
 from stores.models.past import LongTermMemory
 from studio_tui.core.project.sources import Source
-from studio_tui.core.views.paging import Listed, part_of
 
 
 async def list_memories(

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 from stores.models.base import Json
-from stores.models.memory import EVERYTHING, Conversation, Filter, Record
+from stores.models.memory import EVERYTHING, Conversation, Filter
+from stores.models.paging import Listed, part_of
+from stores.models.record import Record
 from stores.models.studio import LEVELS, Log, Pipeline, Trace, TraceFilter, TraceStamp
 from studio_tui.core.studio.listing import Studios
 from studio_tui.core.studio.pipelines import (
@@ -23,7 +25,6 @@ from studio_tui.core.studio.sessions import (
     session_records,
 )
 from studio_tui.core.studio.traces import ALL_TRACES, OpenTrace, find_trace, open_trace, trace_listing
-from studio_tui.core.views.paging import Listed, part_of
 
 
 @dataclass

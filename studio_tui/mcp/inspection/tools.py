@@ -6,6 +6,7 @@ from pydantic import Field
 
 from stores.models.base import present
 from stores.models.memory import Filter
+from stores.models.paging import part_of
 from studio_tui.core.checks import CheckQuery, Provider, rule_names
 from studio_tui.core.repair import plan_repairs
 from studio_tui.core.running.scans import finished
@@ -20,7 +21,6 @@ from studio_tui.core.views.context import ContextQuery, read_context
 from studio_tui.core.views.conversation import AROUND_LIMIT, MessageWindow, read_messages
 from studio_tui.core.views.diff import locate_side, read_diff
 from studio_tui.core.views.lists import list_conversations, list_sources
-from studio_tui.core.views.paging import part_of
 from studio_tui.core.workspace import Workspace
 from studio_tui.mcp.inspection.pages import Page, Pager, capped
 from studio_tui.mcp.inspection.redacting import Quoted

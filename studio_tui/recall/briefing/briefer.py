@@ -5,7 +5,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from stores import StoreError
-from stores.models.memory import Conversation, Filter, History, Record
+from stores.models.memory import Conversation, Filter, History
+from stores.models.record import Record
 from stores.reader import MemoryReader
 from stores.times import iso
 from studio_tui.core.conversation.pairing import window_start

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from stores import jsontext
-from stores.models.memory import History, Record
+from stores.models.memory import History
 from stores.models.messages import Message, Reasoning, ToolCall
+from stores.models.record import Record
 from studio_tui.core.text.secrets import MASK
 from studio_tui.recall.briefing.model import RecentMessage
 from studio_tui.recall.chunking import role_of

@@ -8,10 +8,10 @@ from typing import Any
 from rich.text import Text
 
 from stores import jsontext
-from stores.models.base import Json
+from stores.models.base import Json, text_at, value_at
 from stores.models.memory import Conversation
 from stores.models.messages import Media, Reasoning, ToolCall
-from stores.models.studio import Run, text_at, value_at
+from stores.models.studio import Run
 from studio_tui.core.studio.sessions import Session, agent_of
 from studio_tui.core.studio.transcript import ToolStep, arguments_of, pair_calls
 from studio_tui.render import parts

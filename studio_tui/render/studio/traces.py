@@ -6,7 +6,8 @@ from itertools import chain
 
 from rich.text import Text
 
-from stores.models.studio import Trace, amount_at
+from stores.models.base import amount_at
+from stores.models.studio import Trace
 from studio_tui.core.studio.traces import OpenTrace, WaterfallRow
 from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, counters_text
 from studio_tui.render.pieces import Drawn, Line, Paragraph, Piece, facts, section

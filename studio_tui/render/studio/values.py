@@ -5,7 +5,8 @@ from typing import Any
 from rich.text import Text
 
 from stores import jsontext
-from stores.models.studio import Stored, text_at
+from stores.models.base import text_at
+from stores.models.studio import Stored
 from studio_tui.core.conversation.errors import without_json
 from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.pieces import Fold, Paragraph, Piece, json_value, prose

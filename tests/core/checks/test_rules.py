@@ -11,7 +11,8 @@ from sample_data.writing import write_memory
 from stores.cells import make_conversation
 from stores.formats.anvia.format import AnviaFormat
 from stores.formats.anvia.messages import decode_message
-from stores.models.memory import History, Record
+from stores.models.memory import History
+from stores.models.record import Record
 from studio_tui.core.checks import CheckQuery, Criteria, StoreCheck, check_conversations
 from studio_tui.core.checks.history import HistoryCheck
 from studio_tui.core.conversation.siblings import sibling_scopes

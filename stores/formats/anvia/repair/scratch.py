@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-from stores.db.base import Table, quote
+from stores.db.query import quote
+from stores.db.table import Table
 from stores.editing import CannotRepair
 from stores.formats.anvia.repair.statements import MemoryTables, StoredConversation, StoredRow, Transition
 from stores.sql.scripts import SqliteScripts

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from stores.db.base import Table, quote
+from stores.db.query import quote
+from stores.db.table import Table
 from stores.sql.scripts import Block, Cell, ScriptDialect
 
 PARKING = 1_000_000

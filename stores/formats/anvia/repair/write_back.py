@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import NAMESPACE_OID, uuid5
 
-from stores.db.base import Query, quote
+from stores.db.query import Query, quote
 from stores.editing import CannotRepair, Change, Patch, Rehearsal, WriteBack
 from stores.errors import Overtaken, Remedy
 from stores.formats.anvia.repair.editor import AnviaEditor
 from stores.formats.anvia.repair.scratch import try_on_copy
 from stores.formats.anvia.repair.statements import MemoryTables, StoredConversation, StoredRow, Transition
-from stores.models.memory import History, Record
+from stores.models.memory import History
+from stores.models.record import Record
 from stores.sql.reader import SqlReader
 from stores.sql.scripts import Cell, dialect_of, json_cell
 

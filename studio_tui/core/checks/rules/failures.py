@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 
-from stores.models.memory import Failure, Record
+from stores.models.memory import Failure
+from stores.models.record import Record
 from stores.times import parse_time
 from studio_tui.core.checks import stored_errors
 from studio_tui.core.checks.findings import Fault, Place, quoted

@@ -3,8 +3,8 @@
 from array import array
 from itertools import chain
 
-from stores.models.memory import Record
 from stores.models.messages import Message
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Fault, Place, Severity
 from studio_tui.core.checks.releases import NEW_DIALECT, OLD_DIALECT, StoreWriters
 from studio_tui.core.checks.row_batch import RowBatch

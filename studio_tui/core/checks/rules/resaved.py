@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from stores import jsontext
-from stores.models.memory import Record
 from stores.models.messages import Message, Text, ToolCall, ToolPart
+from stores.models.record import Record
 from studio_tui.core.checks.findings import Fault, Place
 from studio_tui.core.checks.pairing import REMEMBERED
 from studio_tui.core.checks.row_batch import RowBatch

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from rich.text import Text
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui import render
 from studio_tui.core.checks.rules.compaction import CompactionLoss
 from studio_tui.core.context.find import find_fact

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 from rich.text import Text
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.core.usage.ledger import Response, response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Piece, json_value

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from stores import jsontext
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.render import records
 from studio_tui.render.pieces import Fold, Line, Piece, json_value
 from studio_tui.render.text import MUTED, size

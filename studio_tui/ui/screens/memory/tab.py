@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from stores import jsontext
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui.core.conversation.exchange import REACH
 from studio_tui.core.conversation.thread import Thread
 from studio_tui.core.workspace import Workspace

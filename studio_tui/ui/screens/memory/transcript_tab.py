@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from stores.models.memory import Record
+from stores.models.record import Record
 from studio_tui import render
 from studio_tui.core.conversation.exchange import REACH, exchange_at
 from studio_tui.render.pieces import Line, Piece
