@@ -8,6 +8,7 @@ import asyncio
 import gc
 import os
 import pickle
+import signal
 import struct
 import sys
 from collections import deque
@@ -56,7 +57,9 @@ async def map_reader(
     finally:
         for worker in workers:
             with suppress(ProcessLookupError):
-                worker.kill()
+                if worker.returncode is None:
+                    # `worker.kill()` may reap a dead one before asyncio does, which then prints a warning.
+                    os.killpg(worker.pid, signal.SIGKILL)
         for worker in workers:
             await worker.communicate()
 
