@@ -1,4 +1,4 @@
-"""Reads the databases that Anvia writes, and never changes them."""
+"""Reads the databases that agents write, and never changes them."""
 
 from stores.errors import StoreError
 from stores.protocols import MemoryInspector

@@ -1,4 +1,4 @@
-"""A terminal inspector for what Anvia agents remember."""
+"""A terminal inspector for what AI agents remember."""
 
 from typing import TYPE_CHECKING, Any
 

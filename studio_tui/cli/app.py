@@ -78,4 +78,4 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """See what your Anvia agents remember. Without a command, opens the full-screen inspector."""
+    """See what your AI agents remember. Without a command, opens the full-screen inspector."""

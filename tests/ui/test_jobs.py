@@ -57,6 +57,21 @@ async def test_what_burned_the_most_tokens():
         assert "year-end-statement · u_lena · 16 messages · 493,260 tokens" in screen.text
 
 
+async def test_why_the_cache_rate_dropped():
+    async with running(size=SMALL) as screen:
+        await screen.press("j", "j", "4", "l", "G")
+        await screen.until("cached fell from 1,152: the history was compacted")
+
+
+async def test_which_tool_fails():
+    async with running(size=SMALL) as screen:
+        await screen.press("u", "8")
+        await screen.until("1× The carrier did not answer in 10 s")
+        assert "▌track_parcel" in screen.text
+        await screen.press("enter")
+        await screen.until("2 hits in 1 conversation")
+
+
 async def test_watch_a_conversation_as_it_happens(tmp_path):
     path = shutil.copy(Path(sample_data.__file__).with_name("memory.sqlite"), tmp_path)
     async with running(path, size=SMALL) as screen:
