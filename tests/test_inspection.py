@@ -224,3 +224,17 @@ async def test_lists_that_have_no_pages_fit_too(serving):
     async with serving(Conversation("s", [user("Hi")], failures=failures, metadata=wide)) as client:
         assert "more items]" in await text_of(client, "messages", ref="s")
         assert "more keys]" in await text_of(client, "conversations")
+
+
+async def test_later_pages_belong_to_the_first_and_a_new_question_sees_new_rows(serving, tmp_path):
+    def waiting(name):
+        return Conversation(
+            name, [user("Hi"), assistant(call("c1", "track")), user("Well?"), assistant("Hm")]
+        )
+
+    async with serving(*map(waiting, "abc")) as client:
+        first = await ask(client, "check", rule="unanswered-call", limit=2)
+        write_memory(tmp_path / "memory.sqlite", [waiting("d")])
+        second = await ask(client, "check", rule="unanswered-call", offset=first["nextOffset"])
+        assert sorted(one["sessionId"] for one in first["findings"] + second["findings"]) == ["a", "b", "c"]
+        assert (await ask(client, "check", rule="unanswered-call"))["total"] == 4

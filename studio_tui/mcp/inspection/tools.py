@@ -1,6 +1,8 @@
 """Read-only tools with the names and arguments of the commands. A docstring is what the agent is told."""
 
-from typing import Annotated
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field
 
@@ -33,11 +35,17 @@ Limit = Annotated[int, Field(ge=0, description="At most this many items. 0 is as
 Offset = Annotated[int, Field(ge=0, description="How many items to skip.")]
 Count = Annotated[int | None, Field(ge=1)]
 
+T = TypeVar("T")
+
+FINDINGS_KEPT = 5000
+"""There can be a finding for every row of a store."""
+
 
 class InspectionTools:
     def __init__(self, workspace: Workspace, pager: Pager) -> None:
         self._workspace = workspace
         self._pager = pager
+        self._last_scan: tuple[object, Any] = None, None
 
     async def sources(self, source: str | None = None, limit: Limit = 0, offset: Offset = 0) -> str:
         """List the sources of memory, and why any is unavailable."""
@@ -142,10 +150,15 @@ class InspectionTools:
             rules=_listed(rule),
             ignored=_listed(ignore),
         )
-        answer = await read_check(self._workspace, query, offset, capped(limit))
+        start = offset - offset % FINDINGS_KEPT
+        answer = await self._scanned(
+            ("check", replace(query, since=None), since, start),
+            offset,
+            lambda: read_check(self._workspace, query, start, FINDINGS_KEPT),
+        )
 
         async def read(limit: int) -> Page:
-            findings = answer.findings[:limit]
+            findings = part_of(answer.findings, offset - start, limit)
             body = CheckAnswer(findings, offset, answer.check).body()
             return Page(body, [Quoted(one.source, one.ref) for one in findings])
 
@@ -163,14 +176,16 @@ class InspectionTools:
     ) -> str:
         """Show the history that the model gets next, what takes its room, and what compaction took out."""
         chosen, conversation = await self._workspace.locate(ref, source)
+        query = ContextQuery(
+            at=at, max_messages=max_messages, find=find, offset=offset, limit=capped(limit), media=False
+        )
+        answer = await read_context(chosen, conversation.ref, query)
+        seen_in = [one.conversation for one in answer.fact.sightings] if answer.fact else []
 
         async def read(limit: int) -> Page:
-            query = ContextQuery(
-                at=at, max_messages=max_messages, find=find, offset=offset, limit=limit, media=False
-            )
-            answer = await read_context(chosen, conversation.ref, query)
-            seen_in = [one.conversation for one in answer.fact.sightings] if answer.fact else []
-            return Page(answer.body(), [Quoted(chosen.ref, one.ref) for one in (conversation, *seen_in)])
+            history = replace(answer.history, records=answer.history.records[: limit - answer.has_summary])
+            body = replace(answer, history=history).body()
+            return Page(body, [Quoted(chosen.ref, one.ref) for one in (conversation, *seen_in)])
 
         return await self._pager.answer(read, limit)
 
@@ -188,7 +203,11 @@ class InspectionTools:
     ) -> str:
         """Sum the stored token usage of every source, and its cost in US dollars at list prices."""
         question = usage_question(self._workspace.clock(), by, user, model, since, until, tz)
-        report = await finished(usage(self._workspace, question, source), self._workspace.covered(source))
+        report = await self._scanned(
+            ("usage", by, user, model, since, until, tz, source),
+            offset,
+            lambda: finished(usage(self._workspace, question, source), self._workspace.covered(source)),
+        )
 
         async def read(limit: int) -> Page:
             page = await report.groups(offset, limit)
@@ -214,7 +233,11 @@ class InspectionTools:
     ) -> str:
         """Count each tool's calls and failures, with their sizes, durations and commonest errors."""
         question = usage_question(self._workspace.clock(), "model", user, model, since, until, tz)
-        report = await finished(tools(self._workspace, question, source), self._workspace.covered(source))
+        report = await self._scanned(
+            ("tools", user, model, since, until, tz, source),
+            offset,
+            lambda: finished(tools(self._workspace, question, source), self._workspace.covered(source)),
+        )
 
         async def read(limit: int) -> Page:
             page = await report.tools(offset, limit)
@@ -250,7 +273,7 @@ class InspectionTools:
         A person gets the script to review with `anvia-studio repair REF -o fix.sql`.
         """
         query = CheckQuery(ref=ref, source_ref=source, provider=provider, rules=_listed(rule))
-        plan = await plan_repairs(self._workspace, query)
+        plan = await self._scanned(("repair", query), offset, lambda: plan_repairs(self._workspace, query))
 
         async def read(limit: int) -> Page:
             page = plan.page(offset, limit)
@@ -258,6 +281,12 @@ class InspectionTools:
             return Page(page.body(), [Quoted(plan.source.ref, one) for one in refs])
 
         return await self._pager.answer(read, limit)
+
+    async def _scanned(self, question: object, offset: int, scan: Callable[[], Awaitable[T]]) -> T:
+        """A scan takes seconds, so the later pages of an answer come from the scan of its first."""
+        if not offset or self._last_scan[0] != question:
+            self._last_scan = question, await scan()
+        return cast(T, self._last_scan[1])
 
 
 def _listed(names: list[str] | str | None) -> list[str]:
