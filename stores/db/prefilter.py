@@ -7,14 +7,14 @@ letters. Anything at all may be a `\\u` escape, so callers let each cell that ha
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 from unicodedata import combining, normalize
 
 from stores.db.query import like_literal
 from stores.folding import fold
-from stores.patterns import searcher
+from stores.patterns import may_be_in, searcher
 
 FOLDED_RANGES = (
     *(range(0x3100), range(0xA640, 0xAC00), range(0xF900, 0x11900), range(0x16E00, 0x16F00)),
@@ -34,25 +34,29 @@ class Prefilter:
 
     def __init__(self, text: str) -> None:
         self._folded = fold(text)[:_MOST_CHARACTERS]
+        # A search stops at each occurrence of a pattern's first character, so a rare one makes it quicker.
+        starts = self._folded[: 1 - _LEAST_CHARACTERS]
+        self._rare_start = starts.index(max(starts, key=_rarity)) if starts else 0
 
     def likes(self) -> list[str] | None:
         """Patterns for LIKE, escaped by `^`, that all fit an ASCII cell with the text, if one can have it."""
         known = ["" if one in _ESCAPE_LETTERS or _is_unstorable(one) else one for one in self._folded]
         if not all(map(str.isascii, known)):
             return None
-        # LIKE stops at each occurrence of a pattern's first character, so a rare one makes it quicker.
-        starts = [index for index, one in enumerate(known[: 1 - _LEAST_CHARACTERS]) if one]
-        rarest = max(starts, key=lambda index: (_COMMON_FIRST + known[index]).index(known[index]), default=0)
-        return [_like(known[start:]) for start in dict.fromkeys((rarest, 0))]
+        return [_like(known[start:]) for start in dict.fromkeys((self._rare_start, 0))]
 
     def test(self, is_json: bool = True) -> Callable[[str], bool]:
         """The same test, for a cell that has been fetched. It must hold no lone surrogate."""
         return searcher(self.pattern(_any_of) + r"|\\u" * is_json)
 
-    def pattern(self, any_of: Callable[[str], str]) -> str:
+    def block_test(self) -> Callable[[bytes], bool]:
+        """A looser and quicker test, for the bytes of many JSON cells together."""
+        return partial(may_be_in, self.pattern(_any_of, self._rare_start) + r"|\\u")
+
+    def pattern(self, any_of: Callable[[str], str], start: int = 0) -> str:
         """A regular expression. `any_of` writes one that fits any one of the given characters."""
         pieces = []
-        for before, character in pairwise(["", *self._folded]):
+        for before, character in pairwise(["", *self._folded[start:]]):
             if combining(character) or _is_unstorable(character):
                 continue  # A mark may move or join its letter. What stands between the pieces allows for it.
             forms = any_of(_forms(character) + _ESCAPE_LETTERS.get(character, ""))
@@ -69,6 +73,11 @@ class Prefilter:
 def _any_of(characters: str) -> str:
     escapes = "".join(f"\\U{ord(one):08x}" for one in characters)
     return f"[{escapes}]"
+
+
+def _rarity(character: str) -> int:
+    is_spelled_otherwise = character in _ESCAPE_LETTERS or combining(character) or _is_unstorable(character)
+    return -1 if is_spelled_otherwise else (_COMMON_FIRST + character).index(character)
 
 
 def _is_unstorable(character: str) -> bool:

@@ -28,6 +28,15 @@ class Scanning(ABC):
         """True for every cell that holds the prefilter's text, and for few others."""
 
     @abstractmethod
+    def narrowed(
+        self, part: range, source: str, condition: str, cells: list[str], prefilter: Prefilter, query: Query
+    ) -> str:
+        """As `Database.within`, for the table `m` of `source`.
+
+        It may leave out any row that fails the condition, or in whose cells the text cannot be.
+        """
+
+    @abstractmethod
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         """NULL for a cell that is no time."""
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from sys import intern
 from typing import Literal
 
+from stores.db.prefilter import Prefilter
 from stores.db.query import Query, Row, as_text
 from stores.scans import Candidate, Owner, ScanPart, SearchHints
 from stores.sql.layout import NULL, FailureColumns, SessionColumns
@@ -104,9 +105,16 @@ class SearchingSqlReader(SqlReader):
 
     def _messages_query(self, hints: SearchHints, span: range) -> Query:
         m, q = self.layout.messages, Query()
-        terms = [self.db.within("m", span, q), *self._time_terms(hints, m.created_at, q)]
+        terms = list(self._time_terms(hints, m.created_at, q))
         if hints.role and m.role != NULL:
             terms.append(f"{m.role} = {q.bind(hints.role)}")
+        if hints.text:
+            cells, condition = [m.message, m.run_id], " AND ".join(terms) or "TRUE"
+            terms.append(
+                self.db.scanning.narrowed(span, m.source, condition, cells, Prefilter(hints.text), q)
+            )
+        else:
+            terms.append(self.db.within("m", span, q))
         terms.append(self.may_hold(hints.text, [m.message], [m.run_id], q))
         terms += [self.may_hold(text, [m.message], [], q) for text in hints.also]
         terms.append(self.db.is_integer(m.position))

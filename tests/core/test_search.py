@@ -129,7 +129,9 @@ def test_the_prefilter_never_drops_a_match(write_each_database):
     def check(text, start, length, write):
         db, q, folded = workspace.source().reader.db, Query(), fold(text) or text
         cell = q.bind(write([text])) + ("::text::jsonb" if db.kind == "postgres" else "")
-        passes = db.scanning.may_hold(cell, Prefilter(folded[start % len(folded) :][:length]), q)
+        prefilter = Prefilter(folded[start % len(folded) :][:length])
+        passes = db.scanning.may_hold(cell, prefilter, q)
+        assert prefilter.block_test()(write([text]).encode())
         assert runner.run(db.fetch(q.of(f"SELECT {passes}")))[0][0]
 
     with asyncio.Runner() as runner:
@@ -296,6 +298,26 @@ async def test_bad_rows_are_searched_as_far_as_they_can_be_read(tmp_path, monkey
         assert places(await searched(workspace, "\ud83d \0")) == [("bad", 2)]
         assert places(await searched(workspace, "hidden")) == []
         assert 3 not in [hit.position for hit in (await searched(workspace, "needle", since=moment())).hits]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le"])
+async def test_a_hit_is_found_whatever_shares_its_block_of_rows(tmp_path, encoding):
+    rows = [Row(user("hay"), run_id="0") for _ in range(1200)]
+    needles = dict.fromkeys((0, 143, 144, 350, 550, 1199), "ｎeedle") | {750: "hay " * 20_000 + "needle"}
+    for position, text in needles.items():
+        rows[position] = Row(user(text), run_id="0")
+    rows[1000] = Row(user("hay"), run_id="needle")
+    with closing(
+        sqlite3.connect(write_memory(tmp_path / "first.sqlite", [Conversation("0", rows)]))
+    ) as first:
+        script = "".join(first.iterdump())
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as db, db:
+        db.executescript(f"PRAGMA encoding = '{encoding}'; {script}")
+        for position, cell in ((349, "CAST(x'fffe' AS TEXT)"), (549, "char(0)")):
+            db.execute(f"UPDATE anvia_memory_messages SET message_json = {cell} WHERE position = {position}")
+    async with opened(tmp_path / "store.sqlite") as workspace:
+        hits = (await searched(workspace, "needle")).hits
+    assert {hit.position for hit in hits} == {*needles, 1000}
 
 
 async def test_large_results_and_images(write_each_database):

@@ -30,6 +30,11 @@ class PostgresScanning(Scanning):
         # A collation that is not deterministic would refuse a pattern.
         return f'{as_text(cell)} COLLATE "C" ~ {query.bind(pattern)}'
 
+    def narrowed(
+        self, part: range, source: str, condition: str, cells: list[str], prefilter: Prefilter, query: Query
+    ) -> str:
+        return self._db.within("m", part, query)
+
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         return f"CASE WHEN isfinite({cell}) THEN {cell} {operator} {query.bind(moment)} END"
 

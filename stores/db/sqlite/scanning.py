@@ -1,6 +1,6 @@
 """Scans on SQLite. Usage is summed in Python: SQLite's JSON functions take longer to validate it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -13,6 +13,9 @@ from stores.db.table import Table
 
 _EPOCH_DAY = 2440587.5
 _IS_UTF_16 = "length(CAST('a' AS BLOB)) > 1"
+_JOINS_OTHER_BYTES = "(SELECT CAST(group_concat(char(0)) AS BLOB)) IS NOT x'00'"
+"""The database is in UTF-16, or this SQLite is so old that it cuts a joined text at U+0000."""
+_BLOCK_ROWS, _MOST_BLOCKS, _LARGE_BYTES = 100, 1000, 50_000
 
 
 class SqliteScanning(Scanning):
@@ -36,11 +39,27 @@ class SqliteScanning(Scanning):
         in_ascii = " AND ".join(_like(cell, one, query) for one in likes) if likes else "0"
         if is_json:
             in_ascii = f"{in_ascii} OR {cell} GLOB '*\\u*'"
-        search, function = prefilter.test(is_json), f"may_hold_{len(query.functions)}"
-        query.functions[function] = lambda data: data is not None and search(data.decode(errors="replace"))
+        search = prefilter.test(is_json)
+        function = _declare(lambda data: search(data.decode(errors="replace")), query)
         return f"""
             CASE WHEN length({cell}) = length(CAST({cell} AS BLOB)) AND {cell} < x'' THEN {in_ascii}
             ELSE {_IS_UTF_16} OR {function}(CAST({cell} AS BLOB)) END"""
+
+    def narrowed(
+        self, part: range, source: str, condition: str, cells: list[str], prefilter: Prefilter, query: Query
+    ) -> str:
+        """Testing a block of cells as one text takes a third as long as testing each."""
+        if len(part) > _BLOCK_ROWS * _MOST_BLOCKS:  # Rowids can have huge gaps.
+            return self._db.within("m", part, query)
+        function, size = _declare(prefilter.block_test(), query), self._db.byte_length
+        # A large cell is not copied. An escape stands for it, which passes.
+        light = (f"CASE WHEN {size(cell)} > {_LARGE_BYTES} THEN '\\u' ELSE {cell} END" for cell in cells)
+        passes = " OR ".join(f"{function}(CAST(group_concat({cell}) AS BLOB))" for cell in light)
+        starts, last = query.bind(str(list(part[::_BLOCK_ROWS]))), query.bind(part.stop - 1)
+        inside = f"m.rowid BETWEEN block.value AND min(block.value + {_BLOCK_ROWS - 1}, {last})"
+        return f"""m.rowid IN (
+            SELECT m.rowid FROM json_each({starts}) AS block CROSS JOIN {source} WHERE {inside}
+            AND ({_JOINS_OTHER_BYTES} OR (SELECT {passes} FROM {source} WHERE {inside} AND {condition})))"""
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         stored = f"""
@@ -66,3 +85,10 @@ class SqliteScanning(Scanning):
 
 def _like(cell: str, pattern: str, query: Query) -> str:
     return f"{cell} LIKE {query.bind(pattern)}" + " ESCAPE '^'" * ("^" in pattern)
+
+
+def _declare(test: Callable[[bytes], bool], query: Query) -> str:
+    """The name of a new SQL function for a blob or NULL."""
+    name = f"may_hold_{len(query.functions)}"
+    query.functions[name] = lambda data: data is not None and test(data)
+    return name
