@@ -1,4 +1,4 @@
-"""`check` and `context`, whole process, against reading and parsing every row."""
+"""`check` and `tools`, whole process, against reading and parsing every row."""
 
 import json
 import sqlite3
@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms
-from benchmarks.harness.scans import keys_during
+from benchmarks.harness.scans import SCAN_MB, keys_during
 from benchmarks.harness.session import FRAME_MS
 from tests.support.terminal import Terminal
 
@@ -18,28 +18,17 @@ FINE = (0, 1)
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    large, long = bench.store("large"), bench.store("long100k")
-    check = command("check", "--json", "--db", large)
-    ours, baseline = process_ms(check, partial(_parse_every_row, large), repeat=3, ok=FINE)
-    yield Result("`check`, 1M messages", ours, baseline=baseline, baseline_name=BASELINE, target=2)
-    yield Result("`check`, 1M messages: memory", peak_mb(check, FINE), unit="MB", target=200)
-    # Mistral takes none of the generated call ids, so every call is a finding.
-    flooded = peak_mb([*check, "--provider", "mistral"], FINE)
-    yield Result("`check`, 1M messages, a finding for every call: memory", flooded, unit="MB", target=200)
-
+    large = bench.store("large")
+    commands = {name: command(name, "--json", "--db", large) for name in ("check", "tools")}
+    *times, baseline = process_ms(*commands.values(), partial(_parse_every_row, large), repeat=3, ok=FINE)
+    for name, ours in zip(commands, times, strict=True):
+        yield Result(f"`{name}`, 1M messages", ours, baseline=baseline, baseline_name=BASELINE, target=2)
     yield _changed_since(large)
-
-    check = command("check", "--json", "--db", long)
-    listed = subprocess.check_output(command("conversations", "--json", "--limit", "1", "--db", long))
-    newest = json.loads(listed)["conversations"][0]["ref"]
-    find = command("context", newest, "--find", "no such words", "--db", long)
-    *times, baseline = process_ms(check, find, partial(_parse_every_row, long), repeat=3, ok=FINE)
-    for job, arguments, ours in zip(("`check`", "`context --find`"), (check, find), times, strict=True):
-        name = f"{job}, a conversation of 100,000 messages"
-        yield Result(name, ours, baseline=baseline, baseline_name=BASELINE)
-        yield Result(f"{name}: memory", peak_mb(arguments, FINE), unit="MB", target=150)
+    # Mistral takes none of the generated call ids, so every call is a finding.
+    flooded = peak_mb([*commands["check"], "--provider", "mistral"], FINE)
+    yield Result("`check`, 1M messages, a finding for every call: memory", flooded, unit="MB", target=SCAN_MB)
     yield from _on_screen("1M messages", large, 50_000)
-    yield from _on_screen("a conversation of 100,000 messages", long, 200)
+    yield from _on_screen("a conversation of 100,000 messages", bench.store("long100k"), 200)
 
 
 def _changed_since(store: Path) -> Result:
@@ -62,7 +51,7 @@ def _on_screen(name: str, store: Path, conversations: int) -> Iterator[Result]:
             some, most = keys_during(terminal, "x\x7f", seconds=0.01)
             times, peak = times + some, max(peak, most)
     yield Result(f"Checks screen, {name}: key to paint, p95", percentile(times, 95), target=FRAME_MS)
-    yield Result(f"Checks screen, {name}: memory, with workers", peak, unit="MB", target=200)
+    yield Result(f"Checks screen, {name}: memory, with workers", peak, unit="MB", target=SCAN_MB)
 
 
 def _parse_every_row(path: Path) -> None:

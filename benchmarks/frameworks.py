@@ -9,7 +9,7 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from benchmarks.harness import Bench, Result, command, process_ms, tree_mb
+from benchmarks.harness import Bench, Result, command, once_ms, tree_mb
 from benchmarks.harness.session import is_filled, opened, press
 from stores.discovery import store_for
 from tests.support.frameworks.chats import START, Call, Chat, Framework, FrameworkStore, Turn
@@ -36,7 +36,7 @@ def run(bench: Bench) -> Iterator[Result]:
             command("search", "zeppelin", "--json", "--db", store),
             command("check", "--json", "--db", store),
         )
-        *times, baseline = process_ms(*scans, partial(_decode_all, store), repeat=1, ok=(0, 1))
+        *times, baseline = once_ms(store, *scans, partial(_decode_all, store), ok=(0, 1))
         for job, ours in zip(("search", "check"), times, strict=True):
             yield Result(
                 f"{name}: `{job}`", ours, baseline=baseline, baseline_name="decoding once", target=1.5

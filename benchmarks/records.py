@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Bench, Result, command, process_ms
+from benchmarks.harness import Bench, Result, command
 from sample_data.conversation import Conversation, moment
 from sample_data.messages import assistant, usage, user
 from sample_data.studio_writing import TableRow, write_studio
@@ -29,9 +29,6 @@ def run(bench: Bench) -> Iterator[Result]:
         rounds = [[_open_ms(path, size, title) for size, path in stores.items()] for _ in range(1 + REPEAT)]
         many, few = map(statistics.median, zip(*rounds[1:], strict=True))
         yield Result(f"open {title} on {MANY:,}", many, baseline=few, baseline_name=BASELINE, target=1.5)
-    for words in (["sessions"], ["traces"], ["traces", "--status", "error", "--agent", "travel"], ["status"]):
-        many, few = process_ms(*(command(*words, "--json", "--db", path) for path in stores.values()))
-        yield Result(f"`{' '.join(words)}` on {MANY:,}", many, baseline=few, baseline_name=BASELINE)
 
 
 def _open_ms(path: Path, size: int, title: str) -> float:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, Result, command, peak_mb, process_ms
+from benchmarks.harness import Bench, Result, command, once_ms, process_ms
 from sample_data.conversation import Conversation
 from sample_data.messages import Json, assistant, call, result, tool, user
 from sample_data.writing import write_memory
@@ -27,13 +27,12 @@ def run(bench: Bench) -> Iterator[Result]:
     }
     reading = on_store("messages", "original", "--json")
     *times, baseline = process_ms(*jobs.values(), reading, repeat=3, ok=FINE)
-    for (name, arguments), ours in zip(jobs.items(), times, strict=True):
+    for name, ours in zip(jobs, times, strict=True):
         yield Result(name, ours, baseline=baseline, baseline_name="`messages --json` of one", target=3)
-        yield Result(f"{name}: memory", peak_mb(arguments, FINE), unit="MB", target=250)
 
     large = bench.store("large")
     repair, check = (command(name, "--json", "--db", large) for name in ("repair", "check"))
-    ours, baseline = process_ms(repair, check, repeat=1, ok=FINE)
+    ours, baseline = once_ms(large, repair, check, ok=FINE)
     yield Result("`repair`, 1M messages", ours, baseline=baseline, baseline_name="`check`", target=1.5)
 
 

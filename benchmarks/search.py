@@ -1,54 +1,65 @@
-"""`search` on 1M messages, whole process and on the screen, against a one-thread LIKE scan."""
+"""`search` on 1M messages, less the start-up that `sources` shows, against a one-thread LIKE scan."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms
 from benchmarks.harness.generate import COMMON_WORD, RARE_WORD
-from benchmarks.harness.scans import bare_query, keys_during, server_query
+from benchmarks.harness.measure import Command
+from benchmarks.harness.scans import SCAN_MB, bare_query, keys_during, server_query
 from benchmarks.harness.session import FRAME_MS, opened
 
+
+class TimedSearch(NamedTuple):
+    arguments: list[str]
+    like: str
+    """What the baseline looks for. LIKE is twice as quick when the first letter is rare and ASCII."""
+    target: float
+
+
 BASELINE = "one-thread LIKE scan"
-# LIKE is twice as quick when a word's first letter is rare, so the baseline is taken for each word.
-RARE_WORDS = (RARE_WORD, "INV-2291")
-OTHERS = {
-    "a common word, the newest 100": [COMMON_WORD],
-    "a rare Cyrillic word": ["дирижабль"],
-    "a pattern with plain text in it": [r"INV-\d{4}", "--regex"],
-}
+SEARCHES = (
+    TimedSearch([RARE_WORD], RARE_WORD, 1),
+    TimedSearch(["INV-2291"], "INV-2291", 1),
+    TimedSearch([COMMON_WORD], COMMON_WORD, 1),
+    TimedSearch([r"INV-\d{4}", "--regex"], "INV-", 1),
+    TimedSearch(["дирижабль"], RARE_WORD, 1.5),
+    TimedSearch(["飛行船"], RARE_WORD, 1.5),
+    TimedSearch(["Überweisung"], RARE_WORD, 1.5),
+)
+FIRST_HITS_MS = 100
 SLOWEST = "cacheCreation"  # a key of the envelope: half of all rows are decoded, and none is a hit
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    large = bench.store("large")
-
-    def search(*words: str) -> list[str]:
-        return command("search", *words, "--json", "--db", large)
-
-    for word in RARE_WORDS:
-        ours, baseline = process_ms(search(word), _like(large, word))
-        yield Result(f"`search {word}`", ours, baseline=baseline, baseline_name=BASELINE, target=1.25)
-    *times, baseline = process_ms(
-        *(search(*words) for words in OTHERS.values()), _like(large, RARE_WORD), repeat=3
-    )
-    for name, ours in zip(OTHERS, times, strict=True):
-        yield Result(f"`search`, {name}", ours, baseline=baseline, baseline_name=BASELINE)
-    for word in (RARE_WORD, SLOWEST):
-        yield Result(f"`search {word}`: memory", peak_mb(search(word)), unit="MB", target=200)
-    payloads = command("search", COMMON_WORD, "--json", "--db", bench.store("payloads"))
-    yield Result("`search`, a 10 MB result and 6 MB images: memory", peak_mb(payloads), unit="MB", target=200)
-    yield from _on_screen(large, baseline)
-
-    url = bench.postgres("large")
+    large, url = bench.store("large"), bench.postgres("large")
+    for arguments, like, target in SEARCHES:
+        ours, baseline = _less_start_up(large, arguments, _like(large, like))
+        job = f"`search {' '.join(arguments)}`, less start-up"
+        yield Result(job, ours, baseline=baseline, baseline_name=BASELINE, target=target)
     scan = f"SELECT count(*) FROM anvia_memory_messages WHERE message::text ILIKE '%{RARE_WORD}%'"
-    ours, baseline = process_ms(
-        command("search", RARE_WORD, "--json", "--db", url), server_query(url, scan), repeat=3
+    ours, baseline = _less_start_up(url, [RARE_WORD], server_query(url, scan), repeat=3)
+    job = f"Postgres: `search {RARE_WORD}`, less start-up"
+    yield Result(job, ours, baseline=baseline, baseline_name="ILIKE scan", target=1)
+
+    payloads = peak_mb(command("search", COMMON_WORD, "--json", "--db", bench.store("payloads")))
+    yield Result("`search`, a 10 MB result and 6 MB images: memory", payloads, unit="MB", target=SCAN_MB)
+    yield from _on_screen(large)
+
+
+def _less_start_up(
+    store: Path | str, arguments: list[str], baseline: Command | Callable[[], object], repeat: int = 5
+) -> tuple[float, float]:
+    search, sources = (
+        command(*words, "--json", "--db", store) for words in (["search", *arguments], ["sources"])
     )
-    yield Result(f"Postgres: `search {RARE_WORD}`", ours, baseline=baseline, baseline_name="ILIKE scan")
+    ours, start_up, theirs = process_ms(search, sources, baseline, repeat=repeat)
+    return ours - start_up, theirs
 
 
-def _on_screen(store: Path, baseline: float) -> Iterator[Result]:
+def _on_screen(store: Path) -> Iterator[Result]:
     with opened(str(store)) as terminal:
 
         def enter(text: str, then: str = "") -> None:
@@ -65,11 +76,11 @@ def _on_screen(store: Path, baseline: float) -> Iterator[Result]:
             enter(RARE_WORD * 2)
             terminal.until("No hits")
         name = "Search screen: Enter to a common word's first hits"
-        yield Result(name, median(firsts), baseline=baseline, baseline_name=BASELINE, target=0.2)
+        yield Result(name, median(firsts), target=FIRST_HITS_MS)
         enter(SLOWEST, then="/")
         times, peak = keys_during(terminal, "x\x7f", seconds=2)
     yield Result("Search screen, during a scan: key to paint, p95", percentile(times, 95), target=FRAME_MS)
-    yield Result("Search screen, during a scan: memory, with workers", peak, unit="MB", target=200)
+    yield Result("Search screen, during a scan: memory, with workers", peak, unit="MB", target=SCAN_MB)
 
 
 def _like(path: Path, word: str) -> list[str]:

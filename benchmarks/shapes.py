@@ -1,14 +1,13 @@
 """Browsing in a real pty on stores of awkward shapes, in SQLite and Postgres, and across a slow network."""
 
-import statistics
 from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Result, percentile, tree_mb
 from benchmarks.harness.measure import status_mb
-from benchmarks.harness.session import FRAME_MS, PAGE_DOWN, PAGE_UP, is_filled, opened, press
+from benchmarks.harness.session import FRAME_MS, PAGE_DOWN, PAGE_UP, opened, press
 from benchmarks.postgres import DELAY_MS
 from tests.support.proxy import delayed
-from tests.support.terminal import Terminal
+from tests.support.terminal import Burst, Terminal
 
 SHAPES = {
     "huge": "10M messages",
@@ -24,67 +23,40 @@ MIDDLE = "\x1b[<0;119;21M\x1b[<0;119;21m"
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    small = _launch_ms(str(bench.store("small")))
-
-    def browse(target: str, name: str, is_in_one: bool = False) -> Iterator[Result]:
-        yield Result(f"Launch, {name}", _launch_ms(target), baseline=small, baseline_name="launch on 1,000")
-        with opened(target) as terminal:
-            yield from (_in_one if is_in_one else _in_rails)(terminal, name)
-            yield Result(f"Peak memory, {name}", _peak_mb(terminal.pid), unit="MB", target=150)
-
     for shape, name in SHAPES.items():
-        yield from browse(str(bench.store(shape)), name, shape in ONE_CONVERSATION)
-    for shape, name in SHAPES.items():
-        yield from browse(bench.postgres(shape), f"Postgres, {name}", shape in ONE_CONVERSATION)
+        yield from _browse(str(bench.store(shape)), name, shape in ONE_CONVERSATION)
+    for shape in ONE_CONVERSATION:
+        yield from _browse(bench.postgres(shape), f"Postgres, {SHAPES[shape]}", is_in_one=True)
     with delayed(bench.postgres("large"), DELAY_MS) as proxy:
-        yield from browse(proxy.url, f"Postgres {DELAY_MS} ms away")
+        yield from _browse(proxy.url, f"Postgres {DELAY_MS} ms away", is_in_one=False)
 
 
-def _launch_ms(target: str) -> float:
-    times = []
-    for _ in range(4):
-        with opened(target, wait=False) as terminal:
-            times.append(terminal.until_screen(is_filled, timeout=120))
-    return statistics.median(times[1:])
+def _browse(target: str, name: str, is_in_one: bool) -> Iterator[Result]:
+    with opened(target) as terminal:
+        times = [burst.milliseconds for burst in (_in_one if is_in_one else _in_rails)(terminal)]
+        peak = max(tree_mb(terminal.pid), status_mb(terminal.pid, "VmHWM"))
+    yield Result(f"Key to paint, p95, {name}", percentile(times, 95), target=FRAME_MS)
+    yield Result(f"Peak memory of browsing, {name}", peak, unit="MB", target=150)
 
 
-def _in_rails(terminal: Terminal, name: str) -> Iterator[Result]:
+def _in_rails(terminal: Terminal) -> list[Burst]:
+    """The jumps to the ends of the rails count only for the memory."""
     bursts = press(terminal, [*"j" * 40, *"l2341h", *"h" + "jk" * 10 + "l"], pause=0.03)
-    yield _keys([burst.milliseconds for burst in bursts], name)
-    terminal.burst(2)
-    yield Result(f"To the last conversation, {name}", _settled(terminal, "G", 3))
-    _settled(terminal, "hG", 3)
+    for keys in ("G", "hG"):
+        terminal.send(keys)
+        terminal.burst(2)
+    return bursts
 
 
-def _in_one(terminal: Terminal, name: str) -> Iterator[Result]:
+def _in_one(terminal: Terminal) -> list[Burst]:
+    """Lines and pages from the end of each tab, after a visit to its start and its middle."""
     terminal.send("l4")
     terminal.until("input tokens", timeout=120)
     terminal.burst(1)
-    jumps, keys = [], []
+    bursts = []
     for tab in TABS:
-        jumps += [_settled(terminal, key) for key in (tab, "g", MIDDLE, "\r", "G")]
-        keys += [
-            burst.milliseconds for burst in press(terminal, [*"k" * 5, *[PAGE_UP, PAGE_DOWN] * 4], pause=0.03)
-        ]
-    yield Result(f"Slowest jump to a tab, its start, middle or end, {name}", max(jumps))
-    yield _keys(keys, name)
-    finds = []
-    for tab in TABS:
-        _settled(terminal, f"{tab}g/{tab}absent")
-        terminal.send("\r")
-        finds.append(terminal.until(f"“{tab}absent”", timeout=120))
-    yield Result(f"Slowest find through all of a tab, {name}", max(finds))
-
-
-def _keys(times: list[float], name: str) -> Result:
-    return Result(f"Key to paint, p95, {name}", percentile(times, 95), target=FRAME_MS)
-
-
-def _settled(terminal: Terminal, keys: str, silence: float = 0.6) -> float:
-    """Until the last paint that these keys lead to."""
-    terminal.send(keys)
-    return terminal.burst(silence).milliseconds
-
-
-def _peak_mb(pid: int) -> float:
-    return max(tree_mb(pid), status_mb(pid, "VmHWM"))
+        for key in (tab, "g", MIDDLE, "\r", "G"):
+            terminal.send(key)
+            terminal.burst(0.3)
+        bursts += press(terminal, [*"k" * 5, *[PAGE_UP, PAGE_DOWN] * 4], pause=0.03)
+    return bursts

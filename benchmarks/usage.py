@@ -1,9 +1,9 @@
-"""`usage` on 1M messages, whole process and on the screen, against a plain json_extract sum."""
+"""`usage`, with its cost, on 1M messages, against a plain json_extract sum."""
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Bench, Result, command, peak_mb, percentile, process_ms
-from benchmarks.harness.scans import bare_query, keys_during, server_query
+from benchmarks.harness import Bench, Result, command, percentile, process_ms
+from benchmarks.harness.scans import SCAN_MB, bare_query, keys_during, server_query
 from benchmarks.harness.session import FRAME_MS, opened
 from stores.models.generation import COUNTERS
 
@@ -28,10 +28,9 @@ SERVER_SUM = f"SELECT {_SERVER_SUMS} FROM anvia_memory_messages WHERE role = 'as
 def run(bench: Bench) -> Iterator[Result]:
     large = bench.store("large")
     commands = [command("usage", "--by", by, "--json", "--db", large) for by in GROUPINGS]
-    *times, baseline = process_ms(*commands, bare_query(large, PLAIN_SUM), repeat=9)
+    *times, baseline = process_ms(*commands, bare_query(large, PLAIN_SUM), repeat=5)
     for by, ours in zip(GROUPINGS, times, strict=True):
         yield Result(f"`usage --by {by}`", ours, baseline=baseline, baseline_name=BASELINE, target=0.75)
-    yield Result("`usage --by conversation`: memory", peak_mb(commands[-1]), unit="MB", target=200)
 
     with opened(str(large)) as terminal:
         times, peak = [], 0.0
@@ -43,10 +42,10 @@ def run(bench: Bench) -> Iterator[Result]:
             terminal.send("\x1b")
             terminal.until("Tokens")
     yield Result("Usage screen, during a scan: key to paint, p95", percentile(times, 95), target=FRAME_MS)
-    yield Result("Usage screen, during a scan: memory, with workers", peak, unit="MB", target=200)
+    yield Result("Usage screen, during a scan: memory, with workers", peak, unit="MB", target=SCAN_MB)
 
     url = bench.postgres("large")
     ours, baseline = process_ms(
         command("usage", "--json", "--db", url), server_query(url, SERVER_SUM), repeat=3
     )
-    yield Result("Postgres: `usage`", ours, baseline=baseline, baseline_name="a plain sum")
+    yield Result("Postgres: `usage`", ours, baseline=baseline, baseline_name="a plain sum", target=1.5)

@@ -4,7 +4,17 @@ A benchmark is any module in `benchmarks/` with a docstring and `def run(bench: 
 """
 
 from benchmarks.harness.bench import Bench
-from benchmarks.harness.measure import command, median_ms, peak_mb, percentile, process_ms, tree_mb
+from benchmarks.harness.measure import command, median_ms, once_ms, peak_mb, percentile, process_ms, tree_mb
 from benchmarks.harness.report import Result
 
-__all__ = ["Bench", "Result", "command", "median_ms", "peak_mb", "percentile", "process_ms", "tree_mb"]
+__all__ = [
+    "Bench",
+    "Result",
+    "command",
+    "median_ms",
+    "once_ms",
+    "peak_mb",
+    "percentile",
+    "process_ms",
+    "tree_mb",
+]

@@ -32,6 +32,14 @@ def process_ms(
     return median_ms(*(job if callable(job) else partial(_run, job, ok) for job in jobs), repeat=repeat)
 
 
+def once_ms(store: Path, *jobs: Command | Callable[[], object], ok: Container[int] = (0,)) -> list[float]:
+    """As `process_ms`, for jobs too long to repeat. Reading their store stands for the warm-up."""
+    with store.open("rb") as file:
+        while file.read(1 << 24):
+            pass
+    return [_elapsed_ms(job if callable(job) else partial(_run, job, ok)) for job in jobs]
+
+
 def peak_mb(arguments: Command, ok: Container[int] = (0,)) -> float:
     """The most memory that a command and its children held at once. Sampling is slow: time it apart."""
     peak = 0.0

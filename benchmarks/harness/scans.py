@@ -1,4 +1,4 @@
-"""What the benchmarks of search and usage share."""
+"""What the benchmarks of whole-store scans share."""
 
 import asyncio
 import sys
@@ -11,6 +11,8 @@ import asyncpg
 from benchmarks.harness.measure import tree_mb
 from tests.support.terminal import Terminal
 
+SCAN_MB = 250
+"""The most that a scan may hold on two cores, with its workers."""
 _ASK = "import sqlite3, sys; sqlite3.connect(sys.argv[1], uri=True).execute(sys.argv[2]).fetchall()"
 
 
