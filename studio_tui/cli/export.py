@@ -10,7 +10,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Conversation, Filter
 from stores.times import iso
-from studio_tui.cli.command import AgentId, Invocation, User, command, warn
+from studio_tui.cli.command import Invocation, command, warn
 from studio_tui.core.project.sources import Source
 
 app = typer.Typer()
@@ -27,6 +27,8 @@ _REF = typer.Argument(metavar="REF", help="One conversation. Default: all that t
 _FORMAT = typer.Option("--format", case_sensitive=False, help="Default: by the file's name, else markdown.")
 _REDACT = typer.Option("--redact", help="Mask secrets, personal data and inline media.")
 _OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.", show_default=False)
+_USER = typer.Option("--user", metavar="USER", help="Only this user's.")
+_AGENT = typer.Option("--agent", metavar="AGENT", help="Only this agent's.")
 
 
 @command(app, "export")
@@ -37,8 +39,8 @@ async def export_command(
     redact: Annotated[bool, _REDACT] = False,
     output: Annotated[str, _OUTPUT] = "-",
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
-    user: User = None,
-    agent: AgentId = None,
+    user: Annotated[str | None, _USER] = None,
+    agent: Annotated[str | None, _AGENT] = None,
 ) -> None:
     """Export conversations. `json` loses nothing, and --db opens it; `csv` is the token ledger."""
     from studio_tui.core.export.destination import new_file
@@ -48,7 +50,9 @@ async def export_command(
     if invocation.as_json and chosen not in (None, Format.json):
         raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
     writer = WRITERS["json" if invocation.as_json else chosen or format_for(output) or "markdown"]
-    source, subject = await _subject(invocation, ref, Filter(user, agent))
+    source, subject = await _subject(
+        invocation, ref, Filter(_given(user, "--user"), _given(agent, "--agent"))
+    )
     to_file, now = output != "-", iso(invocation.workspace.clock())
     with new_file(output, invocation.workspace, force) if to_file else nullcontext(sys.stdout.buffer) as file:
         counts = await export(
@@ -61,6 +65,13 @@ async def export_command(
     others = [one.ref for one in invocation.workspace.sources if one is not source]
     if others and ref is None and invocation.source_ref is None:
         warn(f"This is {source.ref} only. --source exports another: {', '.join(others)}.")
+
+
+def _given(typed: str | None, option: str) -> str | None:
+    """A list ignores a blank filter. Here, a script's unset variable would export everyone."""
+    if typed is not None and not typed.strip():
+        raise StoreError(option, "it is blank", "Give an id, or leave it out to export all.")
+    return typed and typed.strip()
 
 
 async def _subject(

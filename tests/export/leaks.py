@@ -33,6 +33,17 @@ NAMED = [
     *("aws configure set aws_secret_access_key @@", "My password is @@.", "I set the API key to @@ today"),
     *("echo '@@' | docker login --password-stdin", 'get(url, auth=("bob", "@@"))', 'client.setApiKey("@@");'),
     *('Content-Disposition: form-data; name="password"\r\n\r\n@@\r\n--b', "Incorrect API key provided: @@."),
+    *("gh secret set DEPLOY --body @@", 'gh secret set DEPLOY -b "@@"', "gh secret set --body=@@ DEPLOY"),
+    *(
+        "echo @@ | gh secret set DEPLOY",
+        "gh secret set DEPLOY <<< '@@'",
+        "printf '@@' | wrangler secret put A",
+    ),
+    *("kubectl create secret generic db --from-literal=url=@@", "az keyvault secret set -n a --value @@"),
+    *("aws ssm put-parameter --name /db/a --value '@@'", "fly secrets set A=$A B='@@'", "zip -P @@ a.zip b"),
+    *("htpasswd -b users bob @@", "ldapsearch -D cn=a -w @@", "smbclient //h/s -U bob%@@"),
+    *("jdbc:oracle:thin:scott/@@@h:1521:x", "db:5432:shop:bob:@@", 'process.env.API_KEY ?? "@@"'),
+    'ConvertTo-SecureString "@@" -AsPlainText',
     # Tables.
     *("id,password,role\n1,@@,admin", 'user;api_key\r\n"a";"@@"', "name\ttoken\nci\t@@\n"),
     *(" id | password \n----+----\n  1 | @@\n(1 row)", "| Secret | Use |\n|---|---|\n| `@@` | CI |"),
@@ -49,6 +60,7 @@ JSON = [
     *('{"ParameterKey":"DbPassword","ParameterValue":"@@"}', '{"value":"@@","name":"DB_PASSWORD"}'),
     *('{"serviceRoleKey":"@@"}', '{"dbPass":"@@"}', '{"pin":"@@"}', '{"cvv":"@@"}', '{"secrets":["@@"]}'),
     *('["psql","--db-password","@@","-v"]', '["mysql","-u","root","-p@@"]', '["curl","-u","bob:@@"]'),
+    '["gh","secret","set","DEPLOY","--body","@@"]',
 ]
 HARMLESS = [
     "A risk-assessment-checklist, the basic understanding, and the bearer of bad news.",
@@ -75,5 +87,10 @@ HARMLESS = [
     "token_count=12 primary_key=id PASSWORD_MIN_LENGTH=12 secretName: db-creds TOKEN_URL=https://a.example/t",
     "cat: /etc/passwd: Permission denied. Password: must be longer. docker run -u 1000:1000 app",
     "mysql -p shop",
+    'gh secret set A --body "$A" && gh pr create --body hello; curl -b jar.txt url; vault login first',
+    "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "9fceb02d0ae598e95dc970b74767f19372d61af8 Fix the parser",
+    "uses: actions/cache@9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "WebhookPayloadDiscussion isExactVersionDisjunction collectAnHTTPQuotedString",
     "listen address: 0.0.0.0:8080, pass: 12, fail: 0, mkdir -p build",
 ]

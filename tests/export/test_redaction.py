@@ -90,6 +90,9 @@ KEY = "sk-" + "proj-" + BODY
             {"role": "user", "password": "role", "x": "a\x00"},
             {"role": "user", "password": "[secret-1]", "x": "a\x00"},
         ),
+        ("use 9fceb02d0ae598e95dc970b74767f19372d61af8 now", "use [secret-1] now"),
+        ("curl -b 'sid=tulip' url", "curl -b '[secret-1]' url"),
+        ("AUTH default tulip7", "AUTH default [secret-1]"),
         ("AKIA" + "ABCD1234" * 2, "[secret-1]"),
         (f"eyJ{BODY}.eyJ{BODY}.{BODY}", "[secret-1]"),
         (f"Authorization: Bearer {BODY}", "Authorization: Bearer [secret-1]"),
@@ -144,10 +147,9 @@ def test_a_secret_goes_with_its_echoes_whatever_colours_are_in_it(shape, random,
 @pytest.mark.parametrize("more", ["", "-_", "+/"])
 def test_long_random_tokens_are_known_by_their_look(more):
     random = Random(1)
-    tokens = ["".join(random.choices(string.ascii_letters + string.digits + more, k=40)) for _ in range(500)]
-    assert (
-        sum(mask_secrets(f"use {token} now") != "use [secret] now" for token in tokens) <= len(tokens) / 100
-    )
+    alphabet = string.ascii_letters + string.digits + more
+    tokens = ["".join(random.choices(alphabet, k=length)) for length in (32, 40) * 1000]
+    assert sum(mask_secrets(f"use {token} now") != "use [secret] now" for token in tokens) <= 2
     assert redacted({"toolCallId": tokens[0], "ref": tokens[1]}) == {
         "toolCallId": tokens[0],
         "ref": tokens[1],
@@ -181,7 +183,7 @@ def test_ordinary_text_stays(value):
         *(
             "token=$(",
             "pin|",
-            "mysql ",
+            *("mysql ", "secret set ", "secrets set a=", "AUTH ", "curl -b ", "htpasswd -b", "echo a|"),
             "1 ",
             "+1",
             "\x1b[",
@@ -272,3 +274,10 @@ def test_an_unknown_user_is_an_error_and_writes_nothing(tmp_path):
     done = run("export", "--demo", "--user", "nobody", "-o", tmp_path / "out.json")
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "user 'nobody': no conversations in" in done.stderr
+
+
+@pytest.mark.parametrize("option", ["--user", "--agent"])
+def test_a_blank_user_or_agent_does_not_export_everyone(option):
+    done = run("export", "--demo", option, " ")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"{option}: it is blank" in done.stderr

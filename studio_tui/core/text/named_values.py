@@ -16,7 +16,9 @@ _NAME = re.compile(
 )
 _STRETCH = re.compile(r"[\w. -]++")
 _TYPE = r"(?:[ \t]*+:[ \t]*+&?(?:str|[Ss]tring|SecretStr|bytes|Optional\[str\])(?: \| None)?| string)"
-_ASSIGN = r"(?:(?:[?+]|\|\||\?\?)?=[=>]{0,2}+|:=|:-(?=[^\s}]++\})|:(?!:|//)|：|%3[Dd]|->)"
+_ASSIGN = (
+    r"(?:(?:[?+]|\|\||\?\?)?=[=>]{0,2}+|:=|:-(?=[^\s}]++\})|:(?!:|//)|：|%3[Dd]|->|(?:\|\||\?\?)(?= ?[\"']))"
+)
 _FIELD = rf"(?:,?\s*+{_QUOTE}?+\w{{1,30}}+{_QUOTE}?+ ?[:=] ?{_QUOTE}?+[\w-]{{1,40}}+{_QUOTE}?+)"
 _NAME_END = rf"{_QUOTE}?+(?:\]|%5[Dd]|\*\*)?+"
 _LINK = re.compile(

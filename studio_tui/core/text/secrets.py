@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from studio_tui.core.text.columns import COLUMNS
+from studio_tui.core.text.commands import ARGUMENT, COMMANDS, TOKEN_AS_USER, UNMASKED
 from studio_tui.core.text.detection import Detectors, Found, by_pattern, replaced
 from studio_tui.core.text.named_values import NAMED_VALUES
 from studio_tui.core.text.randomness import RANDOM_TOKENS
@@ -16,13 +17,6 @@ _PREFIX = (
 )
 _COMMON_PREFIX = "hf_|npm_|sk_|r8_|sbp_|ntn_|dapi"
 """These also start ordinary names, so more must follow."""
-_UNMASKED = r"""(?!\[secret|\$[{(A-Z]|\{\w*\}|<\w+>|\*\*\*|\uffff)"""
-_ARGUMENT = (
-    rf"""(?:'{_UNMASKED}([^'\n]++)|\\?"{_UNMASKED}([^"\n]+?)\\?"|{_UNMASKED}([^\s"'\\-][^\s"'\\]*+))"""
-)
-_USER_OPTION = r"""(?<![\w-])(?:-u ?|--(?:proxy-)?user[ =])(?:",\s*+")?\\?["']?"""
-_TOKEN_AS_USER = r"(?:x-oauth-basic|api_token|[Xx])?"
-_SAME_COMMAND = r"\b(?:[^\n|;]|(?<=[\\,])\n){0,200}?[ \"']"
 
 _BY_SYNTAX = (
     by_pattern(
@@ -34,7 +28,7 @@ _BY_SYNTAX = (
     by_pattern(
         "secret",
         "://[^ ]*@",
-        rf"""://{_UNMASKED}(?:([^\s:"@]{{1,256}}+):{_TOKEN_AS_USER}@"""
+        rf"""://{UNMASKED}(?:([^\s:"@]{{1,256}}+):{TOKEN_AS_USER}@"""
         rf"""|(?<=[ps]://)(?=[^\s:/"@]*\d)([\w%-]{{8,256}}+)@)""",
     ),
     # Only a web address has a port and a path before an `@` that ends no password.
@@ -42,38 +36,23 @@ _BY_SYNTAX = (
         "secret",
         "://[^ ]*@",
         r"""(?:(?<!http)(?<!https)://[^\s:/\["\uffff]{0,256}+:|://[^\s:/\["\uffff]{0,256}+:(?!\d{1,5}/))"""
-        rf"""{_UNMASKED}([^\s"]{{1,256}})@""",
+        rf"""{UNMASKED}([^\s"]{{1,256}})@""",
     ),
-    by_pattern("secret", r"@(?:tcp|unix)\(", rf"(?<!\w)\w{{1,64}}+:{_UNMASKED}(\S{{1,256}}?)@(?:tcp|unix)\("),
-    by_pattern(
-        "secret",
-        r"""-u(?:ser)?(?:[ =]|",[ \r\n]*)?[^ ]*:""",
-        rf"""{_USER_OPTION}(?:{_UNMASKED}([^\s:"']{{1,256}}+):{_TOKEN_AS_USER}(?![^\s"'\\])"""
-        rf"""|(?!\d+:\d+\s|\w+://)[^\s:"']{{0,128}}+:{_UNMASKED}"""
-        r"""([^"'\n]{1,256}+(?=["'](?![^\s,\]]))|[^\s"']++))""",
-    ),
-    by_pattern(
-        "secret",
-        """[ "']-[paP]""",
-        rf"(?:(?:mysql|mariadb|7z)[a-z-]*+{_SAME_COMMAND}-p|sshpass -p ?"
-        rf"""|(?:(?:mongo[a-z]*+|(?:docker|podman|az|oc|registry) login){_SAME_COMMAND}-p"""
-        rf"""|sqlcmd{_SAME_COMMAND}-P|redis-cli{_SAME_COMMAND}-a)(?: |",\s*+(?="))){_ARGUMENT}""",
-    ),
+    by_pattern("secret", r"@(?:tcp|unix)\(", rf"(?<!\w)\w{{1,64}}+:{UNMASKED}(\S{{1,256}}?)@(?:tcp|unix)\("),
+    by_pattern("secret", "oracle:|sqlplus ", rf"(?:oracle:\w{{3,4}}:|sqlplus )\w++/{UNMASKED}([^\s@]++)"),
+    # A line of `.pgpass`.
+    by_pattern("secret", ":[56]432:", rf"(?<=[\w*]):[56]432:[\w*-]++:[\w*.@-]++:{UNMASKED}([^\s\"']++)"),
+    *COMMANDS,
     by_pattern(
         "secret",
         "(?i)identified ",
-        rf"""(?i:identified (?:with \w{{1,40}} )?by (?:password )?)(?=\\?["']){_ARGUMENT}""",
+        rf"""(?i:identified (?:with \w{{1,40}} )?by (?:password )?)(?=\\?["']){ARGUMENT}""",
     ),
     # A user and a password, as the arguments of a call.
     by_pattern(
         "secret",
         r"(?i-u:auth|login|credential)s?[ =]*\(",
         r"""(?i:auth|login|credential)s?[ =]{0,3}\([\w.@"'-]{1,80}+, ?(?:"([^"\n]++)"|'([^'\n]++)')\)""",
-    ),
-    by_pattern(
-        "secret",
-        "password-stdin|chpasswd|sudo -S",
-        rf"echo (?:-n )?{_ARGUMENT}'? ?\|(?=[^\n|]{{0,200}}?(?:password-stdin|chpasswd|sudo -S))",
     ),
     by_pattern(
         "secret",
