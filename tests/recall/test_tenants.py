@@ -14,7 +14,8 @@ from tests.support.layouts import POSTGRES, write_postgres
 from tests.support.proxy import delayed
 
 KEYS = """tenantId tenant_id TenantID tenant x-tenant-id org orgId ORG_ID organisationId organization_id
-    Organization workspace workspace-id teamId team account accountID orgSlug"""
+    Organization workspace workspace-id teamId team account accountID orgSlug
+    TENANTID tenantKey tenant_code customerOrgId slackTeamId activeOrganizationId currentWorkspace"""
 
 
 async def test_the_usual_keys_in_any_case_style(world):
@@ -35,6 +36,11 @@ async def test_the_usual_keys_in_any_case_style(world):
         ({"metadata": {"teamId": "sales", "accountId": "a1"}}, '["a1","sales"]'),
         ({"metadata": {"orgId": "acme"}, "scope_key": '["a","ana","acme"]'}, "acme"),
         ({"metadata": {"orgId": "acme"}, "scope_key": '["a","ana","prod"]'}, '["prod","acme"]'),
+        ({"metadata": {"context": {"workspaceId": "acme"}}}, "acme"),
+        ({"metadata": {"auth": {"claims": {"org_id": "acme"}}}}, "acme"),
+        ({"metadata": {"orgIds": ["acme"]}}, '["acme"]'),
+        ({"metadata": {"org": "acme", "partnerOrgId": "globex"}}, "acme"),
+        ({"metadata": {"assignedTeam": "sales", "ticket": {"team": "sales"}, "steamId": 7}}, None),
         ({"metadata": {"teamSize": 4, "origin": "web", "account": None, "team": True}}, None),
     ],
 )

@@ -2,16 +2,28 @@
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from stores import jsontext
 from stores.models.memory import Conversation
 
 _USUAL_KEY = re.compile(
-    r"x?(?:(?P<tenant>tenant)|(?P<organisation>org|organi[sz]ation|company)|(?P<account>account)"
-    r"|(?P<workspace>workspace)|(?P<team>team))(id|uuid||slug|name)"
+    r"(?:^|_)(?:(?P<tenant>tenant)|(?P<organisation>org|organi[sz]ation|company)|(?P<account>account)"
+    r"|(?P<workspace>work_?space)|(?P<team>team))_?(id|uuid|guid|ids|key|code||slug|name)$"
 )
-_ENDINGS = "id", "uuid", "", "slug", "name"
+_ENDINGS = "id", "uuid", "guid", "ids", "key", "code", "", "slug", "name"
+_ID_ENDINGS = _ENDINGS[:4]
+_OWN_PREFIXES = "", "x", "active", "current"
+_DEEPEST = 3
+
+
+class _UsualKey(NamedTuple):
+    """Keys sort with the one that counts first."""
+
+    is_qualified: bool
+    """As `slackTeamId` is."""
+    ending: int
+    kind: str
 
 
 def tenant_of(conversation: Conversation, tenant_key: str) -> str | None:
@@ -41,37 +53,40 @@ def _scope_values(conversation: Conversation) -> list[Any]:
 
 
 def _usual_values(metadata: Any) -> list[Any]:
-    """The tenant or the organisation, also one level down. Else the account, workspace and team."""
-    if not (metadata and isinstance(metadata, dict)):
-        return []
-    levels = [_by_kind(one) for one in (metadata, *metadata.values()) if isinstance(one, dict)]
-    for kind in "tenant", "organisation":
-        for named in levels:
-            if kind in named:
-                return [named[kind]]
-    return [levels[0][kind] for kind in ("account", "workspace", "team") if kind in levels[0]]
+    """The tenant or the organisation. Else the account, workspace and team. The nearest of each counts."""
+    named: dict[str, Any] = {}
+    level = [metadata] if metadata and isinstance(metadata, dict) else []
+    for depth in range(_DEEPEST):
+        for members in level:
+            named = _by_kind(members, is_nested=depth > 0) | named
+        level = [inner for members in level for inner in members.values() if isinstance(inner, dict)]
+    whole = [named[kind] for kind in ("tenant", "organisation") if kind in named]
+    return whole[:1] or [named[kind] for kind in ("account", "workspace", "team") if kind in named]
 
 
-def _by_kind(metadata: dict[str, Any]) -> dict[str, Any]:
+def _by_kind(metadata: dict[str, Any], *, is_nested: bool) -> dict[str, Any]:
     """Of `orgId` and `orgName`, the id counts. So does the id inside `org: {id, name}`."""
-    named = {}
-    usual = sorted((found, key) for key in metadata if (found := _usual_key(key)))
-    for (kind, _), key in reversed(usual):
+    named: dict[str, Any] = {}
+    for usual, key in sorted((usual, key) for key in metadata if (usual := _usual_key(key))):
         value = metadata[key]
+        is_id = _ENDINGS[usual.ending] in _ID_ENDINGS or (isinstance(value, dict) and "id" in value)
+        # `assignedTeam`, or the `team` of a ticket, says what a conversation is about and not whose it is.
+        is_doubtful = usual.is_qualified or (is_nested and usual.kind != "organisation")
         value = value.get("id", value) if isinstance(value, dict) else value
-        if value not in (None, "", {}, []) and not isinstance(value, bool):
-            named[kind] = value
+        is_given = value not in (None, "", {}, []) and not isinstance(value, bool)
+        if is_given and (is_id or usual.kind == "tenant" or not is_doubtful):
+            named.setdefault(usual.kind, value)
     return named
 
 
 @lru_cache(maxsize=1024)
-def _usual_key(key: str) -> tuple[str, int] | None:
-    """What a key names, in any case style, and the rank of its ending."""
-    found = _USUAL_KEY.fullmatch(re.sub(r"[\W_]", "", key).lower())
-    if not found:
+def _usual_key(key: str) -> _UsualKey | None:
+    """What a key names, in any case style."""
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", key).strip("_").lower()
+    if not (found := _USUAL_KEY.search(words)):
         return None
     kind = next(kind for kind, word in found.groupdict().items() if word)
-    return kind, _ENDINGS.index(found.groups()[-1])
+    return _UsualKey(words[: found.start()] not in _OWN_PREFIXES, _ENDINGS.index(found.groups()[-1]), kind)
 
 
 def _at_path(metadata: Any, key: str) -> Any:
