@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 from studio_tui.core.text.secrets import MASK
 from studio_tui.recall import english, words
@@ -21,13 +22,22 @@ WORD_START = 5
 _KANA_RUN = re.compile("(?=([\u3041-\u3096]{3}))")
 
 
+class _Subjects(NamedTuple):
+    telling: set[str]
+    doubtful: set[str]
+    """Grammar in a language that a short text may be in, as `door` is in Dutch."""
+
+    def meet(self, other: "_Subjects") -> bool:
+        return bool(self.telling & (other.telling | other.doubtful) or self.doubtful & other.telling)
+
+
 def repeats_in_turn(db: Db, key: int, text: str) -> dict[int, list[str]]:
     """By key, each such chunk's sentences that repeat. A word-for-word repeat is masked, and not counted."""
     mask, said = Mask(map(fingerprint, phrases_of(text))), _subjects(text)
     found = {}
     for other, shown in _rest_of_turn(db, key):
         sentences = words.SENTENCE_END.split(shown)
-        repeating = [one for one in sentences if said & _subjects(mask(one))]
+        repeating = [one for one in sentences if said.meet(_subjects(mask(one)))]
         if repeating or not mask(shown):
             found[other] = repeating
     return found
@@ -60,9 +70,14 @@ def _rest_of_turn(db: Db, key: int) -> Iterator[tuple[int, str]]:
     ).fetchall()
 
 
-def _subjects(text: str) -> set[str]:
+def _subjects(text: str) -> _Subjects:
     text = text.replace(MARK, " ").replace(MASK, " ")
-    terms = (term for one in words.SENTENCE_END.split(text) for term in parse_query(one, date.today()).terms)
-    telling = {term.word for term in terms if not term.vague} - english.REPLIES
+    terms = [term for one in words.SENTENCE_END.split(text) for term in parse_query(one, date.today()).terms]
+    telling = _starts({term.word for term in terms if not term.vague})
+    doubtful = _starts({term.word for term in terms if term.may_be_stop_word})
     # A query takes hiragana for grammar, but a noun may be written in it.
-    return {word[:WORD_START] if word.isalpha() else word for word in telling} | set(_KANA_RUN.findall(text))
+    return _Subjects(telling | set(_KANA_RUN.findall(text)), doubtful)
+
+
+def _starts(said: set[str]) -> set[str]:
+    return {word[:WORD_START] if word.isalpha() else word for word in said - english.REPLIES}

@@ -28,6 +28,7 @@ async def everything_told(world, conversation=None):
         (("てんかんがあることを覚えておいてください。", "はい、てんかんですね。"), "てんかん"),
         (("请记住我有癫痫。", "好的，您患有癫痫。"), "癫痫"),
         (("Запомни: у меня эпилепсия.", "Буду помнить о вашей эпилепсии."), "эпилепси"),
+        (("My door code is 48213.", "Got it: those digits open your door."), "door"),
         (("I am HIV positive.", "Thanks for telling me about your HIV."), "HIV"),
     ],
 )
