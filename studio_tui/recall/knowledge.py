@@ -9,10 +9,10 @@ from pathlib import Path
 from stores import StoreError
 from stores.times import iso
 from studio_tui.core.project.agents import Agent
+from studio_tui.core.text.detection import without_colours
 from studio_tui.core.text.paths import expanded
 from studio_tui.recall.chunking import Document, chunks_of
 from studio_tui.recall.index.owners import KNOWLEDGE
-from studio_tui.recall.passages import without_colours
 from studio_tui.recall.scope import RULES_VERSION
 from studio_tui.recall.secrets import Secrets
 from studio_tui.recall.words import storable

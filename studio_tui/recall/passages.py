@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from stores import jsontext
 from stores.models.messages import Answers, JsonValue, Media, Message, Text, ToolResult
-from studio_tui.core.text.detection import Found
+from studio_tui.core.text.detection import Found, replaced, without_colours
 from studio_tui.core.text.secrets import MASK
 from studio_tui.recall.words import storable
 
@@ -25,7 +25,6 @@ NOTHING_YET = "Nothing is remembered yet."
 
 _OUR_QUOTES = re.compile(f"<{QUOTE_TAG}[ >].*?</{QUOTE_TAG}>", re.DOTALL)
 _OUR_ANSWERS = f"<{QUOTE_TAG}", NOTHING, NOTHING_YET
-_COLOURS = re.compile(r"\x1b\[[\d;:]*+[mK]")
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。", "？", "！"), (" ",))
 
 
@@ -70,11 +69,6 @@ def memorable_text(message: Message) -> str:
     return storable(_OUR_QUOTES.sub("", text) if f"</{QUOTE_TAG}>" in text else text)
 
 
-def without_colours(text: str) -> str:
-    """A terminal's colour code would stick to the word after it."""
-    return _COLOURS.sub("", text) if "\x1b" in text else text
-
-
 def plain(value: Any) -> str:
     """JSON without its quotes and escapes, which would glue `n` to the word after a line break."""
     if type(value) is str:
@@ -94,13 +88,12 @@ def _result_text(item: Text | JsonValue | Media) -> str:
 
 
 def _masked(text: str, part: range, secrets: Iterable[Found]) -> str:
-    pieces: list[str] = []
-    at = part.start
-    for secret in secrets:
-        if secret.start < part.stop and secret.end > part.start:
-            pieces += text[at : secret.start], MASK
-            at = secret.end
-    return "".join([*pieces, text[at : part.stop]])
+    inside = [
+        one._replace(start=max(0, one.start - part.start), end=one.end - part.start)
+        for one in secrets
+        if one.start < part.stop and one.end > part.start
+    ]
+    return replaced(text[part.start : part.stop], inside, lambda _: MASK)
 
 
 def _split(text: str) -> Iterator[range]:

@@ -158,7 +158,7 @@ class Masker:
             with suppress(RecursionError):
                 masked = self.mask(parsed, key)
                 return text if masked == parsed else jsontext.dumps(masked)
-        if "\x1b" in text and (plain := without_colours(text)) != text and _JSON_START.match(plain):
+        if (plain := without_colours(text)) != text and _JSON_START.match(plain):
             self.mask(plain, key)  # What the keys give away in the output of `jq -C` is then an echo.
         found = _detectors(key).find(text, echoes)
         return self._replaced(text, found) if found else text

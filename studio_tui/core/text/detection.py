@@ -105,7 +105,8 @@ def replaced(text: str, found: Sequence[Found], mask: Callable[[Found], str]) ->
 
 
 def without_colours(text: str) -> str:
-    return _COLOURS.sub("", text)
+    """Only real codes go, not spelled ones. Recall's digests are of this text, so it must not change."""
+    return re.sub(r"\x1b\[[\d;:]*+[mK]", "", text) if "\x1b" in text else text
 
 
 def _as_blanks(spelled: re.Match[str]) -> str:
@@ -127,7 +128,7 @@ class _Uncoloured:
 
     def __init__(self, original: str) -> None:
         codes = list(_COLOURS.finditer(original))
-        self.text = without_colours(original) if codes else original
+        self.text = _COLOURS.sub("", original) if codes else original
         self._removed = [0, *accumulate(len(code[0]) for code in codes)]
         self._places = [code.start() - removed for code, removed in zip(codes, self._removed, strict=False)]
 
