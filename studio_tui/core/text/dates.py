@@ -55,8 +55,7 @@ def parse_bounds(
     if start is None or end is None or start < end:
         return start, end
     if start > end or parse_period(until or "", now, zone).start < start:
-        cause = f"{start:%Y-%m-%d %H:%M:%S} is not before {end:%Y-%m-%d %H:%M:%S} (UTC)"
-        raise StoreError("since and until", cause, "Swap them.")
+        raise StoreError("since and until", f"{since!r} is later than {until!r}", "Swap them.")
     if all("last" in (typed or "").lower() for typed in (since, until)):
         return start, now.astimezone(UTC)  # From last week to last week is all of that week.
     cause = f"both are {start:%Y-%m-%d %H:%M:%S} (UTC), so no time lies between them"
