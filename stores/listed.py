@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from typing import Protocol
 
+from stores.folding import fold
 from stores.models.base import Page
 from stores.models.memory import EVERYTHING, Conversation, Filter, History, User
 from stores.reader import MAX_CANDIDATES, Match, MemoryReader, Size, conversation_batches
@@ -56,7 +57,7 @@ class EntryReader(MemoryReader):
         own: dict[str, list[Entry]] = {}
         for one in await self.entries():
             own.setdefault(one.user_id, []).append(one)
-        found = [entries for user, entries in own.items() if text.casefold() in user.casefold()]
+        found = [entries for user, entries in own.items() if fold(text) in fold(user)]
         return Page([self._user(entries) for entries in found[offset:][:limit]], len(found))
 
     async def find(self, name: str) -> list[Match]:
@@ -74,7 +75,7 @@ class EntryReader(MemoryReader):
     async def matching(self, where: Filter) -> Sequence[Entry]:
         if where == EVERYTHING:
             return await self.entries()
-        text = where.text.casefold()
+        text = fold(where.text)
         return [
             one
             for one in await self.entries()
@@ -82,9 +83,7 @@ class EntryReader(MemoryReader):
             and where.session_id in (None, one.session_id)
             and (not where.session_ids or one.session_id in where.session_ids)
             and (where.agent is None or where.agent in (one.agent_ids or self.agents))
-            and any(
-                text in name.casefold() for name in (one.title or "", one.session_id, one.user_id, one.ref)
-            )
+            and any(text in fold(name) for name in (one.title or "", one.session_id, one.user_id, one.ref))
         ]
 
     def _user(self, entries: list[Entry]) -> User:

@@ -97,7 +97,7 @@ class Database(ABC):
 
     @abstractmethod
     def contains(self, expression: str, text: str, query: Query) -> str:
-        """The expression holds `text`, literally, in any case."""
+        """The expression holds `text`, or what looks the same: see `fold`."""
 
     @abstractmethod
     def json_string(self, column: str, key: str) -> str:

@@ -26,6 +26,8 @@ _MOST_CHARACTERS = 40  # Whatever holds a text holds its start.
 _LEAST_CHARACTERS = 4
 _COMMON_FIRST = " eatonirslucdmhp,:.gfywb0123456789-vk_xjqz"
 _ESCAPE_LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", '"': '"', "/": "/", "\\": "\\"}
+_UNSEEN = "\u00ad\u0307\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
+"""The usual characters that `fold` drops, with the dot of a decomposed Turkish İ."""
 _NOT_ASCII = r"[^\x01-\x7f]*"
 
 
@@ -68,6 +70,19 @@ class Prefilter:
             may_be_merged = before + character in _unfoldings().pairs or character == "ι"
             pieces.append(f"(?:{forms})?" if may_be_merged else f"(?:{forms})")
         return _NOT_ASCII.join(pieces)
+
+
+def exact_pattern(text: str, any_of: Callable[[str], str]) -> str:
+    """A regular expression for a short plain cell that holds the text, where no test in Python follows."""
+    pieces = []
+    for before, character in pairwise(["", *fold(text)]):
+        options = [any_of(_forms(character))]
+        if len(parts := normalize("NFD", character)) > 1:
+            options.append("".join(any_of(_forms(part)) for part in parts))
+        if merged := "".join(one for one in _forms(character) if before and before + character in fold(one)):
+            options.append(f"(?<={any_of(merged)})")  # The second `s` of `ß` has been read already.
+        pieces.append(f"(?:{'|'.join(options)})")
+    return f"{any_of(_UNSEEN)}*".join(pieces)
 
 
 def _any_of(characters: str) -> str:

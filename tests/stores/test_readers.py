@@ -197,6 +197,25 @@ async def test_filters_are_literal(any_store):
         assert (set(names(page.items)), page.total) == (expected, len(expected)), where
 
 
+async def test_filters_find_what_looks_the_same(any_store):
+    typed = {
+        "Menu\u0308": "MENÜ",
+        "Grüße": "gru\u0308sse",
+        "don’t": "don't",
+        "it's": "it’s",
+        "10\u00a0km": "10 km",
+        "İSTANBUL": "istanbul",
+        "co\u00adop": "coop",
+        "мир": "МИР",
+    }
+    reader = await any_store(*(chat(name, 0, name) for name in (*typed, "мажор", "Grüse", "Menu")))
+
+    for name, text in typed.items():
+        assert names((await reader.page(Filter(text=text))).items) == [name]
+        assert [one.user_id for one in (await reader.users(text)).items] == [name]
+    assert (await reader.page(Filter(text="мр"))).total == 0
+
+
 async def test_an_agent_in_the_metadata_narrows_a_conversation(memory):
     reader = await memory(
         chat("named", 2, "ann", metadata={"agentId": "billing"}),

@@ -18,6 +18,7 @@ from stores.db.postgres.url import parse_url
 from stores.db.query import Query, Row, like_literal
 from stores.db.table import Table
 from stores.errors import StoreError
+from stores.folding import fold
 from stores.targets import UrlTarget
 
 if TYPE_CHECKING:
@@ -137,10 +138,14 @@ class PostgresDatabase(Database):
         return f"{column} = ANY({query.bind(possible)}::text[]::{cast}[])"
 
     def contains(self, expression: str, text: str, query: Query) -> str:
-        if text.isascii():
-            return f"{expression} COLLATE \"C\" ILIKE {query.bind(f'%{like_literal(text)}%')} ESCAPE '^'"
+        from stores.db.postgres.scanning import any_of
+        from stores.db.prefilter import exact_pattern
+
+        like, pattern = query.bind(f"%{like_literal(fold(text))}%"), query.bind(exact_pattern(text, any_of))
         # What ILIKE folds beyond ASCII depends on the database's locale.
-        return f'{expression} COLLATE "C" ~ {query.bind("".join(map(_in_any_case, text)))}'
+        cell = f'{expression} COLLATE "C"'
+        return f"""CASE WHEN {cell} ~ '[^[:ascii:]]' THEN {cell} ~ {pattern}
+            ELSE {cell} ILIKE {like} ESCAPE '^' END"""
 
     def json_string(self, column: str, key: str) -> str:
         return f"CASE WHEN jsonb_typeof({column}::jsonb -> '{key}') = 'string' THEN {column} ->> '{key}' END"
@@ -159,8 +164,3 @@ def _storable(value: Any) -> Any:
     return (
         value.replace("\0", "\ufffd").encode(errors="replace").decode() if isinstance(value, str) else value
     )
-
-
-def _in_any_case(character: str) -> str:
-    forms = {form for form in (character, character.lower(), character.upper()) if len(form) == 1}
-    return "[" + "".join(f"\\U{ord(form):08x}" for form in sorted(forms)) + "]"

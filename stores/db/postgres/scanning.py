@@ -26,7 +26,7 @@ class PostgresScanning(Scanning):
         return str((await self._db.fetch(query))[0][0])
 
     def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:
-        pattern = prefilter.pattern(_any_of) + r"|\\u" * is_json
+        pattern = prefilter.pattern(any_of) + r"|\\u" * is_json
         # A collation that is not deterministic would refuse a pattern.
         return f'{as_text(cell)} COLLATE "C" ~ {query.bind(pattern)}'
 
@@ -51,7 +51,7 @@ class PostgresScanning(Scanning):
         return f"({select} OFFSET 0)"
 
 
-def _any_of(characters: str) -> str:
+def any_of(characters: str) -> str:
     """By code point, and by UTF-8 bytes too, which is what a SQL_ASCII database sees."""
     spellings = {codes for one in characters for codes in ((ord(one),), tuple(one.encode()))}
     options = ("".join(f"\\U{code:08x}" for code in codes) for codes in sorted(spellings))

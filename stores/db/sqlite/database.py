@@ -9,12 +9,13 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from stores.db.base import Database
-from stores.db.query import Query, Row, like_literal
+from stores.db.query import Query, Row, as_text, like_literal
 from stores.db.sqlite import lockfree
 from stores.db.sqlite.errors import explain
 from stores.db.sqlite.file import SqliteFile, Writing
 from stores.db.sqlite.lockfree import LockFreeRead, Patience, ReadSchedule, WalInUse
 from stores.db.table import Table
+from stores.folding import fold
 
 if TYPE_CHECKING:
     from stores.db.scanning import Scanning
@@ -143,10 +144,16 @@ class SqliteDatabase(Database):
         return f"{column} IN (SELECT value FROM json_each({listed}))"
 
     def contains(self, expression: str, text: str, query: Query) -> str:
-        if text.isascii():
-            return f"{expression} LIKE {query.bind(f'%{like_literal(text)}%')} ESCAPE '^'"
-        # LIKE folds only ASCII.
-        return f"{expression} GLOB {query.bind('*' + ''.join(map(_in_any_case, text)) + '*')}"
+        folded, function = fold(text), f"contains_{len(query.functions)}"
+        query.functions[function] = lambda cell: (
+            folded in fold(cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
+        )
+        stored, like = f"CAST({expression} AS BLOB)", query.bind(f"%{like_literal(folded)}%")
+        # Bytes can be passed even if they are invalid as text, but not those of a UTF-16 file.
+        cell = f"CASE WHEN length(CAST('a' AS BLOB)) = 1 THEN {stored} ELSE {as_text(expression)} END"
+        # LIKE is much quicker than a call to Python, but folds only ASCII.
+        return f"""CASE WHEN length({expression}) < length({stored}) THEN {function}({cell})
+            ELSE {expression} LIKE {like} ESCAPE '^' END"""
 
     def json_string(self, column: str, key: str) -> str:
         return (
@@ -168,8 +175,3 @@ class SqliteDatabase(Database):
 
     def newest_first(self, table: Table) -> str:
         return f"(SELECT * FROM {table.sql} ORDER BY rowid DESC LIMIT -1)"
-
-
-def _in_any_case(character: str) -> str:
-    forms = {form for form in (character, character.lower(), character.upper()) if len(form) == 1}
-    return f"[{''.join(sorted(forms))}]" if len(forms) > 1 or character in "*?[" else character

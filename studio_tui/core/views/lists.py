@@ -1,5 +1,6 @@
 """The answers that list sources, users and conversations."""
 
+from stores.folding import fold
 from stores.models.memory import EVERYTHING, Conversation, Filter, User
 from stores.models.paging import Listed, part_of
 from studio_tui.core.project.sources import Source
@@ -10,9 +11,7 @@ def list_sources(
     workspace: Workspace, ref: str | None = None, text: str = "", offset: int = 0, limit: int | None = None
 ) -> Listed[Source]:
     """The sources whose label or target holds `text`, unavailable ones too."""
-    found = [
-        one for one in workspace.covered(ref) if text.casefold() in f"{one.label} {one.target}".casefold()
-    ]
+    found = [one for one in workspace.covered(ref) if fold(text) in fold(f"{one.label} {one.target}")]
     return Listed(part_of(found, offset, limit), len(found), offset, "sources", Source.body)
 
 

@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from stores import StoreError
+from stores.folding import fold
 from stores.models.base import Page
 from studio_tui.recall.index.catalog import Chunk, Selection, UserChunks
 from studio_tui.recall.passages import NOTHING
@@ -152,10 +153,8 @@ class RecallScreen(BaseScreen):
         return Page([*page.items], page.total)
 
     def _show_users(self) -> None:
-        wanted = self._users_rail.filter.casefold()
-        shown = [
-            one for one in self._all_users if wanted in f"{one.user or ''} {one.tenant or ''}".casefold()
-        ]
+        wanted = fold(self._users_rail.filter)
+        shown = [one for one in self._all_users if wanted in fold(f"{one.user or ''} {one.tenant or ''}")]
         self._users.empty = "No user matches."
         self._users.set_items(shown)
         self._users_rail.show_total(sum(bool(one.user) for one in shown))
