@@ -1,5 +1,6 @@
 """From the runs of an Agno session to its history."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from stores.decoder import Decoder
@@ -22,7 +23,7 @@ def history_of(format: Decoder, about: Conversation, summary: Any, runs: list[Js
     current, instructions = history.records, None
     if summary:
         current.append(format.fill(Record(SUMMARY_POSITION, "system"), summary))
-    for run in runs:
+    for run in _with_steps(runs):
         start = (current[-1].position if current else SUMMARY_POSITION) + 1
         if isinstance(run, Record):
             run.position = start
@@ -65,6 +66,32 @@ def usage_in(metrics: Any) -> dict[str, float]:
         return {}
     names = ("input_tokens", "output_tokens", "total_tokens", "cache_read_tokens", "cache_write_tokens")
     return token_counts(*map(metrics.get, names))
+
+
+def _with_steps(runs: list[Json | Record]) -> Iterator[Json | Record]:
+    """A workflow's run has no messages of its own: they are in the runs of its steps, which it holds."""
+    stored_apart = {str(run.get("run_id")) for run in runs if type(run) is dict}
+    for run in runs:
+        if type(run) is dict and "workflow_id" in run and not run.get("messages"):
+            steps = objects_in(run.get("step_executor_runs"))
+            for step in (step for step in steps if str(step.get("run_id")) not in stored_apart):
+                is_member = step.get("parent_run_id") != run.get("run_id")
+                yield step if is_member else step | {"parent_run_id": None}
+            if not steps:  # They were functions, so Agno's own history is the input and the output.
+                said = {
+                    "user": run.get("input"),
+                    "assistant": run.get("status") == "COMPLETED" and run.get("content"),
+                }
+                time = run.get("created_at")
+                yield run | {
+                    "messages": [
+                        {"role": role, "content": text, "created_at": time}
+                        for role, text in said.items()
+                        if text
+                    ]
+                }
+                continue
+        yield run
 
 
 def _records(format: Decoder, run: Json, start: int, instructions: str | None) -> list[Record]:
