@@ -31,6 +31,7 @@ PLACES: dict[Where, str] = {
     "not-sent": "in what is stored but not sent",
     "later": "in that response or after it",
     "invalid-row": "in a row that is not a valid message",
+    "left-behind": "in messages that were left behind",
     "failed-run": "in a failed run",
     "sibling": "in a sibling scope",
 }

@@ -270,7 +270,7 @@ async def test_a_past_response_did_not_get_a_summary_that_was_written_after_it(t
     target = write_memory(tmp_path / "m.sqlite", [talk])
     before, after = await ask(target, talk, at=5), await ask(target, talk, at=7)
     assert (before["positions"], after["positions"]) == ([4], [3, 4, 5, 6])
-    assert "now deleted" in before["notes"][0]
+    assert "rows that it replaced" in before["notes"][0]
     assert (await ask(target, talk, at=5, find="Hello"))["where"] == "later"
 
 

@@ -48,6 +48,9 @@ class OpenAiAgentsFormat(Format):
             message.generation = Generation(None, model, {})
         return message
 
+    def without_calls(self, message: Message, ids: set[str]) -> None:
+        """A row is the call itself, or reasoning that the API would refuse without it."""
+
 
 def _message(item: Json) -> tuple[str, list[Part]]:
     role, content = item.get("role"), item.get("content")

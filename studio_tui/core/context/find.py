@@ -15,7 +15,15 @@ from studio_tui.core.running.pacing import give_way
 from studio_tui.core.search.texts import Matcher, failure_texts, message_texts, record_texts
 
 Where = Literal[
-    "context", "left-out", "summarised", "not-sent", "later", "invalid-row", "failed-run", "sibling"
+    "context",
+    "left-out",
+    "summarised",
+    "not-sent",
+    "later",
+    "invalid-row",
+    "left-behind",
+    "failed-run",
+    "sibling",
 ]
 """From the nearest to the model to the farthest."""
 
@@ -88,6 +96,9 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Fac
             found.look(where, own, record.position, record.role, _texts(record))
             if enough and found.counts["context"]:
                 return found
+    for branch in (await reader.past(own.ref)).branches:
+        for record in branch.records:
+            found.look("left-behind", own, None, f"{record.role}, {branch.name}", _texts(record))
     siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
     async for part in reader.stream([*siblings], media=False):
         for record in part.records:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 
 from stores.decoder import Decoder
-from stores.models.messages import Message, Part, ToolCall, ToolPart, ToolResult
+from stores.models.messages import Message, Part, Reasoning, ToolCall, ToolPart, ToolResult
 from stores.models.record import Record
 from studio_tui.core.context.window_use import WindowUse, read_last_success, window_use
 from studio_tui.core.conversation.pairing import OpenCalls, window_start
@@ -110,17 +110,25 @@ async def context_of(thread: Thread) -> Context:
 
 
 async def dropped_calls(thread: Thread, stop: int) -> dict[int, set[str]]:
-    """By position, the ids of the calls before `stop` that have no result, if the framework drops those."""
-    waiting, dropped = OpenCalls[tuple[int, str]](), defaultdict(set)
+    """By position, the ids of the calls before `stop` that have no result, if the framework drops those.
+
+    Rows of nothing but reasoning have the id of the call that they lead up to.
+    """
+    waiting, dropped = OpenCalls[tuple[list[int], str]](), defaultdict(set)
+    reasoning: list[int] = []
     for first in () if thread.source.reader.format.sends_unanswered_calls else range(0, stop, SCAN):
         for record in await thread.read(first, min(first + SCAN, stop)):
-            for part in record.message.parts if record.message and not record.left_out else ():
+            parts = record.message.parts if record.message and not record.left_out else []
+            for part in parts:
                 if type(part) is ToolCall:
-                    waiting.open(part, (record.position, part.id))
+                    waiting.open(part, ([*reasoning, record.position], part.id))
                 elif type(part) is ToolResult:
                     waiting.answer(part)
-    for position, id in waiting.unanswered():
-        dropped[position].add(id)
+            is_reasoning = {type(part) for part in parts} == {Reasoning}
+            reasoning = [*reasoning, record.position] if is_reasoning else []
+    for positions, id in waiting.unanswered():
+        for position in positions:
+            dropped[position].add(id)
     return dict(dropped)
 
 

@@ -36,9 +36,7 @@ async def context_at(thread: Thread, position: int) -> Context:
             past = replace(past, notes=(note,))
     for summary_index, record in enumerate(await thread.read(0, min(PAGE, index))):
         if record.message and record.message.is_summary and _is_newer(record, response):
-            note = (
-                f"The summary at #{record.position} came later. The model also got rows that are now deleted."
-            )
+            note = f"The summary at #{record.position} came later. The model also got rows that it replaced."
             return replace(past, start=summary_index + 1, notes=(*past.notes, note))
     return past
 
