@@ -8,6 +8,7 @@ from stores import jsontext
 from stores.models import messages
 from stores.models.generation import COUNTERS
 from stores.models.memory import Checkpoint, Conversation, Failure, History
+from stores.models.past import Branch
 from stores.models.record import Record
 from studio_tui.core.export.exporting import ExportCounts, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
@@ -64,10 +65,15 @@ class MarkdownWriter(Writer):
 
     def close(self, history: History) -> str:
         failures = (block for failure in history.failures for block in _failure(failure))
-        return _blocks([*failures, *(_checkpoint(history.checkpoint) if history.checkpoint else ())])
+        branches = (
+            block for one in (history.past.branches if history.past else ()) for block in _branch(one)
+        )
+        return _blocks(
+            [*branches, *failures, *(_checkpoint(history.checkpoint) if history.checkpoint else ())]
+        )
 
 
-def _record(record: Record) -> Iterator[str]:
+def _record(record: Record, level: str = "##") -> Iterator[str]:
     message = record.message
     generation = record.generation
     summarised = message.compacted_count if message else None
@@ -83,8 +89,9 @@ def _record(record: Record) -> Iterator[str]:
         generation and generation.model and _span(generation.model),
         tokens is not None and count(tokens, "token"),
         record.created_at and _span(record.created_at),
+        record.left_out and f"not sent: {_span(record.left_out)}",
     )
-    yield f"## {DOT.join([one for one in about if type(one) is str and one])}"
+    yield f"{level} {DOT.join([one for one in about if type(one) is str and one])}"
     if message is None:
         yield f"**Invalid message** {_span(record.error or '')}"
         yield _fence(record.stored_text or "")
@@ -123,6 +130,13 @@ def _part(part: messages.Part | messages.JsonValue) -> Iterator[str]:
 
 def _about_tool(title: str, part: messages.ToolPart) -> str:
     return f"**{title}** {DOT.join(_span(text) for text in (part.name, part.id) if text)}".rstrip()
+
+
+def _branch(branch: Branch) -> Iterator[str]:
+    place = "at the start" if branch.after is None else f"after #{branch.after}"
+    yield f"## Left behind {place}{DOT}{_span(branch.name)}"
+    for record in branch.records:
+        yield from _record(record, "###")
 
 
 def _failure(failure: Failure) -> Iterator[str]:

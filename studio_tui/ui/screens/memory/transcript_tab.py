@@ -1,6 +1,8 @@
 """The conversation as people read it."""
 
+from collections import defaultdict
 from collections.abc import Container, Sequence
+from functools import cached_property
 
 from stores.models.record import Record
 from studio_tui import render
@@ -35,15 +37,24 @@ class TranscriptTab(RecordTab):
     async def also_showing(self, text: str) -> Container[int]:
         thread = self.thread
         summaries = [thread.index_of(thread.checkpoint.through)] if thread.checkpoint else []
-        return {0, *thread.failures_after, *summaries}
+        return {0, *thread.failures_after, *summaries, *self._left_behind}
+
+    @cached_property
+    def _left_behind(self) -> dict[int, list[Record]]:
+        """By the index of the record that their folds follow."""
+        found = defaultdict(list)
+        for branch in self.opened.survey.past.branches if self.opened.survey else ():
+            found[0 if branch.after is None else self.thread.index_of(branch.after)] += branch.records
+        return dict(found)
 
     def texts(self, index: int, record: Record) -> Sequence[str]:
-        from studio_tui.core.search.texts import failure_texts
+        from studio_tui.core.search.texts import failure_texts, record_texts
 
         thread = self.thread
         places = (-1, 0) if index == 0 else (index,)
         failures = [failure for place in places for failure in thread.failures_after.get(place, ())]
         texts = [*super().texts(index, record), *(text for one in failures for text in failure_texts(one))]
+        texts += (text for one in self._left_behind.get(index, ()) for text in record_texts(one))
         checkpoint = thread.checkpoint
         if checkpoint and checkpoint.summary and thread.index_of(checkpoint.through) == index:
             texts.append(checkpoint.summary.text)
