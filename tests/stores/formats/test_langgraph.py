@@ -165,6 +165,15 @@ async def test_interrupts_and_the_errors_of_nodes(store, thread):
         assert [hit.kind for hit in (await searched(workspace, "slow down")).hits] == ["failure"]
 
 
+@on(["langgraph"])
+def test_a_prompt_whose_node_raised_is_not_said_to_have_no_error(store, thread):
+    thread.prompt(human("a", "Refund?"))
+    thread.write("ValueError('no key')", "__error__", -1)
+    store.insert(thread.rows)
+    (finding,) = answer("check", "--db", store.target)["findings"]
+    assert finding["message"] == "The last prompt never got a reply, and a run has failed since."
+
+
 @on(["langgraph-delta", "langgraph-postgres"])
 async def test_deep_agents_sends_a_summary_and_the_messages_from_its_cutoff(store, thread):
     stored = thread.saver.wrapped(summary("s", "Greetings."))

@@ -84,7 +84,7 @@ class UnansweredPrompt(Rule):
             cause, fix = "its run failed", "Answer the user, or have them ask again."
         elif asked and checked.now - asked > LONGEST_RUN:
             cause, fix = "no error is stored for it", ""
-            if any(failed_after(failure, prompt.created_at) for failure in checked.failures):
+            if any(failed_after(one, prompt.created_at, or_at=True) for one in checked.failures):
                 cause = "a run has failed since"
         else:
             return
