@@ -14,6 +14,9 @@ def not_loaded(size: int) -> str:
     return f"not loaded: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
 
 
+_FROM_OTHER_ROWS = ("generation", "leftOut", "continues")
+
+
 @dataclass(slots=True)
 class Record:
     """One stored message in its place. Without a `message`, `error` says why."""
@@ -47,6 +50,10 @@ class Record:
     def unloaded(self, size: int) -> "Record":
         self.stored_text, self.error, self.unloaded_size = "", not_loaded(size), size
         return self
+
+    def row_body(self) -> Json:
+        """Less what other rows tell of it. Its turn's usage, for one, may be saved after it."""
+        return {key: value for key, value in self.body().items() if key not in _FROM_OTHER_ROWS}
 
     def body(self) -> Json:
         bad_time = self.created_at is not None and not parse_time(self.created_at)

@@ -1,5 +1,6 @@
 """Commands that list and show conversations."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from stores import StoreError
 from stores.models.memory import Filter
 from studio_tui import render
-from studio_tui.cli.command import AgentId, Invocation, Limit, Offset, Ref, User, command, print_json
+from studio_tui.cli.command import AgentId, Invocation, Limit, Offset, Ref, User, command, print_json, warn
 from studio_tui.core.conversation.following import changes
 from studio_tui.core.project.sources import Source
 from studio_tui.core.views.conversation import (
@@ -43,6 +44,7 @@ async def users(invocation: Invocation, limit: Limit = 100, offset: Offset = 0) 
     """List users, most recently active first."""
     found = await list_users(invocation.source, "", offset, limit or None)
     invocation.show(found.body, lambda: render.lists.users_table(found))
+    _name_others_in_the_database(invocation)
 
 
 @command(app)
@@ -52,6 +54,7 @@ async def conversations(
     """List conversations, newest first."""
     found = await list_conversations(invocation.source, Filter(user, agent), offset, limit or None)
     invocation.show(found.body, lambda: render.lists.conversations_table(found))
+    _name_others_in_the_database(invocation)
 
 
 @command(app)
@@ -99,13 +102,26 @@ async def ledger(invocation: Invocation, ref: Ref, limit: Limit = 0, offset: Off
 @command(app)
 async def memories(invocation: Invocation, user: User = None, limit: Limit = 100, offset: Offset = 0) -> None:
     """List the long-term memories that LangGraph, Mastra, Google ADK or Agno keep."""
-    source = invocation.source
+    keepers = [one for one in invocation.sources if one.available and one.reader.format.keeps_memories]
+    source = keepers[0] if keepers else invocation.source
     found = await list_memories(source, user, offset, limit or None)
     invocation.show(found.body, lambda: render.memories.memories_pieces(found, source.reader.format))
+    _name_others(invocation, source, keepers)
+
+
+def _name_others(invocation: Invocation, shown: Source, others: Sequence[Source]) -> None:
+    """Nothing else would tell a person that the list is only a part of what they named."""
+    if not invocation.as_json and (refs := [one.ref for one in others if one is not shown]):
+        warn(f"This is {shown.ref} only. --source shows another: {', '.join(refs)}.")
+
+
+def _name_others_in_the_database(invocation: Invocation) -> None:
+    shown = invocation.source
+    _name_others(invocation, shown, [one for one in invocation.sources if one.store is shown.store])
 
 
 async def _follow(source: Source, ref: str, max_chars: int | None, as_json: bool) -> None:
-    async for change in changes(source.reader, ref):
+    async for change in changes(source.reader, ref, only_rows=not as_json):
         change.added = cut_history(change.added, max_chars)
         if as_json:
             for body in change.bodies():

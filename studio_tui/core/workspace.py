@@ -16,6 +16,7 @@ from studio_tui.core.running.head_start import HeadStart
 
 if TYPE_CHECKING:
     from stores.formats.studio.records import StudioRecords
+    from studio_tui.core.checks import Provider
 
 Clock = Callable[[], datetime]
 
@@ -35,6 +36,8 @@ class Workspace:
         self.sources: list[Source] = []
         self.notices: list[str] = []
         """What the last `refresh` returned."""
+        self.provider: Provider | None = None
+        """The one that the user has chosen to judge every conversation for."""
         self.head_start = HeadStart()
         self._claims = _claims(setup)
         self._only: str | None = None

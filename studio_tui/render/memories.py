@@ -20,7 +20,7 @@ def memories_pieces(page: Page[LongTermMemory], format: Decoder, now: datetime |
         ]
     pieces: list[Piece] = []
     for memory in page.items:
-        owner = "shared" if memory.user_id is None else user_name(memory.user_id)
+        owner = "no known user" if memory.user_id is None else user_name(memory.user_id)
         heading = joined(line(memory.kind, "bold"), owner, memory.key, when(memory.updated_at, now))
         value = (
             prose(memory.value, indent=2) if isinstance(memory.value, str) else json_value(memory.value, 2)

@@ -48,7 +48,7 @@ def gate(monkeypatch):
 async def test_enter_opens_the_row_that_gets_the_400s_and_esc_comes_back():
     async with running() as screen:
         await screen.press("c")
-        assert "21 conversations checked · 2 errors · 2 warnings" in screen.text
+        assert "23 conversations checked · 2 errors · 2 warnings" in screen.text
         assert "Fix: Add a tool message" in screen.text_of("#finding")
         await screen.press("enter")
         assert screen.cursor_line("#conversation").startswith("assistant · #3")
@@ -115,6 +115,18 @@ async def test_a_healthy_store_says_so_and_p_tries_each_provider(tmp_path):
         await screen.press("enter", "y", "P", "P")
         assert "Findings · openai" in screen.text
         assert "unportable-call-id" in screen.cursor_line("#findings")
+
+
+@pytest.mark.parametrize("way_back", ["enter", "escape"])
+async def test_the_chosen_provider_also_judges_the_transcript_and_its_repair(tmp_path, way_back):
+    rows = [user("Go"), asks("x" * 65), gives("x" * 65)]
+    async with running(write_memory(tmp_path / "m.sqlite", [Conversation("long-id", rows)])) as screen:
+        assert "✗" not in screen.text
+        await screen.press("c", "P", "P", way_back)
+        await screen.until("✗ unportable-call-id")
+        assert "✗" in screen.text_of("#conversations")
+        await screen.press("w")
+        await screen.until("Rename")
 
 
 async def test_a_source_that_cannot_be_read_is_named(faulty, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from stores import jsontext
 from stores.errors import Overtaken
 from stores.models.base import Json
-from stores.models.memory import Failure, History
+from stores.models.memory import History
 from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.core.conversation.thread import TAIL, cleared
@@ -35,7 +35,9 @@ class Change:
 class Follower:
     """Tells what has changed at the end of a conversation, at a cost that depends only on the change."""
 
-    def __init__(self, reader: MemoryReader, start: History) -> None:
+    def __init__(self, reader: MemoryReader, start: History, only_rows: bool = False) -> None:
+        """With `only_rows`, a record does not count as replaced when it only gains usage or a mark."""
+        self._body = Record.row_body if only_rows else Record.body
         self._reader = reader
         self._start = start
         self._positions: list[int] = []
@@ -49,11 +51,11 @@ class Follower:
             raise cleared(ref)
         kept, records = await self._read_back_to_unchanged(ref, ends.span)
         before = {position: self._fingerprints.pop(position) for position in self._positions[kept:]}
-        now = {record.position: _fingerprint(record) for record in records}
+        now = {record.position: _fingerprint(self._body(record)) for record in records}
         self._positions[kept:] = now
         self._fingerprints |= now
-        failures = [failure for failure in ends.failures if _fingerprint(failure) not in self._failures]
-        self._failures.update(map(_fingerprint, failures))
+        failures = [one for one in ends.failures if _fingerprint(one.body()) not in self._failures]
+        self._failures.update(_fingerprint(one.body()) for one in failures)
         return Change(
             [position for position in before if before[position] != now.get(position)],
             replace(
@@ -69,18 +71,18 @@ class Follower:
         while (kept := len(self._positions) - depth) > 0:
             first = self._positions[kept]
             records = await self._reader.records(ref, range(first, max(first + 1, span.stop)))
-            if records and _fingerprint(records[0]) == self._fingerprints[first]:
+            if records and _fingerprint(self._body(records[0])) == self._fingerprints[first]:
                 return kept, records
             depth *= 4
         return 0, await self._reader.records(ref, span) if span else []
 
 
-async def changes(reader: MemoryReader, ref: str) -> AsyncIterator[Change]:
+async def changes(reader: MemoryReader, ref: str, only_rows: bool = False) -> AsyncIterator[Change]:
     """What is there, and then each change, until the conversation is cleared."""
     found = await reader.conversations([ref])
     if not found:
         raise cleared(ref)
-    follower = Follower(reader, History(found[0], []))
+    follower = Follower(reader, History(found[0], []), only_rows)
     seen: Hashable = object()
     while True:
         if (version := await reader.version()) != seen:
@@ -94,5 +96,5 @@ async def changes(reader: MemoryReader, ref: str) -> AsyncIterator[Change]:
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _fingerprint(stored: Record | Failure) -> int:
-    return hash(jsontext.dumps(stored.body()))
+def _fingerprint(body: Json) -> int:
+    return hash(jsontext.dumps(body))

@@ -102,17 +102,19 @@ class Thread:
         by_position = {record.position: record for record in found}
         return [by_position.get(position) or _deleted(position) for position in positions]
 
-    async def outdated_positions(self) -> list[int]:
-        """The positions of loaded records, last or last read, that have since been deleted or replaced."""
+    async def outdated_positions(self) -> dict[int, bool]:
+        """Those of the last and last read records that have changed, and whether the row itself has."""
         latest = next(reversed(self._pages.values()), [])
         tail = [record for index in range(len(self))[-TAIL:] if (record := self.get(index))]
-        outdated = set()
+        outdated = {}
         for loaded in filter(None, (latest, tail)):
             span = _span([record.position for record in loaded])
             found = await self.source.reader.records(self.conversation.ref, span, media=False)
-            now = {record.position: record.body() for record in found}
-            outdated |= {record.position for record in loaded if now.get(record.position) != record.body()}
-        return sorted(outdated)
+            by_position = {record.position: record for record in found}
+            for old in loaded:
+                if (new := by_position.get(old.position)) is None or new.body() != old.body():
+                    outdated[old.position] = new is None or new.row_body() != old.row_body()
+        return outdated
 
     async def scan(self, start: int = 0) -> AsyncIterator[list[Record]]:
         """Every record from `start` on, without large media."""

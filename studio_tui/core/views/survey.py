@@ -23,6 +23,8 @@ class Survey:
     thread: Thread
     context_sizes: ContextSizes
     ledger: RunningLedger
+    provider: str | None
+    """The one that the user had chosen for the findings."""
     past: Past = field(default_factory=Past)
     findings: list[Finding] = field(default_factory=list)
     siblings: list[Conversation] = field(default_factory=list)
@@ -39,7 +41,8 @@ async def survey(
     if with_cost:  # This loads the prices, which keys must not wait for.
         await asyncio.to_thread(workspace.prices.label)
     started, sizes = process_time(), ContextSizes(await context_of(thread))
-    if earlier and monotonic() < earlier.renew_at and thread.continues(earlier.thread):
+    is_recent = earlier and monotonic() < earlier.renew_at and earlier.provider == workspace.provider
+    if earlier and is_recent and thread.continues(earlier.thread):
         sizes.go_on_from(earlier.context_sizes)
         found = replace(
             earlier, thread=thread, context_sizes=sizes, ledger=earlier.ledger.copy(), is_whole=False
@@ -47,11 +50,13 @@ async def survey(
         await _count(found, len(earlier.thread))
         return found
     ledger = RunningLedger(workspace.prices if with_cost else None, thread.checkpoint)
-    found = Survey(thread, sizes, ledger)
+    found = Survey(thread, sizes, ledger, workspace.provider)
     await _count(found, 0)
     found.past = await thread.source.reader.past(thread.conversation.ref)
     ledger.add_others(found.past)
-    found.findings = await check_conversations(workspace, thread.source, [thread.conversation.ref])
+    found.findings = await check_conversations(
+        workspace, thread.source, [thread.conversation.ref], found.provider
+    )
     found.siblings = await sibling_scopes(thread.source, thread.conversation)
     found.renew_at = monotonic() + (process_time() - started) / WHOLE_READ_SHARE
     return found

@@ -52,7 +52,6 @@ class ChecksScreen(BaseScreen):
         self._pane = Pane("Findings", self.rows)
         self._check = StoreCheck(self.workspace)
         self._is_scanning = True
-        self._provider: Provider | None = None
         self._filter = ""
         self._findings: list[Finding] = []
         self._errors: list[Finding] = []
@@ -78,7 +77,10 @@ class ChecksScreen(BaseScreen):
 
     async def _run(self) -> None:
         self._wanted = self.rows.current if self.rows.index else None
-        self._check, self._is_scanning = StoreCheck(self.workspace, CheckQuery(provider=self._provider)), True
+        self._check, self._is_scanning = (
+            StoreCheck(self.workspace, CheckQuery(provider=self.workspace.provider)),
+            True,
+        )
         self._findings = []
         await self._show(anew=True)
         pace = Pace(PAINT_SECONDS)
@@ -117,7 +119,9 @@ class ChecksScreen(BaseScreen):
         await self.rows.show(self._page, index)
         if not self.rows.total:
             self.rows.say(self._why_empty())
-        self._pane.set_title(joined(Text("Findings"), self._provider, self._filter and f"/{self._filter}"))
+        self._pane.set_title(
+            joined(Text("Findings"), self.workspace.provider, self._filter and f"/{self._filter}")
+        )
         self._show_details()
 
     async def _page(self, offset: int, limit: int) -> Page[Finding]:
@@ -154,7 +158,7 @@ class ChecksScreen(BaseScreen):
         lines = self._status()
         if self._filter and self._findings:
             lines.append(line(f"Nothing matches “{self._filter}”. Esc clears the filter."))
-        elif self._check.is_done and self._provider is None and self._check.checked:
+        elif self._check.is_done and self.workspace.provider is None and self._check.checked:
             lines.append(
                 Text("Each was judged for the provider of its latest response. P names another.", MUTED)
             )
@@ -201,14 +205,15 @@ class ChecksScreen(BaseScreen):
         if finding := self.rows.current:
             rules = [finding.rule] if finding.severity == "warning" else []
             query = CheckQuery(
-                ref=finding.ref, source_ref=finding.source, provider=self._provider, rules=rules
+                ref=finding.ref, source_ref=finding.source, provider=self.workspace.provider, rules=rules
             )
             self.app.push_screen(RepairDialog(query))
         else:
             self.notice("There is no finding to repair.")
 
     def action_provider(self) -> None:
-        self._provider = PROVIDERS[(PROVIDERS.index(self._provider) + 1) % len(PROVIDERS)]
+        self.workspace.provider = PROVIDERS[(PROVIDERS.index(self.workspace.provider) + 1) % len(PROVIDERS)]
+        self.app.read_number += 1  # The other screens' findings are now out of date.
         self.start_reload()
 
     async def action_find(self) -> None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from studio_tui.core.conversation.following import Follower
 from studio_tui.core.views.conversation import MessageWindow, read_ledger, read_messages
 from studio_tui.core.views.memories import list_memories
 from tests.support.commands import answer, run
@@ -93,6 +94,49 @@ async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store, tmp_p
 @on("openai-agents-advanced on sqlite")
 def test_snapshot_of_a_branch(store, picture):
     picture("l", app=make_app(write_branch(store)), size=SMALL)
+
+
+@on("openai-agents-advanced on sqlite")
+def test_a_branch_is_in_a_markdown_export_and_is_no_part_of_the_context(store):
+    exported = run("export", "--format", "markdown", "--db", write_branch(store)).stdout
+    assert "Blue paper." in exported.partition("## Left behind after #1 · `branch blue`")[2]
+    assert (
+        answer("context", "gift", "--find", "blue paper", "--db", store.target)["find"]["where"]
+        == "left-behind"
+    )
+
+
+@on("openai-agents-advanced on sqlite")
+async def test_usage_that_is_saved_after_its_reply_replaces_nothing(store):
+    store.add([Chat("c", [Turn("Hi", "Hello")])])
+    store.sql("CREATE TABLE later AS SELECT * FROM turn_usage; DELETE FROM turn_usage")
+    async with running(store.target) as screen:
+        follower = Follower(
+            screen.app.workspace.source().reader, await whole(screen.app.workspace, "c"), True
+        )
+        await follower.look()
+        await screen.press("F")
+        store.sql("INSERT INTO turn_usage SELECT * FROM later")
+        await screen.until("12 tokens")
+        assert "replaced" not in screen.text
+        assert (await follower.look()).bodies() == []
+
+
+@on("openai-agents on sqlite")
+def test_the_reasoning_before_a_dropped_call_is_dropped_too(store):
+    store.add([Chat("c", [Turn("Hi", "Hello")])])
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [{"text": "Hm."}]}
+    call = {"type": "function_call", "call_id": "1", "name": "refund", "arguments": "{}"}
+    items = [
+        thought,
+        thought,
+        call,
+        {"role": "user", "content": "No."},
+        thought,
+        {"role": "assistant", "content": "Fine."},
+    ]
+    store.insert(("agent_messages", (next(openai_agents.ids), "c", item, None)) for item in items)
+    assert answer("context", "c", "--db", store.target)["positions"] == [0, 1, 5, 6, 7]
 
 
 @on("openai-agents on sqlite", "openai-agents on postgres")
@@ -253,6 +297,31 @@ async def test_agno_counts_each_response_once(store):
         assert await memories(workspace, "u_ada") == [("memory", "u_ada", "Lives in Oslo")]
 
 
+@on(*AGNO_STORES)
+async def test_an_agno_workflow_has_the_messages_of_its_steps(store):
+    first, second, member = agno.runs_of(GIFT)
+    steps = [one | {"parent_run_id": "w1"} for one in (first, second)]
+    steps.append(member | {"parent_run_id": second["run_id"]})
+    about = {"workflow_id": "shop", "status": "COMPLETED", "created_at": first["created_at"]}
+    runs = [
+        about | {"run_id": "w1", "input": "A present?", "content": "Red it is.", "step_executor_runs": steps},
+        about | {"run_id": "w2", "input": "Total?", "content": "12 EUR"},
+    ]
+    store.insert(agno.rows_of(int(store.framework.name[-1]), GIFT, runs))
+    async with opened(store.target) as workspace:
+        history = await whole(workspace, "gift")
+        assert texts(history.records)[1:] == [
+            "A present?",
+            "A kettle.",
+            "Red paper.",
+            "Red it is.",
+            "Total?",
+            "12 EUR",
+        ]
+        assert [branch.name for branch in history.past.branches] == ["team member"]
+        assert (await summed(workspace))["totals"]["totalTokens"] == 36
+
+
 @on("agno-2 on sqlite")
 async def test_an_upgraded_agno_store_has_runs_in_both_places(store):
     store.add([Chat("gift", GIFT.turns[:2])])
@@ -285,4 +354,7 @@ def test_one_database_may_hold_several_and_the_usual_file_is_found(tmp_path, mon
         "agno",
     ]
     assert answer("search", "kettle")["total"] == 4
+    assert "another: agent-memory-2, agent-memory-3, agent-memory-4." in run("conversations").stderr
+    assert run("conversations", "--source", "agent-memory-2").stderr == ""
+    assert answer("memories")["source"]["format"] == "mastra"
     assert [path.name for path in tmp_path.iterdir()] == ["mastra.db"]

@@ -157,9 +157,8 @@ class ConversationsRail(Rail[Conversation]):
             if one.message_count <= LONGEST_CHECKED_UNOPENED and one is not self.rows.current
         ]
         if short:
-            self.mark(
-                source, short, await check_conversations(self._workspace, source, [one.ref for one in short])
-            )
+            refs, provider = [one.ref for one in short], self._workspace.provider
+            self.mark(source, short, await check_conversations(self._workspace, source, refs, provider))
 
     def mark(
         self, source: Source, conversations: Sequence[Conversation], findings: Sequence["Finding"]

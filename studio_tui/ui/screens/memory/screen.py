@@ -52,6 +52,7 @@ class MemoryScreen(BaseScreen):
         """The selected conversation, which is remembered while its source is unavailable."""
         self._before_filter: tuple[Conversation | None, str | None] = None, None
         self._users_are_stale = True
+        self._provider = self.workspace.provider
         self._marked: tuple[Source, Conversation] | None = None
         """The first of the two conversations that `d` compares."""
 
@@ -90,11 +91,12 @@ class MemoryScreen(BaseScreen):
         return self.source, conversation
 
     async def reload(self) -> None:
-        if self.app.read_by_hand:
+        reread = self._take_provider() or self.app.read_by_hand
+        if reread:
             self.conversations.forget_marks()
         self._users_are_stale = True
         before = self._selected
-        await self._load(before.ref if before else None, reread=self.app.read_by_hand)
+        await self._load(before.ref if before else None, reread=reread)
         if before and self.source.available and not await self.source.reader.conversations([before.ref]):
             self.notice(f"{before.name} has been cleared.")
 
@@ -111,6 +113,8 @@ class MemoryScreen(BaseScreen):
         **__: Any,
     ) -> None:
         """Open a source, a user's conversations, or a conversation at a message with `find` highlighted."""
+        if reread := self._take_provider():
+            self.conversations.forget_marks()
         self._chosen = self.workspace.source(source) if source else None
         self.user, self._users_are_stale = user, True
         for rail in self._rails:
@@ -119,7 +123,7 @@ class MemoryScreen(BaseScreen):
             self.activate(self.pane.viewer if ref else self.conversations.rows)
         if ref:
             self.pane.open_at(self.source, ref, Target(position, find, written_at))
-        await self._load(ref, already_open=ref)
+        await self._load(ref, reread, already_open=ref)
         if user is not None and self.user is None:
             self.notice(f"{user} has no conversations in this source, so all users are shown.")
         elif ref and self.source.available and not (self._selected and self._selected.ref == ref):
@@ -133,6 +137,11 @@ class MemoryScreen(BaseScreen):
                 rail.rows.say("None.")
         if self.pane.opened is None:
             self.pane.close(error)
+
+    def _take_provider(self) -> bool:
+        """Whether the user has chosen another provider since the marks were made."""
+        before, self._provider = self._provider, self.workspace.provider
+        return before != self._provider
 
     @property
     def _rails(self) -> tuple[Rail[Any], ...]:
@@ -161,7 +170,8 @@ class MemoryScreen(BaseScreen):
         self, source: Source, ref: str | None, reread: bool, already_open: str | None
     ) -> None:
         shown = self.pane.opened.thread if self.pane.opened and self.pane.shows(source, ref or "") else None
-        outdated = await shown.outdated_positions() if shown else []
+        outdated = await shown.outdated_positions() if shown else {}
+        replaced = sorted(position for position, is_replaced in outdated.items() if is_replaced)
         await self.conversations.load(source, self.user, ref)
         current, opened = self.conversations.rows.current, self.pane.opened
         if current or not self.conversations.filter:  # a filter that matches nothing does not lose the place
@@ -170,8 +180,8 @@ class MemoryScreen(BaseScreen):
             self.pane.close("Nothing to show.")
         elif current.ref != already_open:
             thread = opened.thread if opened and self.pane.shows(source, current.ref) else None
-            if outdated and thread is shown and not self.workspace.notices:  # Those tell the cause.
-                self.notice(removal_notice(outdated))
+            if replaced and thread is shown and not self.workspace.notices:  # Those tell the cause.
+                self.notice(removal_notice(replaced))
             if reread or outdated or not thread or thread.conversation != current:
                 self.pane.open(source, current.ref)
         self._check_soon()
@@ -279,7 +289,8 @@ class MemoryScreen(BaseScreen):
         from studio_tui.ui.dialogs.repair import RepairDialog
 
         if conversation := self.conversations.rows.current:
-            self.app.push_screen(RepairDialog(CheckQuery(ref=conversation.ref, source_ref=self.source.ref)))
+            query = CheckQuery(ref=conversation.ref, source_ref=self.source.ref, provider=self._provider)
+            self.app.push_screen(RepairDialog(query))
         else:
             self.notice("There is no conversation to repair.")
 
