@@ -1,4 +1,4 @@
-"""The sample data behind `--demo`, and builders for Anvia stores. Every person and shop in it is invented."""
+"""The sample data behind `--demo`, and builders for stores. Every person and shop in it is invented."""
 
 from sample_data.clock import NOW
 

@@ -1,9 +1,12 @@
 """Writes rows as LangGraph's savers do: in Python's msgpack or JS's JSON, for SQLite or Postgres."""
 
 import json
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -203,3 +206,12 @@ class ThreadWriter:
         ticks = f"{(self.now - _FIRST_DAY) // timedelta(microseconds=1) * 10 + self._versions:015x}"
         node = crc32(f"{self.id}{self.namespace}".encode())
         return f"{ticks[:8]}-{ticks[8:12]}-6{ticks[12:]}-{0x8000 | step & 0x3FFF:04x}-{node:012x}"
+
+
+def write_threads(path: Path, threads: Iterable[ThreadWriter]) -> Path:
+    """A new file of the Python saver for SQLite."""
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executescript(Saver().schema())
+        for table, row in (one for thread in threads for one in thread.rows):
+            db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+    return path

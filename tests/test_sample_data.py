@@ -16,6 +16,6 @@ def dump(path):
 def test_the_script_reproduces_the_committed_rows(tmp_path):
     written = write_samples(tmp_path)
 
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["memory.sqlite", "studio.sqlite"]
+    assert {path.name for path in tmp_path.iterdir()} == {path.name for path in COMMITTED.glob("*.sqlite")}
     for path in written:
         assert dump(path) == dump(COMMITTED / path.name), "run `python -m sample_data`"

@@ -125,7 +125,7 @@ def test_bad_input_names_the_target_and_the_cause(tmp_path, prepare, cause, comm
     [
         ("messages welcome --demo", "several conversations match"),
         ("messages nobody --demo", "nobody: no such conversation"),
-        ("users --demo --source x", "There are: agent-memory-1 (anvia_memory_sessions), studio-"),
+        ("users --demo --source x", "There are: agent-memory-1 (anvia_memory_sessions), agent-memory-2"),
         ("users --demo --limit -1", "--limit"),
         ("users --demo --db x", "cannot be combined"),
         ("users --config nowhere.toml", "nowhere.toml: no such file"),

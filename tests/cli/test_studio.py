@@ -215,7 +215,7 @@ def test_a_bad_cell_marks_its_own_row_and_hides_nothing(store):
 def test_status_prints_counts_and_storage_apart():
     words = " ".join(commands.run("status", "--demo").stdout.split())
     assert re.search(r"Counts Conversations \d+ Messages \d+ Agents", words)
-    assert "Agents 3 Sessions 5 Traces 8 Pipelines 2 Pipeline runs 4 Storage Sessions sqlite" in words
+    assert "Agents 4 Sessions 5 Traces 8 Pipelines 2 Pipeline runs 4 Storage Sessions sqlite" in words
 
 
 def test_status_counts_exactly_and_lists_what_is_unavailable(store, tmp_path):
@@ -241,7 +241,7 @@ def test_status_of_agent_memory_leaves_out_what_only_studio_knows(write_each_dat
 
 def test_status_takes_agents_and_capabilities_from_the_configuration():
     status = answer("status", "--demo")
-    assert status["counts"]["agents"] == 3
+    assert status["counts"]["agents"] == 4
     assert status["capabilities"]["tools"] == status["capabilities"]["knowledge"] == {"enabled": True}
     assert "not the health" in printed("status", "--demo")
 

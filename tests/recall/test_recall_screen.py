@@ -219,4 +219,4 @@ async def test_an_empty_answer_names_the_user_that_it_is_for(world):
 async def test_knowledge_files_are_not_counted_as_conversations(world):
     async with running() as screen:
         await screen.press("R", "i")
-        assert "21 conversations and 2 files read" in screen.text
+        assert "23 conversations and 2 files read" in screen.text

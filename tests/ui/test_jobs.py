@@ -91,3 +91,15 @@ async def test_where_two_conversations_part():
         await screen.press("enter", "d", "j", "d")
         await screen.until("They part at #0")
         assert " same" not in screen.text and "Yes, go ahead and confirm." in screen.text
+
+
+async def test_what_a_langgraph_summary_removed():
+    async with running(size=SMALL) as screen:
+        await screen.press("h", "h", "j", "l", "l", "l")
+        await screen.until("removed by a summary")
+        await screen.press("slash")
+        await screen.type("80 g")
+        await screen.press("enter")
+        assert "Steep 80 g" in screen.cursor_line("#conversation")
+        await screen.press("M")
+        assert "Takes oat milk." in screen.text

@@ -103,7 +103,7 @@ def test_it_comes_back_from_the_shell_whole(before):
         terminal.send("\x1a")
         terminal.until("Stopped")
         terminal.send("clear; fg\r")
-        terminal.until_screen(lambda screen: all(text in screen for text in ("Sources 2", "Users 7")))
+        terminal.until_screen(lambda screen: all(text in screen for text in ("Sources 3", "Users 7")))
         terminal.send("\x03")
         wait_until(lambda: terminal.burst(0) and terminal.output.count(b"ready> ") == 3)
         terminal.send("echo status $?\r")
