@@ -42,7 +42,7 @@ class TranscriptTab(RecordTab):
     @cached_property
     def _left_behind(self) -> dict[int, list[Record]]:
         """By the index of the record that their folds follow."""
-        found = defaultdict(list)
+        found: dict[int, list[Record]] = defaultdict(list)
         for branch in self.opened.survey.past.branches if self.opened.survey else ():
             found[0 if branch.after is None else self.thread.index_of(branch.after)] += branch.records
         return dict(found)
