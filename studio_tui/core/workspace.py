@@ -16,7 +16,6 @@ from studio_tui.core.running.head_start import HeadStart
 
 if TYPE_CHECKING:
     from stores.formats.studio.records import StudioRecords
-    from studio_tui.core.checks import Provider
 
 Clock = Callable[[], datetime]
 
@@ -36,7 +35,7 @@ class Workspace:
         self.sources: list[Source] = []
         self.notices: list[str] = []
         """What the last `refresh` returned."""
-        self.provider: Provider | None = None
+        self.provider: str | None = None
         """The one that the user has chosen to judge every conversation for."""
         self.head_start = HeadStart()
         self._claims = _claims(setup)

@@ -25,7 +25,7 @@ from studio_tui.ui.widgets.lazy_list import LazyList
 from studio_tui.ui.widgets.panes import Pane, PaneStack, ScreenColumn
 from studio_tui.ui.widgets.viewer import Viewer
 
-PROVIDERS = [None, *Provider]
+PROVIDERS: list[str | None] = [None, *Provider]
 DETAIL_LINES = 9
 SORTED_A_TURN = 3000
 PAINT_SECONDS = 0.25
