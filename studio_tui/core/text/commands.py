@@ -26,7 +26,7 @@ def _argument(command: str, before: str) -> Detector:
 
 def _pairs(text: str) -> Iterator[Found]:
     """Each value in `fly secrets set A=… B=…`."""
-    for command in re.finditer(r"secrets set( [^\n|;&]++)", text):
+    for command in re.finditer(r"secrets set((?: [^\s&|;]\S*+)++)", text):
         for pair in re.compile(rf" [\w.]++={ARGUMENT}").finditer(text, *command.span(1)):
             yield Found(*pair.span(pair.lastindex or 0), "secret")
 
@@ -47,7 +47,7 @@ COMMANDS = (
     _argument("ldap(?:search|add|modify|delete|whoami)", rf"{_LATER}-w{_THEN}"),
     _argument("smbclient|rpcclient", rf"""{_LATER}-U ?[^\s%]{{1,80}}+%"""),
     _argument("curl", rf"{_LATER}-b{_THEN}(?=\S{{1,80}}=)"),
-    _argument("htpasswd -[a-zA-Z]*b", r"[a-zA-Z]*+(?: \S++){1,2} (?=\S)"),
+    _argument("htpasswd -", r"(?=[a-zA-Z]*b)(?:[a-zA-Z]*n[a-zA-Z]*+|[a-mo-zA-Z]++ \S++) \S++ "),
     _argument("vault login|ngrok (?:config add-)?authtoken", r" (?![a-z]++\b)"),
     _argument("AUTH ", r"(?:\w++ )?(?=\S*\d)"),
     _argument("ConvertTo-SecureString", r" (?:-String )?(?=\S{0,2}[\"'])"),

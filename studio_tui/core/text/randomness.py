@@ -44,22 +44,21 @@ def _find(text: str) -> Iterator[Found]:
         start, end = run.span()
         before = text[max(0, start - 60) : start]
         segments = run[0].split("/")
-        plain = [one for one in segments if len(one) > 2 and _PLAIN_SEGMENT.fullmatch(one)]
         if re.search(r"://\S*$", before + segments[0]) or (before.endswith(":") and run[0].startswith("//")):
             for segment in segments:  # An address may grant access, so each of its parts is judged.
                 if _is_key(segment, text[max(0, start - 60) : start], ""):
                     yield Found(start, start + len(segment), "secret")
                 start += len(segment) + 1
-        elif not _is_path(segments, plain) and _is_key(run[0], before, text[end : end + 60]):
+        elif not _is_path(segments) and _is_key(run[0], before, text[end : end + 60]):
             yield Found(start, end, "secret")
 
 
-def _is_path(segments: list[str], plain: list[str]) -> bool:
-    return (
-        len(segments) > 1
-        and sum(map(len, plain)) >= max(6, 2 * len(segments))
-        and "+" not in "".join(segments)
-    )
+def _is_path(segments: list[str]) -> bool:
+    """A key in base64 has slashes too, but seldom one in front, or words between them."""
+    plain = [one for one in segments if len(one) > 2 and _PLAIN_SEGMENT.fullmatch(one)]
+    if len(segments) == 1 or "+" in "".join(segments) or sum(map(len, plain)) < max(6, 2 * len(segments)):
+        return False
+    return not segments[0] or len(plain) > 1 or not _is_random(plain)
 
 
 def _is_key(token: str, before: str, after: str) -> bool:
