@@ -4,27 +4,26 @@ Ids give the order and are shared by all sessions, so there is no room for a row
 are therefore written into the session's rows in their new order, and rows are added or deleted at its end.
 """
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from stores.db.base import Database
 from stores.db.query import Query, quote
 from stores.db.table import Table
 from stores.decoder import Decoder
-from stores.editing import CannotRepair, Change, Patch, Rehearsal, WriteBack
+from stores.editing import CannotRepair, Change, Rehearsal
 from stores.errors import Overtaken, Remedy
 from stores.formats.langchain.editor import LangChainEditor
 from stores.formats.langchain.sessions import Columns
 from stores.models.memory import History
-from stores.sql.scripts import Block, Cell, ScriptDialect, SqliteScripts, dialect_of, json_cell
+from stores.sql.scripts import Block, Cell, ScriptDialect, SqliteScripts, json_cell
+from stores.sql.write_back import SqlWriteBack
 
 Cells = dict[str, Cell]
 """A row by its columns, less its id and its session."""
-
-_NAME_CHARS = 100
 
 
 @dataclass
@@ -72,13 +71,14 @@ class Transition:
         return Block(notes, locks, guards, refusal, statements)
 
 
-class ChatHistoryWriteBack(WriteBack):
+class ChatHistoryWriteBack(SqlWriteBack):
     editor = LangChainEditor()
     max_conversations = 200
     """No index leads to a session's rows, so each may cost a pass over the table while the script runs."""
 
     def __init__(self, db: Database, format: Decoder, table: Table) -> None:
-        self._db, self._format, self._table, self._dialect = db, format, table, dialect_of(db)
+        super().__init__(db, table.label)
+        self._format, self._table = format, table
         self._message = table.keys["message"]
         self._names = [name for key, name in table.keys.items() if key not in ("id", "sessionid")]
 
@@ -91,45 +91,26 @@ class ChatHistoryWriteBack(WriteBack):
         result = replace(
             change.after, records=[self._format.record(at, text) for at, text in enumerate(texts)]
         )
-        name = json.dumps(ref[:_NAME_CHARS], ensure_ascii=False)
-        forward = transition.block(
-            self._dialect,
-            [f"The conversation {name}:", *change.notes],
-            f"Nothing was changed: {name} is repaired already, or has moved on. Plan the repair again.",
-        )
-        undo = transition.reversed().block(
-            self._dialect,
-            [f"In the conversation {name}, this undoes:", *change.notes],
-            f"Nothing was changed: {name} is not as the repair left it.",
-        )
-        return Rehearsal(Patch(self._dialect.block(forward), self._dialect.block(undo)), result)
-
-    def script(self, patches: Sequence[Patch], file: str, *, undo: bool = False) -> str:
-        what = f"{len(patches):,} conversation{'s' * (len(patches) != 1)}"
-        return self._dialect.script(
-            f"This {'undoes the repair of' if undo else 'repairs'} {what} in {self._table.label}.",
-            self.how_to_apply(file),
-            [patch.undo if undo else patch.forward for patch in patches],
-            f"{'Restored' if undo else 'Repaired'} {what}.",
-        )
+        forward, undo = (partial(one.block, self.dialect) for one in (transition, transition.reversed()))
+        return Rehearsal(self.patch(change, forward, undo), result)
 
     def how_to_apply(self, file: str) -> list[str]:
         return [
             "LangChain takes no lock on a conversation, so a message that it saves while this runs could end "
             "up out of order. Pause the agent, and run:",
-            f"  {self._dialect.shell_line(self._db, file)}",
+            f"  {self.dialect.shell_line(self.db, file)}",
         ]
 
     async def _read(self, history: History, ids: list[int]) -> list[Cells]:
         c, table = Columns(self._table), self._table
-        cells = ", ".join(self._dialect.exact(quote(name), table.columns[name]) for name in self._names)
+        cells = ", ".join(self.dialect.exact(quote(name), table.columns[name]) for name in self._names)
 
         def query(part: range) -> Query:
             q = Query()
-            wanted = c.among(self._db, ids[part.start : part.stop], q)
+            wanted = c.among(self.db, ids[part.start : part.stop], q)
             return q.of(f"SELECT {cells} FROM {table.sql} WHERE {wanted} ORDER BY {c.id}")
 
-        found = await self._db.fetch_range(query, range(len(ids)))
+        found = await self.db.fetch_range(query, range(len(ids)))
         rows = [dict(zip(self._names, row, strict=True)) for row in found]
         if [_text(row[self._message]) for row in rows] != [record.stored_text for record in history.records]:
             cause = "this conversation changed while its repair was planned"

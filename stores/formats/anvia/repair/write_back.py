@@ -2,12 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from uuid import NAMESPACE_OID, uuid5
 
 from stores.db.query import Query, quote
-from stores.editing import CannotRepair, Change, Patch, Rehearsal, WriteBack
+from stores.editing import CannotRepair, Change, Rehearsal
 from stores.errors import Overtaken, Remedy
 from stores.formats.anvia.repair.editor import AnviaEditor
 from stores.formats.anvia.repair.scratch import try_on_copy
@@ -15,23 +14,25 @@ from stores.formats.anvia.repair.statements import MemoryTables, StoredConversat
 from stores.models.memory import History
 from stores.models.record import Record
 from stores.sql.reader import SqlReader
-from stores.sql.scripts import Cell, dialect_of, json_cell
+from stores.sql.scripts import Cell, json_cell
+from stores.sql.write_back import SqlWriteBack
 
 POSTGRES_CONVERSATIONS = 1000
 """Each takes a slot in the server's table of locks, which has 6,400 by default, and which the agent needs."""
 _OWN_KEYS = ("id", "position", "role", "message")
-_NAME_CHARS = 100
 
 
-class AnviaWriteBack(WriteBack):
+class AnviaWriteBack(SqlWriteBack):
     editor = AnviaEditor()
+    remarks = ("Prompts that were saved since do not matter.",)
 
     def __init__(self, reader: SqlReader) -> None:
         messages = reader.layout.messages
         if "id" not in messages.table.keys:
             raise CannotRepair("The table of messages has no id column, which Anvia's adapters have.")
         owner = next(name for name in messages.table.columns if messages.owner == f"m.{quote(name)}")
-        self._reader, self._db, self._dialect = reader, reader.db, dialect_of(reader.db)
+        super().__init__(reader.db, reader.tables_name)
+        self._reader = reader
         self._tables = MemoryTables(reader.sessions.table, messages.table, owner)
         self._other_columns: list[str] = []
         self.max_conversations = POSTGRES_CONVERSATIONS if reader.db.kind == "postgres" else None
@@ -42,30 +43,13 @@ class AnviaWriteBack(WriteBack):
     def _rehearse(self, old: StoredConversation, change: Change) -> Rehearsal:
         new = self._edited(old, change)
         result = self._history(try_on_copy(self._tables, old, new), change.after)
-        about = change.before.conversation
-        name = f"{json.dumps(about.name[:_NAME_CHARS], ensure_ascii=False)} ({about.ref[:_NAME_CHARS]})"
-        forward = Transition(self._tables, self._dialect, old, new).block(
-            [f"The conversation {name}:", *change.notes],
-            f"Nothing was changed: {name} is repaired already, or has moved on. Plan the repair again.",
-        )
-        undo = Transition(self._tables, self._dialect, new, old).block(
-            [f"In the conversation {name}, this undoes:", *change.notes],
-            f"Nothing was changed: {name} is not as the repair left it.",
-        )
-        return Rehearsal(Patch(self._dialect.block(forward), self._dialect.block(undo)), result)
-
-    def script(self, patches: Sequence[Patch], file: str, *, undo: bool = False) -> str:
-        what = f"{len(patches):,} conversation{'s' * (len(patches) != 1)}"
-        return self._dialect.script(
-            f"This {'undoes the repair of' if undo else 'repairs'} {what} in {self._reader.tables_name}.",
-            ["Prompts that were saved since do not matter.", *self.how_to_apply(file)],
-            [patch.undo if undo else patch.forward for patch in patches],
-            f"{'Restored' if undo else 'Repaired'} {what}.",
-        )
+        forward = Transition(self._tables, self.dialect, old, new)
+        undo = Transition(self._tables, self.dialect, new, old)
+        return Rehearsal(self.patch(change, forward.block, undo.block), result)
 
     def how_to_apply(self, file: str) -> list[str]:
-        shell = f"  {self._dialect.shell_line(self._db, file)}"
-        if self._db.kind == "postgres":
+        shell = f"  {self.dialect.shell_line(self.db, file)}"
+        if self.db.kind == "postgres":
             return [
                 "The agent can keep running. Only the conversations that change are locked, as Anvia's "
                 "adapters lock them. Use a role that may write:",
@@ -89,7 +73,7 @@ class AnviaWriteBack(WriteBack):
         reader, table, ref = self._reader, self._tables.messages, history.conversation.ref
         others = self._other_columns = self._other_columns or await self._writable_columns()
         names = [*(table.keys[key] for key in _OWN_KEYS), *others]
-        cells = ", ".join(self._dialect.exact(f"m.{quote(name)}", table.columns[name]) for name in names)
+        cells = ", ".join(self.dialect.exact(f"m.{quote(name)}", table.columns[name]) for name in names)
 
         def query(positions: range) -> Query:
             q = Query()
@@ -101,7 +85,7 @@ class AnviaWriteBack(WriteBack):
         span = range(records[0].position, records[-1].position + 1) if records else range(0)
         rows = [
             StoredRow(key, int(position), role, message, dict(zip(others, rest, strict=True)))
-            for key, position, role, message, *rest in await self._db.fetch_range(query, span)
+            for key, position, role, message, *rest in await self.db.fetch_range(query, span)
         ]
         rows.sort(key=lambda row: row.position)
         stored = StoredConversation(ref, await self._checkpoint_cell(ref), rows)
@@ -115,29 +99,29 @@ class AnviaWriteBack(WriteBack):
         """Those beside a row's key, position, role and message. SQLite lists no generated ones."""
         table, q = self._tables.messages, Query()
         left_out = [table.keys[key] for key in _OWN_KEYS]
-        if self._db.kind == "postgres":
+        if self.db.kind == "postgres":
             generated = f"""
                 SELECT attname FROM pg_attribute WHERE attrelid = {q.bind(table.sql)}::text::regclass
                 AND (attgenerated <> '' OR attidentity = 'a')"""
-            left_out += [name for (name,) in await self._db.fetch(q.of(generated))]
+            left_out += [name for (name,) in await self.db.fetch(q.of(generated))]
         return [name for name in table.columns if name not in left_out]
 
     async def _checkpoint_cell(self, ref: str) -> Cell:
         s, q = self._reader.sessions, Query()
-        wanted = self._db.among(s.ref, s.ref_type, [ref], q)
-        cell = self._dialect.exact(s.checkpoint, "")
-        rows = await self._db.fetch(q.of(f"SELECT {cell} FROM {s.table.sql} AS s WHERE {wanted}"))
+        wanted = self.db.among(s.ref, s.ref_type, [ref], q)
+        cell = self.dialect.exact(s.checkpoint, "")
+        rows = await self.db.fetch(q.of(f"SELECT {cell} FROM {s.table.sql} AS s WHERE {wanted}"))
         return rows[0][0] if rows else None
 
     async def _refuse_broken_text(self, stored: StoredConversation) -> None:
         """SQLite text that is no UTF-8 is read with U+FFFD in it, so no guard could match it."""
         m = self._reader.layout.messages
-        for row in stored.rows if self._db.kind == "sqlite" else ():
+        for row in stored.rows if self.db.kind == "sqlite" else ():
             if isinstance(row.message, str) and "\ufffd" in row.message:
                 q = Query()
                 at = self._reader.within_positions(stored.ref, range(row.position, row.position + 1), q)
                 same = f"SELECT 1 FROM {m.source} WHERE {at} AND {m.message} = {q.bind(row.message)}"
-                if not await self._db.fetch(q.of(same)):
+                if not await self.db.fetch(q.of(same)):
                     raise CannotRepair(f"Row #{row.position} is not valid UTF-8. Correct it by hand first.")
 
     def _edited(self, old: StoredConversation, change: Change) -> StoredConversation:
