@@ -14,6 +14,7 @@ def not_loaded(size: int) -> str:
     return f"not loaded: {size:,} bytes is over the limit of {jsontext.MAX_BYTES >> 20} MB"
 
 
+REWOUND = "rewound"
 _FROM_OTHER_ROWS = ("generation", "leftOut", "continues")
 
 
@@ -46,6 +47,11 @@ class Record:
     @property
     def is_response(self) -> bool:
         return self.role == "assistant" and not self.continues
+
+    @property
+    def is_taken_back(self) -> bool:
+        """The user went back to before it, so nothing should remember it."""
+        return self.left_out == REWOUND
 
     def unloaded(self, size: int) -> "Record":
         self.stored_text, self.error, self.unloaded_size = "", not_loaded(size), size

@@ -128,7 +128,11 @@ def _document(history: History, ownership: Ownership) -> Document:
     texts: list[_MessageText] = []
     compacted_below = 0
     for record in history.records:
-        if (message := record.message) and (role := role_of(message)) != "system":
+        if (
+            (message := record.message)
+            and (role := role_of(message)) != "system"
+            and not record.is_taken_back
+        ):
             texts.append(_MessageText(record, role, message, memorable_text(message)))
             if message.is_summary:
                 # It takes the place of the last row that it replaces, unless the store numbers rows anew.

@@ -69,7 +69,7 @@ async def _still_said(reader: MemoryReader, chunks: list[Chunk]) -> list[bool]:
 
 
 def _says(row: Record | None, chunk: Chunk) -> bool:
-    if not (row and row.message):
+    if not (row and row.message) or row.is_taken_back:
         return False
     if chunk.role == "summary" and not row.message.is_summary:
         return True  # It is a checkpoint's, which is in no row.

@@ -21,7 +21,7 @@ from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece
 from studio_tui.render.progress import gauge
 from studio_tui.render.table import Column, table
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number, size
-from studio_tui.render.transcript import lookup_in, record_pieces, record_text
+from studio_tui.render.transcript import NO_RESULT, lookup_in, record_pieces, record_text
 from studio_tui.render.wrapping import wrap
 
 PLACES: dict[Where, str] = {
@@ -143,7 +143,7 @@ def context_pieces(index: int, lookup: Lookup, context: Context, now: datetime |
     if index >= context.start:
         if context.sent(record) is None:
             return [_left_out(record, f"not sent: {record.left_out}" if record.left_out else "not sent")]
-        return record_pieces(index, partial(_sent_record, lookup, context), now)
+        return record_pieces(index, partial(_sent_record, lookup, context), now, NO_RESULT)
     heading = [_rule("Summarised: stored, but not sent")] if index == 0 else []
     closing = (
         [Line(), _rule("Sent next"), *_summary(context, context.summary)]
@@ -243,6 +243,6 @@ def context_report(answer: ContextAnswer) -> Iterator[Piece]:
     if records:
         yield Line()
     for index in range(len(records)):
-        yield from record_pieces(index, lookup_in(records))
+        yield from record_pieces(index, lookup_in(records), None, NO_RESULT)
     if answer.sizes.whole.messages:
         yield from (Line(), Line(_room_title(answer.sizes.whole)), *room_pieces(answer.sizes.whole))

@@ -29,7 +29,7 @@ QUERY_COLUMNS = [
     Column("Query", 20, flexible=True),
 ]
 
-_SUMMARIES = {"anvia": "Anvia's summary", "extractive": "extractive summary", "summarizer": "by --summarizer"}
+_SUMMARIES = {"anvia": "stored summary", "extractive": "extractive summary", "summarizer": "by --summarizer"}
 _STATES = {"masked": "active, less what it repeats of a forgotten chunk", "erased": "erased for good"}
 
 

@@ -21,7 +21,7 @@ from studio_tui.render.pieces import Fold, Line, Paragraph, Piece, folded_if_lon
 from studio_tui.render.previews import markdown_line
 from studio_tui.render.text import BAD, MUTED, ROLES, WARNING, count, joined, line, when
 
-WAITING = "waiting"
+WAITING, NO_RESULT = "waiting", "no result"
 
 
 def record_heading(record: Record, now: datetime | None) -> Text:
@@ -51,7 +51,7 @@ def record_pieces(
     if record.message is None:
         return heading + invalid_pieces(record)
     exchange = exchange_at(index, lookup)
-    waiting = Text("no result", WARNING) if lookup(exchange.stop) else Text(at_end, MUTED)
+    waiting = Text(NO_RESULT, WARNING) if lookup(exchange.stop) else Text(at_end, MUTED)
     body: list[Piece] = []
     for part in record.message.parts:
         match part:
@@ -167,7 +167,7 @@ def entry_pieces(
     for failure in failures_after.get(-1, ()) if index == 0 else ():
         pieces += failure_pieces(failure, None, now)
     if any(after >= index for after in failures_after):
-        at_end = "no result"  # A run has failed since, so nothing is waiting for it.
+        at_end = NO_RESULT  # A run has failed since, so nothing is waiting for it.
     if record:
         pieces = [*pieces[1:], *([Line()] if pieces else []), *record_pieces(index, lookup, now, at_end)]
     for failure in failures_after.get(index, ()):
@@ -193,7 +193,7 @@ def _left_behind(records: Sequence[Record]) -> list[Piece]:
     pieces = (
         piece
         for index in range(len(records))
-        for piece in record_pieces(index, lookup_in(records), None, "no result")
+        for piece in record_pieces(index, lookup_in(records), None, NO_RESULT)
     )
     return [_indented(piece) for piece in pieces]
 

@@ -13,7 +13,7 @@ from stores.models.base import Json, is_count, present, text_at, value_at
 from stores.models.memory import Conversation, Failure, History
 from stores.models.messages import ToolPart
 from stores.models.past import LongTermMemory, OtherUsage, Past
-from stores.models.record import Record
+from stores.models.record import REWOUND, Record
 from stores.sql.layout import SessionColumns
 from stores.sql.whole import WholeConversationReader
 from stores.times import iso
@@ -146,7 +146,7 @@ def _history(about: Conversation, records: list[Record]) -> History:
     for record in reversed(records):
         event = record.message.stored if record.message else {}
         if rewound_to is not None and record.position >= rewound_to:
-            record.left_out = "rewound"
+            record.left_out = REWOUND
         elif invocation := text_at(event, "actions", "rewind_before_invocation_id"):
             record.left_out = "a rewind"
             rewound_to = next((one.position for one in records if one.run_id == invocation), None)

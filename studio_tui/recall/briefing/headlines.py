@@ -23,7 +23,7 @@ def headlines_of(history: FilteredHistory, since: str) -> list[Headline]:
         return runs[-1]
 
     for record in history.records:
-        if not record.message or record.role == "system":
+        if not record.message or record.role == "system" or record.is_taken_back:
             continue
         at = record.created_at or conversation.updated_at
         # Where messages have no run id, a prompt starts a run.

@@ -7,6 +7,8 @@ import pytest
 from studio_tui.core.conversation.following import Follower
 from studio_tui.core.views.conversation import MessageWindow, read_ledger, read_messages
 from studio_tui.core.views.memories import list_memories
+from studio_tui.recall.scope import Scope
+from studio_tui.recall.service import Recall
 from tests.support.commands import answer, run
 from tests.support.frameworks import adk, agno, mastra, openai_agents
 from tests.support.frameworks.chats import START, Call, Chat, FrameworkStore, Turn
@@ -239,6 +241,18 @@ async def test_adk_rewinds_and_summaries(store):
         assert records[2].message.text == "Wants a kettle"
         assert (await summed(workspace))["totals"]["totalTokens"] == 36 + 103
     assert answer("context", "gift", "--db", store.target)["positions"] == [2, 6, 7]
+
+
+@on("adk-v1 on sqlite")
+async def test_a_rewound_turn_is_recalled_no_more(store, tmp_path):
+    async with opened(store.add([GIFT])) as workspace, Recall(workspace, tmp_path / "index") as recall:
+        await recall.update()
+        assert await recall.search("red paper", Scope("u_ada"))
+        rewind = {"author": "user", "actions": {"rewind_before_invocation_id": "turn-1"}}
+        store.insert([adk.event_row("v1", GIFT, 1, 30, rewind)])
+        assert await recall.search("red paper", Scope("u_ada")) == []
+        assert await recall.search("kettle", Scope("u_ada"))
+        assert "Red" not in json.dumps((await recall.briefing(Scope("u_ada"))).body())
 
 
 @on(*ADK_STORES)
