@@ -136,7 +136,8 @@ class MemoryReader(ABC):
             async for history in self.stream(some, media=media):
                 if history.past is None:
                     pasts = await self.pasts(some) if pasts is None else pasts
-                    history = replace(history, past=pasts.get(history.conversation.ref))
+                    if past := pasts.get(history.conversation.ref):
+                        history = replace(history, records=[*map(past.charged, history.records)], past=past)
                 yield history
 
     async def memories(self, user: str | None = None) -> list[LongTermMemory]:

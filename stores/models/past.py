@@ -1,6 +1,6 @@
 """What some frameworks keep beside a conversation's current messages."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stores.models.base import Json, Model, present
@@ -46,6 +46,12 @@ class Past:
     branches: list[Branch] = field(default_factory=list)
     other_usage: list[OtherUsage] = field(default_factory=list)
     """This includes the responses in `branches`."""
+    generations: dict[int, Generation] = field(default_factory=dict)
+    """By position, what current responses used, where that is kept too far from them to be read with them."""
+
+    def charged(self, record: Record) -> Record:
+        found = self.generations.get(record.position)
+        return replace(record, generation=found) if found else record
 
     def body(self) -> Json:
         branches, usage = [one.body() for one in self.branches], [one.body() for one in self.other_usage]

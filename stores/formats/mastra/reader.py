@@ -1,6 +1,6 @@
 """Reads Mastra's threads, with their observations, their users' working memory, and the usage in traces."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -123,6 +123,8 @@ class MastraReader(WholeConversationReader):
         for ref, started_at, cell in await self.db.scan(spans, query):
             if (generation := _generation(_json_value(cell))).usage:
                 found[ref].other_usage.append(OtherUsage("traced turn", iso(started_at), generation))
+        for history in await self.histories([*found]):
+            _match_replies(found[history.conversation.ref], history.records)
         return found
 
     async def memories(self, user: str | None = None) -> list[LongTermMemory]:
@@ -170,6 +172,19 @@ class MastraReader(WholeConversationReader):
             return None
         stored = {"activeObservations": text, "lastObservedAt": iso(time), "throughPosition": covered[-1]}
         return self.format.checkpoint(stored | {"generationCount": _generation_count(newest)})
+
+
+def _match_replies(past: Past, records: list[Record]) -> None:
+    """A reply's span is the last that began before it. The others stay responses of their own."""
+    spans, past.other_usage = deque(sorted(past.other_usage, key=lambda one: one.created_at or "")), []
+    for reply in (record for record in records if record.is_response):
+        before = []
+        while spans and (spans[0].created_at or "") <= (reply.created_at or ""):
+            before.append(spans.popleft())
+        if before:
+            past.generations[reply.position] = before.pop().generation
+        past.other_usage += before
+    past.other_usage += spans
 
 
 def _generation_count(row: Row) -> int:

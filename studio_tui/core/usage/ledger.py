@@ -49,7 +49,9 @@ class Response:
 class RunningLedger:
     """Give it a conversation's records in order. It keeps the totals, and no responses."""
 
-    def __init__(self, prices: PriceList | None, checkpoint: Checkpoint | None = None) -> None:
+    def __init__(
+        self, prices: PriceList | None, checkpoint: Checkpoint | None = None, past: Past | None = None
+    ) -> None:
         """Without `prices`, which take a while to load, no response has a cost."""
         self.prices = prices
         self.totals = Totals()
@@ -57,8 +59,15 @@ class RunningLedger:
         """The input tokens of each response that has them."""
         self._cache = CacheWatch(checkpoint)
         self._cache_drops: dict[int, CacheDrop] = {}
+        self._past = past or Past()
+        for other in self._past.other_usage:
+            totals = self.totals
+            if other.is_left_behind:
+                totals = self.totals.left_behind = self.totals.left_behind or Totals()
+            totals.add(other.generation, self._cost(other))
 
     def add(self, record: Record) -> None:
+        record = self._past.charged(record)
         self.totals.incomplete |= bool(record.message and record.message.compacted_count)
         if drop := self._cache.drop_at(record):
             self._cache_drops[record.position] = drop
@@ -74,14 +83,8 @@ class RunningLedger:
         twin._cache, twin._cache_drops = copy(self._cache), dict(self._cache_drops)
         return twin
 
-    def add_others(self, past: Past) -> None:
-        for other in past.other_usage:
-            totals = self.totals
-            if other.is_left_behind:
-                totals = self.totals.left_behind = self.totals.left_behind or Totals()
-            totals.add(other.generation, self._cost(other))
-
     def response(self, record: Record) -> Response:
+        record = self._past.charged(record)
         return replace(
             response_of(record), cost=self._cost(record), cache_drop=self._cache_drops.get(record.position)
         )

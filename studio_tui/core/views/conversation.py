@@ -136,10 +136,10 @@ async def read_ledger(
     source: Source, ref: str, prices: PriceList, offset: int = 0, limit: int | None = None
 ) -> Ledger:
     history = await _whole_history(source, ref, media=False)
-    past, ledger = history.past or await source.reader.past(ref), RunningLedger(prices, history.checkpoint)
+    past = history.past or await source.reader.past(ref)
+    ledger = RunningLedger(prices, history.checkpoint, past)
     for record in history.records:
         ledger.add(record)
-    ledger.add_others(past)
     responses = [ledger.response(record) for record in history.records if record.is_response]
     responses += ledger.other_responses(past)
     shown, about = part_of(responses, offset, limit), _about(source, history.conversation)

@@ -49,11 +49,10 @@ async def survey(
         )
         await _count(found, len(earlier.thread))
         return found
-    ledger = RunningLedger(workspace.prices if with_cost else None, thread.checkpoint)
-    found = Survey(thread, sizes, ledger, workspace.provider)
+    past = await thread.source.reader.past(thread.conversation.ref)
+    ledger = RunningLedger(workspace.prices if with_cost else None, thread.checkpoint, past)
+    found = Survey(thread, sizes, ledger, workspace.provider, past)
     await _count(found, 0)
-    found.past = await thread.source.reader.past(thread.conversation.ref)
-    ledger.add_others(found.past)
     found.findings = await check_conversations(
         workspace, thread.source, [thread.conversation.ref], found.provider
     )

@@ -180,6 +180,23 @@ async def test_mastra_observations_memories_and_traced_usage(store):
         assert (await summed(workspace))["groups"]["gpt-5"]["totalTokens"] == 8
 
 
+@on(*MASTRA_STORES)
+async def test_a_traced_turn_and_its_reply_are_one_response(store, tmp_path):
+    store.add([GIFT])
+    spent = {"model": "gpt-5", "usage": {"inputTokens": 7, "outputTokens": 1}}
+    store.insert(
+        ("mastra_ai_spans", ("gift", "model_generation", spent, mastra.stamp(GIFT.time(turn))))
+        for turn in (0, 1, 1, 2)
+    )
+    assert run("export", "--db", store.target, "-o", tmp_path / "e.json").returncode == 0
+    for target in (store.target, tmp_path / "e.json"):
+        async with opened(target) as workspace:
+            ledger = await read_ledger(workspace.source(), "gift", workspace.prices)
+            assert [one.position for one in ledger.responses.items] == [1, 3, 5, None]
+            for totals in (ledger.totals.body(), (await summed(workspace))["totals"]):
+                assert (totals["totalTokens"], totals["withoutUsage"]) == (32, 0)
+
+
 def write_memories(store):
     store.add([GIFT])
     now = mastra.stamp(START)
