@@ -138,6 +138,8 @@ async def search(
         hits = (await recall.search(text, scope, max_chars))[: limit or None]
         if notice := await recall.tenant_notice(scope, hits):
             warn(f"{notice}. Choose one with --tenant.")
+        elif not hits and not (await recall.users(agent=agent, source=invocation.source_ref))[0].chunks:
+            warn(f"the index has no chunks of {source.ref}. `anvia-studio recall index` adds what is new.")
     invocation.show(
         lambda: {"results": [hit.body() for hit in hits]}, lambda: render.recall.hits_pieces(hits)
     )

@@ -127,3 +127,10 @@ async def test_team_is_only_other_configured_agents(world, store_writer):
     recall = await world.open(Setup([Agent("support", memory=str(world.store))], targets=[stranger]))
     briefing = await recall.briefing(Scope("ana", agent="support"))
     assert ([run.request for run in briefing.recent], briefing.team) == (["mine"], [])
+
+
+def test_a_set_of_tables_that_is_not_indexed_is_not_taken_for_an_empty_one(schemas, tmp_path):
+    options = "--db", schemas, "--index", tmp_path / "index.sqlite", "--source"
+    run("recall", "index", *options, "acme")
+    assert "recall index" in run("recall", "search", "code", "--user", "ana", *options, "globex").stderr
+    assert run("recall", "search", "zebra", "--user", "ana", *options, "acme").stderr == ""
