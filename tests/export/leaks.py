@@ -44,6 +44,8 @@ NAMED = [
     *("htpasswd -b users bob @@", "ldapsearch -D cn=a -w @@", "smbclient //h/s -U bob%@@"),
     *("jdbc:oracle:thin:scott/@@@h:1521:x", "db:5432:shop:bob:@@", 'process.env.API_KEY ?? "@@"'),
     'ConvertTo-SecureString "@@" -AsPlainText',
+    *("['curl', '-u', 'bob:@@']", "['gh', 'secret', 'set', 'A', '--body', '@@']", "curl -sSu bob:@@ url"),
+    *("http -a bob:@@ url", "SET PASSWORD FOR bob = '@@'", "user[credentials][0]=@@", "STRIPE_SK=@@"),
     # Tables.
     *("id,password,role\n1,@@,admin", 'user;api_key\r\n"a";"@@"', "name\ttoken\nci\t@@\n"),
     *(" id | password \n----+----\n  1 | @@\n(1 row)", "| Secret | Use |\n|---|---|\n| `@@` | CI |"),
@@ -60,6 +62,7 @@ JSON = [
     *('{"ParameterKey":"DbPassword","ParameterValue":"@@"}', '{"value":"@@","name":"DB_PASSWORD"}'),
     *('{"serviceRoleKey":"@@"}', '{"dbPass":"@@"}', '{"pin":"@@"}', '{"cvv":"@@"}', '{"secrets":["@@"]}'),
     *('["psql","--db-password","@@","-v"]', '["mysql","-u","root","-p@@"]', '["curl","-u","bob:@@"]'),
+    *('{"name":"password","default":"@@"}', '{"securityAnswer":"@@"}', '{"accessCode":"@@"}'),
     '["gh","secret","set","DEPLOY","--body","@@"]',
 ]
 HARMLESS = [
@@ -87,6 +90,8 @@ HARMLESS = [
     "token_count=12 primary_key=id PASSWORD_MIN_LENGTH=12 secretName: db-creds TOKEN_URL=https://a.example/t",
     "cat: /etc/passwd: Permission denied. Password: must be longer. docker run -u 1000:1000 app",
     "mysql -p shop",
+    '{"toolName":"create_token","input":{"scope":"read","owner":"billing"}}',
+    "http://api:8080/ana@b and http://localhost:3000/react@next/a.js, sk: Slovak, sort -su a",
     'gh secret set A --body "$A" && gh pr create --body hello; curl -b jar.txt url; vault login first',
     "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
     "9fceb02d0ae598e95dc970b74767f19372d61af8 Fix the parser",

@@ -24,7 +24,7 @@ _JSON_START = re.compile(r"\s*[{\[]")
 _ENVELOPE_WORD = re.compile(r"[A-Za-z_-]{1,32}")
 _ENVELOPE_KEYS = ("role", "type")
 _LABEL_KEY = re.compile(r"(?i)(?:name|key|id|label|field|header|question|param|parameter|variable|selector)$")
-_VALUE_KEY = re.compile(r"(?i)(?:values?|answer|^val|^text)$")
+_VALUE_KEY = re.compile(r"(?i)(?:values?|answer|^(?:val|text|default))$")
 _DESCRIBING_KEY = re.compile(r"(?i)type$|^(?:description|format|scopes?|provider|method|expires.*)$")
 _COUNTER_KEY = re.compile(
     r"(?i)token|count|total|input|output|cache|reasoning|window|percent|position|generation|version|time"

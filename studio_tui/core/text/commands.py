@@ -10,10 +10,10 @@ UNMASKED = r"""(?!\[secret|\$[{(A-Z]|\{\w*\}|<\w+>|\*\*\*|\uffff)"""
 ARGUMENT = rf"""(?:'{UNMASKED}([^'\n]++)|\\?"{UNMASKED}([^"\n]+?)\\?"|{UNMASKED}([^\s"'\\-][^\s"'\\]*+))"""
 TOKEN_AS_USER = r"(?:x-oauth-basic|api_token|[Xx])?"
 
-_USER_OPTION = r"""(?<![\w-])(?:-u ?|--(?:proxy-)?user[ =])(?:",\s*+")?\\?["']?"""
-# A command may also be a JSON array of its words.
-_GAP = r'(?: |",\s*")'
-_THEN = r'(?:[ =]|",\s*+(?="))'
+# A command may also be a list of its words, in JSON or in code.
+_GAP = r"""(?: |["'],\s*["'])"""
+_THEN = r"""(?:[ =]|["'],\s*+(?=["']))"""
+_USER_OPTION = r"""(?<![\w-])(?:-[fikLsSv]{0,5}u ?|--(?:proxy-)?user[ =])(?:["'],\s*+["'])?\\?["']?"""
 _LATER = r"""\b(?:[^\n|;&]|(?<=[\\,])\n){0,200}?[ "']"""
 _STORES_A_SECRET = rf"(?:secrets?{_GAP}(?:set|put|add|create|update)|create{_GAP}secret|put-parameter)"
 _READS_A_SECRET = rf"password-stdin|chpasswd|sudo -S|--with-token|{_STORES_A_SECRET}|secrets versions add"
@@ -34,7 +34,7 @@ def _pairs(text: str) -> Iterator[Found]:
 COMMANDS = (
     by_pattern(
         "secret",
-        r"""-u(?:ser)?(?:[ =]|",[ \r\n]*)?[^ ]*:""",
+        r"""-[fikLsSv]*u(?:ser)?(?:[ =]|["'],[ \r\n]*)?[^ ]*:""",
         rf"""{_USER_OPTION}(?:{UNMASKED}([^\s:"']{{1,256}}+):{TOKEN_AS_USER}(?![^\s"'\\])"""
         rf"""|(?!\d+:\d+\s|\w+://)[^\s:"']{{0,128}}+:{UNMASKED}"""
         r"""([^"'\n]{1,256}+(?=["'](?![^\s,\]]))|[^\s"']++))""",
@@ -46,6 +46,7 @@ COMMANDS = (
     _argument("redis-cli|valkey-cli", rf"{_LATER}-a{_THEN}"),
     _argument("ldap(?:search|add|modify|delete|whoami)", rf"{_LATER}-w{_THEN}"),
     _argument("smbclient|rpcclient", rf"""{_LATER}-U ?[^\s%]{{1,80}}+%"""),
+    _argument("https? -a", r""" ["']?[^\s:]{1,80}+:"""),
     _argument("curl", rf"{_LATER}-b{_THEN}(?=\S{{1,80}}=)"),
     _argument("htpasswd -", r"(?=[a-zA-Z]*b)(?:[a-zA-Z]*n[a-zA-Z]*+|[a-mo-zA-Z]++ \S++) \S++ "),
     _argument("vault login|ngrok (?:config add-)?authtoken", r" (?![a-z]++\b)"),

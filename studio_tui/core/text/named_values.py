@@ -20,11 +20,11 @@ _ASSIGN = (
     r"(?:(?:[?+]|\|\||\?\?)?=[=>]{0,2}+|:=|:-(?=[^\s}]++\})|:(?!:|//)|：|%3[Dd]|->|(?:\|\||\?\?)(?= ?[\"']))"
 )
 _FIELD = rf"(?:,?\s*+{_QUOTE}?+\w{{1,30}}+{_QUOTE}?+ ?[:=] ?{_QUOTE}?+[\w-]{{1,40}}+{_QUOTE}?+)"
-_NAME_END = rf"{_QUOTE}?+(?:\]|%5[Dd]|\*\*)?+"
+_NAME_END = rf"{_QUOTE}?+(?:\](?:\[\d*\])?+|%5[Dd]|\*\*)?+"
 _LINK = re.compile(
     # name: DB_PASSWORD, value: …
     rf"(?P<field>{_QUOTE}?+{_FIELD}{{0,3}}?,?\s*+{_QUOTE}?+"
-    rf"(?i:[a-z]{{0,12}}value){_QUOTE}?+[ \t]*+[:=][ \t]*+)"
+    rf"(?i:[a-z]{{0,12}}value|answer|default){_QUOTE}?+[ \t]*+[:=][ \t]*+)"
     # password = …
     rf"|(?P<assigned>{_NAME_END}{_TYPE}?(?: provided| for \S{{1,60}}?(?: \S{{1,60}}?)?)?"
     rf"[ \t]*+{_ASSIGN}(?:\*\*)?[ \t]*+)"
@@ -52,8 +52,12 @@ _QUOTED = re.compile(
 _AFTER_A_STRING = re.compile(r"[)\]][\s,;)]|[)\]]$|, | ?\+ ")
 """Follows a quote that closes a string with the name in it, as in `input("Password: ")`."""
 # A bare value ends at a space, at a closing quote, or where the next field starts.
-_BARE = re.compile(
-    r"""(?:(?![&;,][\w.%\[\]-]{1,40}+(?: Id| ID)?=|,\\*+["']|\\*+["'`](?![\w!@#$%^&*])|</)[^\s，。])++"""
+_BARE, _BARE_IN_A_FORM = (
+    re.compile(
+        rf"(?:(?![{between_fields}][\w.%\[\]-]{{1,40}}+(?: Id| ID)?=|"
+        r""",\\*+["']|\\*+["'`](?![\w!@#$%^&*])|</)[^\s，。])++"""
+    )
+    for between_fields in (";,", "&;,")
 )
 _WORDS_TO_LINE_END = re.compile(r"[^\W\d]++(?: [^\s=:#(][^\s=:]*+){1,24}+(?= ?(?:[\r\n]|$| #))")
 _PHRASE = re.compile(r"""(?:(?![,;]? [\w-]{1,30}+[:=]|&\w+=|\. [A-Z]|[;|"`<{}\\\r\n]| and ).){1,120}+""")
@@ -205,7 +209,8 @@ def _bare_secret(name: re.Match[str], link: str, at: int, before: str) -> Found 
         several = _PARAMETERS.match(text, at) or (None if scheme else _UNKNOWN_SCHEME.match(text, at))
         if several and not is_ordinary_word(several[0].split()[0]):
             return Found(*several.span(), "secret")
-    if _CODE.match(text, at) or not (bare := _BARE.match(text, at)):
+    pattern = _BARE if link.endswith(" ") else _BARE_IN_A_FORM
+    if _CODE.match(text, at) or not (bare := pattern.match(text, at)):
         return None
     if (variable := _VARIABLE.match(text, at)) and _is_variable(name[0], link, variable):
         return None

@@ -19,8 +19,9 @@ _ALWAYS_SECRET = re.compile(
 """These words count wherever they are in a name."""
 _SECRET_AT_END = (
     r"(?:token|cookie|(?:db|pg|ftp|smtp|user|store|key|root|admin)pass|sessid"
-    r"|(?<![^_])(?:pass|pw|psk|pat|pin|cvv|cvc|otp|totp|jwt|auth|bearer|creds|senha|mnemonic|seed_phrase"
-    r"|jsessionid|(?:pin|otp|mfa|2fa|auth|security|recovery|backup|verification)_?code)|_key)s?"
+    r"|(?<![^_])(?:pass|pw|psk|(?<=_)sk|pat|pin|cvv|cvc|otp|totp|jwt|auth|bearer|creds|senha|mnemonic|seed_phrase"
+    r"|jsessionid|(?:pin|otp|mfa|2fa|auth|access|security|recovery|backup|verification)_?code"
+    r"|security_answer)|_key)s?"
 )
 _ENDS_IN_SECRET = re.compile(rf"{_SECRET_AT_END}$")
 _HOLDS_SECRET = re.compile(rf"{_SECRET_AT_END}_")
@@ -56,8 +57,10 @@ _PERSONAL: dict[Kind, str] = {
         r"|street(?:_?(?:address|name|number))?|address_?line|(?:post(?:al)?|zip)_?code"
         r"|^(?:address|zip)|(?:home|postal|mailing|billing|shipping|delivery|customer|residential)_?address"
         r"|(?:ssn|social_?security|passport|national_?(?:id|identity|insurance)|nino|tax_?(?:payer_)?id"
-        r"|driv(?:ers?|ing)_?(?:s_)?licen[cs]e|id_card|aadhaar|cpf|bank_?account)(?:_?(?:number|no|num|id))?"
-        r"|(?:account|routing|tax|nhs|id)_?number|sort_?code|(?:first|last|given|family|maiden|sur)_?name"
+        r"|driv(?:ers?|ing)_?(?:s_)?licen[cs]e|id_card|aadhaar|cpf|bank_?account"
+        r"|tin|bsn|dni|personnummer)(?:_?(?:number|no|num|id))?"
+        r"|(?:account|routing|tax|nhs|id|personal|house)_?number|sort_?code"
+        r"|(?:first|last|given|family|maiden|sur)_?name"
     ),
 }
 _PERSONAL_NAMES = {kind: re.compile(rf"(?<![^_])(?:{names})$") for kind, names in _PERSONAL.items()}
@@ -70,9 +73,10 @@ _LONGEST = 120
 HINT = (
     "(?:(?:(?i-u:pass|pwd|kennwort|contrase|senha|key|secret|cred|auth|token|cookie|sessid|sessionid|signature"
     "|bearer|mnemonic|seed|code|phone|mobile|msisdn|whatsapp|card|ccn|iban|birth|geburt|street|address"
-    "|social|national|taxid|licen|aadhaar|account|number|(?:first|last|given|family|maiden|sur)[_ .-]?name)"
+    "|answer|nummer|social|national|taxid|licen|aadhaar|account|number"
+    "|(?:first|last|given|family|maiden|sur)[_ .-]?name)"
     r"|ароль|АРОЛЬ|パスワード|密码|비밀번호)[0-9A-Za-z_.\x{c0}-\x{24f}-]*"
-    "|(?i-u:pw|psk|pat|pin|cvv|cvc|otp|jwt|sig|tel|fax|cc|pan|dob|zip|ssn|nino|tax|cpf)s?"
+    "|(?i-u:pw|psk|pat|pin|cvv|cvc|otp|jwt|sig|tel|fax|cc|pan|dob|zip|ssn|nino|tax|cpf|_sk|tin|bsn|dni)s?"
     "(?:[0-9A-Z_.-][0-9A-Za-z_.-]*)?)"
 )
 """A clue that fits the end of every name that has a kind."""

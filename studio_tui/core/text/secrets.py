@@ -38,6 +38,12 @@ _BY_SYNTAX = (
         r"""(?:(?<!http)(?<!https)://[^\s:/\["\uffff]{0,256}+:|://[^\s:/\["\uffff]{0,256}+:(?!\d{1,5}/))"""
         rf"""{UNMASKED}([^\s"]{{1,256}})@""",
     ),
+    # Even there, a name without a dot is a user if a host and a path follow the `@`.
+    by_pattern(
+        "secret",
+        "://[^ ]*@",
+        r"://(?!localhost)[\w-]{1,64}+:(\d{1,5}/[^\s/@\uffff]{1,256}+)@[A-Za-z][\w.-]{0,256}+[:/]",
+    ),
     by_pattern("secret", r"@(?:tcp|unix)\(", rf"(?<!\w)\w{{1,64}}+:{UNMASKED}(\S{{1,256}}?)@(?:tcp|unix)\("),
     by_pattern("secret", "oracle:|sqlplus ", rf"(?:oracle:\w{{3,4}}:|sqlplus )\w++/{UNMASKED}([^\s@]++)"),
     # A line of `.pgpass`.
@@ -45,8 +51,9 @@ _BY_SYNTAX = (
     *COMMANDS,
     by_pattern(
         "secret",
-        "(?i)identified ",
-        rf"""(?i:identified (?:with \w{{1,40}} )?by (?:password )?)(?=\\?["']){ARGUMENT}""",
+        "(?i)identified |set password ",
+        r"(?i:identified (?:with \w{1,40} )?by (?:password )?"
+        rf"""|set password (?:for \S{{1,80}}+ )?= ?(?:password\()?)(?=\\?["']){ARGUMENT}""",
     ),
     # A user and a password, as the arguments of a call.
     by_pattern(
