@@ -40,9 +40,10 @@ def run(bench: Bench) -> Iterator[Result]:
         job = f"`search {' '.join(arguments)}`, less start-up"
         yield Result(job, ours, baseline=baseline, baseline_name=BASELINE, target=target)
     scan = f"SELECT count(*) FROM anvia_memory_messages WHERE message::text ILIKE '%{RARE_WORD}%'"
-    ours, baseline = _less_start_up(url, [RARE_WORD], server_query(url, scan), repeat=3)
+    on_one_thread = server_query(url, scan, max_parallel_workers_per_gather="0")
+    ours, baseline = _less_start_up(url, [RARE_WORD], on_one_thread, repeat=3)
     job = f"Postgres: `search {RARE_WORD}`, less start-up"
-    yield Result(job, ours, baseline=baseline, baseline_name="ILIKE scan", target=1)
+    yield Result(job, ours, baseline=baseline, baseline_name="one-thread ILIKE scan", target=1)
 
     payloads = peak_mb(command("search", COMMON_WORD, "--json", "--db", bench.store("payloads")))
     yield Result("`search`, a 10 MB result and 6 MB images: memory", payloads, unit="MB", target=SCAN_MB)

@@ -21,11 +21,11 @@ def bare_query(path: Path, sql: str) -> list[str]:
     return [sys.executable, "-c", _ASK, f"{path.resolve().as_uri()}?immutable=1", sql]
 
 
-def server_query(url: str, sql: str) -> Callable[[], object]:
+def server_query(url: str, sql: str, **settings: str) -> Callable[[], object]:
     """As `bare_query`, on Postgres."""
 
     async def ask() -> None:
-        connection = await asyncpg.connect(url)
+        connection = await asyncpg.connect(url, server_settings=settings)
         await connection.fetch(sql)
         await connection.close()
 
