@@ -36,6 +36,7 @@ _COUNTED_AT_ONCE = 500
 _ROWS_A_READ = 1000
 _RECORDS_A_PART = 200  # few enough to decode within a frame
 _HEAVY_BYTES = 200_000
+_POSITION, _ROLE, _STORED = map(itemgetter, (0, 1, 5))
 
 Window = tuple[str, range]
 """A ref and some of its positions."""
@@ -153,7 +154,7 @@ class SqlReader(SqlLists):
             ORDER BY {m.position} DESC LIMIT {count:d}""")
         with self.db.shared_round_trips():
             outline, rows = await asyncio.gather(self.outline(ref), self.db.fetch(q))
-        light = takewhile(lambda row: not _is_heavy(row), sorted(rows, key=itemgetter(0), reverse=True))
+        light = takewhile(lambda row: not _is_heavy(row), sorted(rows, key=_POSITION, reverse=True))
         return outline, [self.record(row) for row in light][::-1]
 
     async def ends(self, ref: str) -> Ends | None:
@@ -289,12 +290,12 @@ class SqlReader(SqlLists):
             if row[0] in spans.get(row[8], ()):  # else it is newer than the conversation's head
                 rows[row[8]].append(row)
         for some in rows.values():
-            some.sort(key=itemgetter(0))
+            some.sort(key=_POSITION)
         return rows
 
     async def _decode(self, ref: str, rows: list[Row], media: bool) -> AsyncIterator[list[Record]]:
         """In parts, at least one. A heavy message is a part of its own, so that few are in memory at once."""
-        for is_heavy, run in groupby(rows, _is_heavy):
+        for is_heavy, run in [(False, rows)] if all(map(_STORED, rows)) else groupby(rows, _is_heavy):
             some = list(run)
             if is_heavy:
                 for row in some:
@@ -303,7 +304,7 @@ class SqlReader(SqlLists):
                     yield [record]
             else:
                 for start in range(0, len(some), _RECORDS_A_PART):
-                    yield [self.record(row) for row in some[start : start + _RECORDS_A_PART]]
+                    yield list(map(self.record, some[start : start + _RECORDS_A_PART]))
         if not rows:
             yield []
 
@@ -366,8 +367,8 @@ def _is_heavy(row: Row) -> bool:
 
 def _is_as_listed(rows: list[Row], span: range, head: Head) -> bool:
     """No row is missing, and none can be the summary of a compaction that came between two reads."""
-    first = head.span.start
-    return len(rows) == len(span) and all(row[1] != "system" or row[0] == first for row in rows)
+    later = rows[1:] if span.start == head.span.start else rows
+    return len(rows) == len(span) and "system" not in map(_ROLE, later)
 
 
 def _overtaken(ref: str) -> Overtaken:

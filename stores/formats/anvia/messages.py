@@ -35,14 +35,13 @@ def decode_message(stored: object) -> Message:
     """Raises ValueError, with the cause, for what is a message in neither dialect."""
     if not isinstance(stored, dict):
         raise ValueError("a message must be an object")
-    role, content = _need(stored, "role", str), stored.get("content")
-    decoders = _PARTS_BY_ROLE.get(role)
-    if decoders is None:
-        raise ValueError(f"unknown role {role[:40]!r}")
+    role, content = stored.get("role"), stored.get("content")
+    if type(role) is not str or (decoders := _PARTS_BY_ROLE.get(role)) is None:
+        raise ValueError(f"unknown role {_need(stored, 'role', str)[:40]!r}")
     if type(content) is str and role != "tool":
         message = Message(role, [Text(content)], stored)
     elif type(content) is list and role != "system":
-        message = Message(role, [_decode(part, decoders) for part in content], stored)
+        message = Message(role, _decode(content, decoders), stored)
     else:
         raise ValueError(f"'content' has the wrong shape for the role {role!r}")
     if "metadata" in stored:
@@ -90,13 +89,15 @@ def _dialect_of_part(kind: str, part: Json) -> str | None:
     return _DIALECT_MARKS.get(kind)
 
 
-def _decode(part: object, decoders: dict[str, Callable[[Json], T]]) -> T:
-    if not isinstance(part, dict):
-        raise ValueError("a part must be an object")
-    kind = _need(part, "type", str)
-    if kind not in decoders:
-        raise ValueError(f"unknown part type {kind[:40]!r} in this place")
-    return decoders[kind](part)
+def _decode(parts: list[Any], decoders: dict[str, Callable[[Json], T]]) -> list[T]:
+    decoded = []
+    for part in parts:
+        if not isinstance(part, dict):
+            raise ValueError("a part must be an object")
+        if type(kind := part.get("type")) is not str or kind not in decoders:
+            raise ValueError(f"unknown part type {_need(part, 'type', str)[:40]!r} in this place")
+        decoded.append(decoders[kind](part))
+    return decoded
 
 
 def _need(owner: Json, key: str, kind: type[T]) -> T:
@@ -116,7 +117,7 @@ def _objects(items: Any) -> list[Json]:
 
 
 def _text(part: Json) -> Text:
-    return Text(_need(part, "text", str), _optional(part, "signature"))
+    return Text(_need(part, "text", str), _optional(part, "signature") if "signature" in part else None)
 
 
 def _reasoning(part: Json) -> Reasoning:
@@ -153,7 +154,7 @@ def _result_image_a(item: Json) -> Media:
 
 def _result_a(part: Json) -> ToolResult:
     items = _need(part, "content", list)
-    content = [_decode(item, _RESULT_ITEMS_A) for item in items]
+    content = _decode(items, _RESULT_ITEMS_A)
     # This dialect has no error flag; a tool that threw is known by its text.
     threw = bool(content) and type(content[0]) is Text and content[0].text.startswith("ToolCallError: ")
     names = _need(part, "id", str), _optional(part, "callId"), _optional(part, "toolName")
@@ -179,7 +180,7 @@ def _result_b(part: Json) -> ToolResult:
             return ToolResult(*names, outcome, [Text(_need(output, "value", str))], None)
         case "content":
             items = _need(output, "value", list)
-            return ToolResult(*names, outcome, [_decode(item, _RESULT_ITEMS_B) for item in items], items)
+            return ToolResult(*names, outcome, _decode(items, _RESULT_ITEMS_B), items)
         case "execution-denied":
             reason = _optional(output, "reason")
             return ToolResult(*names, "denied", [] if reason is None else [Text(reason)], None)
