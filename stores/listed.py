@@ -47,11 +47,8 @@ class EntryReader(MemoryReader):
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
         return {one.ref: one.updated_at for one in await self.matching(where)}
 
-    async def refs(self) -> list[str]:
-        return [one.ref for one in await self.entries()]
-
-    async def users_by_ref(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        return {one.ref: one.user_id for one in await self.matching(where)}
+    async def refs(self, where: Filter = EVERYTHING) -> list[str]:
+        return [one.ref for one in await self.matching(where)]
 
     async def users(self, text: str = "", offset: int = 0, limit: int | None = None) -> Page[User]:
         own: dict[str, list[Entry]] = {}

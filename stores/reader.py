@@ -86,9 +86,9 @@ class MemoryReader(ABC):
     async def updates(self, where: Filter = EVERYTHING) -> dict[str, str]:
         """Every ref with its update time: the cheap way to list a whole store."""
 
-    async def refs(self) -> list[str]:
+    async def refs(self, where: Filter = EVERYTHING) -> list[str]:
         """As `updates`, less the times, which take half of its memory."""
-        return list(await self.updates())
+        return list(await self.updates(where))
 
     async def named_agents(self) -> set[str]:
         return {agent for user in (await self.users()).items for agent in user.agent_ids}
@@ -182,7 +182,7 @@ class MemoryReader(ABC):
 
     async def search_parts(self, hints: SearchHints) -> Sequence[ScanPart]:
         """The source cut into parts for `candidates`, the newest first."""
-        return conversation_batches(list(await self.updates(hints.where)))
+        return conversation_batches(await self.refs(hints.where))
 
     async def candidates(self, hints: SearchHints, part: ScanPart) -> AsyncIterator[Iterable[Candidate]]:
         """All in this part that may be a hit, a bounded number at a time."""
@@ -197,17 +197,17 @@ class MemoryReader(ABC):
 
     async def usage_parts(self, counted: UsageFilter) -> Sequence[ScanPart]:
         """The source cut into parts for `usage`."""
-        return conversation_batches(list(await self.updates(counted.where)))
+        return conversation_batches(await self.refs(counted.where))
 
     async def usage(self, counted: UsageFilter, part: ScanPart) -> PartUsage:
         assert isinstance(part, ConversationBatch)
-        groups, deletions, previous = defaultdict(list), [], None
+        groups, deletions, users, previous = defaultdict(list), [], {}, None
         async for history in self.stream_with_past(part.refs, media=False):
             about = history.conversation
             paid: list[Record | OtherUsage] = [record for record in history.records if record.is_response]
             if about is not previous and history.past:
                 paid += history.past.other_usage
-            previous = about
+            previous, users[about.ref] = about, about.user_id
             for one in paid:
                 moment = parse_time(one.created_at or about.updated_at)
                 if not one.is_copy and is_within(moment, counted.since, counted.until):
@@ -222,14 +222,12 @@ class MemoryReader(ABC):
                 for record in history.records
                 if record.message and record.message.compacted_count
             ]
-        return PartUsage([Responses(*group, counters) for group, counters in groups.items()], deletions)
+        responses = [Responses(*group, counters) for group, counters in groups.items()]
+        return PartUsage(responses, deletions, users)
 
     async def late_deletions(self, counted: UsageFilter) -> list[Deletion]:
         """Asked if the source changed during a usage scan, whose parts may then have missed a compaction."""
         return []
-
-    async def users_by_ref(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        return {one.ref: one.user_id for one in (await self.page(where)).items}
 
     @abstractmethod
     async def version(self) -> Hashable:

@@ -68,6 +68,7 @@ class UsageFilter:
     until: datetime | None = None
     with_refs: bool = True
     """Without them, a database has far fewer groups to send."""
+    with_users: bool = False
 
 
 class Responses(NamedTuple):
@@ -95,3 +96,5 @@ class PartUsage:
     responses: list[Responses] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
     """Whatever their time."""
+    users: dict[str, str] = field(default_factory=dict)
+    """By the refs of the responses. It may be empty unless the filter asks for it."""

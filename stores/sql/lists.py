@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Sequence
 from itertools import groupby
 from operator import itemgetter
-from sys import intern
 
 from stores.cells import make_conversation
 from stores.db.base import Database
@@ -14,7 +13,6 @@ from stores.models.memory import DEFAULT_USER, EVERYTHING, Conversation, Filter,
 from stores.reader import MAX_CANDIDATES, Match, MemoryReader, conversation_batches
 from stores.scans import ConversationBatch
 from stores.sql.layout import NULL, SessionColumns
-from stores.sql.row_ranges import row_ranges
 from stores.times import iso
 
 MANY_ROWS = 20_000
@@ -93,8 +91,8 @@ class SqlLists(MemoryReader):
         rows = await self._newest_first(where, self.sessions.updated_at)
         return {ref: iso(updated) for ref, updated in rows}
 
-    async def refs(self) -> list[str]:
-        return [ref for (ref,) in await self._newest_first(EVERYTHING)]
+    async def refs(self, where: Filter = EVERYTHING) -> list[str]:
+        return [ref for (ref,) in await self._newest_first(where)]
 
     async def named_agents(self) -> set[str]:
         s = self.sessions
@@ -136,19 +134,16 @@ class SqlLists(MemoryReader):
         found = await self.conversations([ref for (ref,) in rows])
         return [Match(1 if one.session_id == name else 2, one) for one in found]
 
-    async def users_by_ref(self, where: Filter = EVERYTHING) -> dict[str, str]:
-        s, users = self.sessions, dict[str, str]()
+    async def users_of(self, refs: Sequence[str]) -> dict[str, str]:
+        """By ref. It takes a tenth of the time of `conversations`."""
+        s = self.sessions
 
         def query(part: range) -> Query:
             q = Query()
-            terms = f"{self.db.within('s', part, q)} AND {self.condition(where, q)}"
+            terms = f"{self.with_refs(refs[part.start : part.stop], q)} AND {self.condition(EVERYTHING, q)}"
             return q.of(f"SELECT {as_text(s.ref)}, {self.user_sql} FROM {s.table.sql} AS s WHERE {terms}")
 
-        for part in await row_ranges(self.db, s.table, MANY_ROWS):
-            users.update(
-                (ref, intern(str(user))) for ref, user in await self.db.fetch_range(query, part.addresses)
-            )
-        return users
+        return {ref: str(user) for ref, user in await self.db.fetch_range(query, range(len(refs)))}
 
     async def sum_over_sessions(self, count_sql: str) -> int:
         table = self.sessions.table

@@ -182,13 +182,3 @@ def test_the_command(tmp_path):
     done = run("usage", "--db", write_memory(tmp_path / "m.sqlite", STORE), "--db", tmp_path / "gone.sqlite")
     assert done.returncode == 2 and "gone.sqlite: no such file" in done.stderr
     assert "≥ 1,263 tokens · ≥ $0.0007 · 4 responses · 49% of input cached" in done.stdout
-
-
-async def test_a_conversation_that_begins_during_the_scan_has_its_user(write_each_database, monkeypatch):
-    async def listed_before_it_began(where):
-        return {}
-
-    target = write_each_database([Conversation("new", [assistant("x", tokens=(1, 1))], user_id="u_new")])
-    async with opened(target) as workspace:
-        monkeypatch.setattr(workspace.source().reader, "users_by_ref", listed_before_it_began)
-        assert totals(await summed(workspace, "user")) == [("u_new", 2)]

@@ -63,7 +63,8 @@ class AnviaReader(SearchingSqlReader):
             if is_response
             for (provider, model), counters in _counters_by_model(notes).items()
         ]
-        return PartUsage(responses, _deletions(rows))
+        users = await self.users_of([*{row[0] for row in rows}]) if counted.with_users else {}
+        return PartUsage(responses, _deletions(rows), users)
 
     async def late_deletions(self, counted: UsageFilter) -> list[Deletion]:
         table = self.layout.messages.table

@@ -109,8 +109,8 @@ class StoreCheck(Scan):
                 self.skipped.append((source, error))
 
     async def _refs(self, reader: MemoryReader) -> list[str]:
-        if not self._is_filtered:
-            return await reader.refs()
+        if not self.query.since:
+            return await reader.refs(Filter(self.query.user))
         updates = await reader.updates(Filter(self.query.user))
         return [ref for ref, updated in updates.items() if _is_since(updated, self.query.since)]
 

@@ -79,7 +79,7 @@ async def export(
 ) -> ExportCounts:
     """One conversation, or all that a filter matches, newest first."""
     reader, redactor = source.reader, Redactor(source.reader.format) if redact else None
-    refs = [subject.ref] if isinstance(subject, Conversation) else list(await reader.updates(subject))
+    refs = [subject.ref] if isinstance(subject, Conversation) else await reader.refs(subject)
     if not refs and isinstance(subject, Filter) and (subject.user is not None or subject.agent is not None):
         raise _nobody(source, subject)
     # Where the store lives is nobody's business who gets the file.

@@ -40,7 +40,7 @@ class UsageQuestion:
 
     def filter(self) -> UsageFilter:
         with_refs = self.is_by_owner or self.tenant is not None or self.agent is not None
-        return UsageFilter(Filter(self.user), self.since, self.until, with_refs)
+        return UsageFilter(Filter(self.user), self.since, self.until, with_refs, "user" in self.by)
 
     def behind(self, keys: tuple[str, ...]) -> "UsageQuestion":
         """The question about the conversations behind one group of the answer."""

@@ -6,7 +6,6 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
-from typing import Any
 
 from stores import StoreError
 from stores.models.base import Json, Page, present
@@ -24,10 +23,10 @@ from studio_tui.core.usage.tally import (
     NOTHING,
     TOTAL_TOKENS,
     UNKNOWN,
+    K,
     Key,
-    Sums,
+    SumsTable,
     Tally,
-    add_sums,
     hour_name,
     summed,
     totals_of,
@@ -65,7 +64,9 @@ class UsageReport(Scan):
 
     @cached_property
     def totals(self) -> Totals:
-        return totals_of(summed([NOTHING, *self._periods.values()]), self.compacted > 0)
+        return totals_of(
+            summed([NOTHING, *(self._periods[name] for name in self._periods)]), self.compacted > 0
+        )
 
     @property
     def compacted(self) -> int:
@@ -79,9 +80,7 @@ class UsageReport(Scan):
     @cached_property
     def peak(self) -> float:
         """The total tokens of the largest group."""
-        return float(
-            max((sums[TOTAL_TOKENS] for table in self._tables for sums in table.values()), default=0)
-        )
+        return float(max((table[key][TOTAL_TOKENS] for table in self._tables for key in table), default=0))
 
     @cached_property
     def over_time(self) -> list[tuple[str, Totals]]:
@@ -98,7 +97,7 @@ class UsageReport(Scan):
             hour_name(time.astimezone(self.question.tz)) if is_hourly else time.date().isoformat()
             for time in times
         )
-        return [(name, totals_of(self._periods.get(name, NOTHING))) for name in names]
+        return [(name, totals_of(self._periods[name])) for name in names]
 
     async def groups(self, offset: int = 0, limit: int | None = None) -> Page[Group]:
         """The most tokens first; by day or hour, the newest."""
@@ -131,11 +130,11 @@ class UsageReport(Scan):
         )
 
     @cached_property
-    def _periods(self) -> dict[str, Sums]:
+    def _periods(self) -> SumsTable[str]:
         return _merged(tally.periods for _, tally in self.tallies)
 
     @cached_property
-    def _tables(self) -> list[dict[Key, Sums]]:
+    def _tables(self) -> list[SumsTable[Key]]:
         """One for each source where the keys are refs, as only there are they unique. Otherwise just one."""
         tables = [tally.groups for _, tally in self.tallies]
         return tables if "conversation" in self.question.by or len(tables) == 1 else [_merged(tables)]
@@ -155,19 +154,17 @@ async def usage(
 ) -> AsyncGenerator[UsageReport]:
     """The same report, again and again as its progress grows. A source counts whole or not at all."""
     report, sources = UsageReport(question=question), workspace.covered(source_ref)
+    tenant_key = workspace.setup.tenant_key
     for number, source in enumerate(sources):
         tally = Tally()
         try:
-            owners = Owners(source.reader, question, workspace.setup.tenant_key)
-            async with aclosing(_scan(source, question, workspace.prices, owners, tally)) as steps:
+            async with aclosing(_scan(source, question, workspace.prices, tenant_key, tally)) as steps:
                 async for progress in steps:
                     report.progress = (number + progress) / len(sources)
                     yield report
-            if owners.are_needed:
-                await owners.look_up(tally.compacted)
-            report.compacted_owners |= {
-                (by, owners.name(by, ref)) for by in question.by for ref in tally.compacted
-            }
+            report.compacted_owners |= await Owners(source.reader, question, tenant_key).of(
+                [*tally.compacted]
+            )
             report.tallies.append((source, tally))
         except StoreError as error:
             report.skipped.append((source, error))
@@ -176,18 +173,17 @@ async def usage(
 
 
 async def _scan(
-    source: Source, question: UsageQuestion, prices: PriceList, owners: Owners, tally: Tally
+    source: Source, question: UsageQuestion, prices: PriceList, tenant_key: str, tally: Tally
 ) -> AsyncGenerator[float]:
     reader, counted = source.reader, question.filter()
     version, parts, only = await asyncio.gather(
-        reader.version(), reader.usage_parts(counted), owners.narrowed_refs()
+        reader.version(), reader.usage_parts(counted), Owners(reader, question, tenant_key).narrowed_refs()
     )
     progress = iter(progress_after_each(parts))
-    async with aclosing(map_reader(source, partial(_count_part, question, prices, only), parts)) as tallies:
+    job = partial(_count_part, question, prices, tenant_key, only)
+    async with aclosing(map_reader(source, job, parts)) as tallies:
         async for part in tallies:
-            if owners.are_needed:
-                await owners.look_up(part.groups)
-            tally.merge(part, owners.renamed if owners.are_needed else None)
+            tally.merge(part)
             yield next(progress)
     if await reader.version() != version:
         tally.merge(
@@ -198,13 +194,16 @@ async def _scan(
 async def _count_part(
     question: UsageQuestion,
     prices: PriceList,
+    tenant_key: str,
     only: Collection[str] | None,
     reader: MemoryReader,
     part: ScanPart,
 ) -> Tally:
     found = await reader.usage(question.filter(), part)
     # The first call loads the prices, which keys must not wait for.
-    return await asyncio.to_thread(Tally.of, found, question, prices, only)
+    tally = await asyncio.to_thread(Tally.of, found, question, prices, only)
+    tally.groups = await Owners(reader, question, tenant_key).renamed(tally.groups, found.users)
+    return tally
 
 
 def _age_order(key: Key) -> float:
@@ -215,9 +214,8 @@ def _age_order(key: Key) -> float:
     return start.replace(tzinfo=start.tzinfo or UTC).timestamp()
 
 
-def _merged(tables: Iterable[dict[Any, Sums]]) -> dict[Any, Sums]:
-    merged: dict[Any, Sums] = {}
+def _merged(tables: Iterable[SumsTable[K]]) -> SumsTable[K]:
+    merged = SumsTable[K]()
     for table in tables:
-        for key, sums in table.items():
-            add_sums(merged, key, sums)
+        merged.merge(table)
     return merged

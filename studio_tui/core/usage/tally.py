@@ -1,12 +1,13 @@
 """Adds up stored usage and its cost. It runs for every response in a store, so it keeps to plain lists."""
 
+import pickle
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from operator import add, itemgetter
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from stores.models.generation import COUNTERS
 from stores.scans import Deletion, PartUsage
@@ -27,6 +28,31 @@ TOTAL_TOKENS = 4 + COUNTERS.index("totalTokens")
 
 Key = str | tuple[str, str]
 """What a group is, by each of the question's groupings. One stands alone: there may be half a million."""
+K = TypeVar("K")
+
+
+class SumsTable(Generic[K]):
+    """Sums by key. Each is kept as bytes, which take a quarter of the memory of a list."""
+
+    def __init__(self, entries: Iterable[tuple[K, Sums]] = ()) -> None:
+        self._packed: dict[K, bytes] = {}
+        for key, sums in entries:
+            self._add(key, pickle.dumps(sums, protocol=2))
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._packed)
+
+    def __getitem__(self, key: K) -> Sums:
+        return pickle.loads(self._packed[key]) if key in self._packed else [*NOTHING]
+
+    def merge(self, other: "SumsTable[K]") -> None:
+        for key, packed in other._packed.items():
+            self._add(key, packed)
+
+    def _add(self, key: K, packed: bytes) -> None:
+        if key in self._packed:
+            packed = pickle.dumps([*map(add, self[key], pickle.loads(packed))], protocol=2)
+        self._packed[key] = packed
 
 
 class Moment(NamedTuple):
@@ -39,8 +65,8 @@ class Moment(NamedTuple):
 class Tally:
     """The sums of a part of one source, or of all of it."""
 
-    groups: dict[Key, Sums] = field(default_factory=dict)
-    periods: dict[str, Sums] = field(default_factory=dict)
+    groups: SumsTable[Key] = field(default_factory=SumsTable)
+    periods: SumsTable[str] = field(default_factory=SumsTable)
     """By day, or by hour if the groups are."""
     compacted: set[str] = field(default_factory=set)
     """The refs of the conversations that compaction deleted rows of."""
@@ -50,7 +76,7 @@ class Tally:
     def of(
         cls, found: PartUsage, question: UsageQuestion, prices: PriceList, only: Collection[str] | None = None
     ) -> "Tally":
-        """A ref stands for the user, tenant or agent until `merge`. With `only`, other refs do not count."""
+        """A ref stands in for its user, tenant or agent. With `only`, other refs do not count."""
         deletions = (one for one in found.deletions if only is None or one.ref in only)
         tally = cls(compacted={one.ref for one in deletions if _could_count(one, question)})
         key_of = itemgetter(*("owner" if by in BY_OWNER else by for by in question.by))
@@ -72,15 +98,13 @@ class Tally:
                 sums = [count, 0, count, 0, *summed(counters)]
             groups[key_of({"owner": ref, "model": name, "day": day, "hour": hour})].append(sums)
             periods[hour if is_hourly else day].append(sums)
-        tally.groups = {key: summed(all_sums) for key, all_sums in groups.items()}
-        tally.periods = {period: summed(all_sums) for period, all_sums in periods.items()}
+        tally.groups = SumsTable((key, summed(all_sums)) for key, all_sums in groups.items())
+        tally.periods = SumsTable((period, summed(all_sums)) for period, all_sums in periods.items())
         return tally
 
-    def merge(self, other: "Tally", renamed: Callable[[Key], Key] | None = None) -> None:
-        for key, sums in other.groups.items():
-            add_sums(self.groups, renamed(key) if renamed else key, sums)
-        for period, sums in other.periods.items():
-            add_sums(self.periods, period, sums)
+    def merge(self, other: "Tally") -> None:
+        self.groups.merge(other.groups)
+        self.periods.merge(other.periods)
         self.compacted |= other.compacted
         self.price_label = self.price_label or other.price_label
 
@@ -93,10 +117,6 @@ def totals_of(sums: Sequence[Any], incomplete: bool = False) -> Totals:
 
 def summed(rows: Sequence[Sequence[Any]]) -> Sums:
     return [*map(sum, zip(*rows, strict=False))] if len(rows) > 1 else [*rows[0]]
-
-
-def add_sums(table: dict[Any, Sums], key: object, sums: Sums) -> None:
-    table[key] = [*map(add, table[key], sums)] if key in table else sums
 
 
 def hour_name(local: datetime) -> str:

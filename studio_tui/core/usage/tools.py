@@ -147,7 +147,7 @@ async def tools(
     for number, source in enumerate(sources):
         own = ToolsReport()
         try:
-            batches = await pack_refs(list(await source.reader.updates(Filter(question.user))), LARGEST_BATCH)
+            batches = await pack_refs(await source.reader.refs(Filter(question.user)), LARGEST_BATCH)
             async with aclosing(
                 map_reader(source, partial(_count_batch, question, source.ref), batches)
             ) as results:
