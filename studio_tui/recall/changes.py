@@ -14,22 +14,25 @@ NEAR = 3
 """So many content words after or before a word of change may name what it is about."""
 
 _SWITCHES = words.listed("""
-    changed downgraded migrated moved moving postponed relocated renamed rescheduled resigned switched
-    switching transferred updated upgraded
+    changed downgraded migrated migrating moved moving postponed relocated relocating renamed rescheduled
+    resigned switched switching transferred updated upgraded
 """)
-_ENDS = words.listed(
-    "canceled cancelled closed ditched divorced dropped left quit replaced replaces sold stopped swapped"
-)
+_SHIFTS = words.listed("""
+    brought bumped converted cut decreased gone increased lowered ported pushed raised reduced shifted went
+""")
+"""These tell of a change only with both "from" and "to"."""
+_ENDS = words.listed("""
+    abandoned canceled cancelled closed deleted disregard ditched divorced dropped dumped ended forget ignore
+    leaving left quit quitting replaced replaces replacing scrap scrapped scratch sold stopped swapped traded
+""")
+_ENDED = words.listed("dead expired fired gone history invalid obsolete outdated over retired wrong")
 _NEWS = words.listed("actually correction currently new now nowadays update")
-REPLACING_WORDS = (
-    _SWITCHES
-    | _ENDS
-    | words.listed("""
-    anymore broke broken correction don dont gave given instead longer more not obsolete outdated retired rid
-    split wrong
+_PHRASE_WORDS = words.listed("""
+    anymore broke broken bye don dont farewell formerly gave given goodbye instead laid last longer more not
+    previously rather rid split used
 """)
-)
-"""An English sentence that replaces something has one of these, or a regular form of one."""
+REPLACING_WORDS = _SWITCHES | _SHIFTS | _ENDS | _ENDED | _PHRASE_WORDS | {"correction"}
+"""An English sentence that replaces something has one of these."""
 
 
 def _either(choices: Iterable[str]) -> str:
@@ -40,23 +43,35 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_COMMON_WORDS = words.listed("don dont more not")
-_TELLING_WORDS = (REPLACING_WORDS | _NEWS) - _COMMON_WORDS
-_COMMON_WORD_PHRASES = ", not ", " any more", "t use ", "stop using "
-_CLAUSE_END = _pattern(r"[,;:!](?! not )|\b(?:and|but|because|so|since|when|now)\b")
+_TELLING_WORDS = REPLACING_WORDS | _NEWS
+_CLAUSE_END = _pattern(r"[,;:!](?!\d| not )|\b(?:and(?! I broke)|but|because|so|since|when|now)\b")
+_NOT = r"(?:\bnot|n['’]t|\bdont)"
+_OBJECT = r" (?!to |in |at |on |by )(.+?)(?: (?:to|in|at|on|for|with) |$)"
+_SUBJECT = r"(\S+(?: \S+){0,2})"
 # Each pattern is looked for in one clause. Its group holds the words that name the old thing.
 _NAMES_OLD_THING = [
-    _pattern(rf"{_either(_SWITCHES)}.*?\b(?:from|out of) (.+?)(?: to |$)"),
-    _pattern(
-        rf"(?:{_either(_ENDS)}|\b(?:stop using|(?:gave|given) up|rid of|(?:broken?|split) up with)|, not)"
-        r" (?!to |in |at |on |by )(.+?)(?: (?:to|in|at|on|for|with) |$)"
-    ),
-    _pattern(r"\b(?:no longer|instead of|(?:do not|don['’]?t) use) (.+)"),
-    _pattern(r"\b(?:I|we) (?:do not|don['’]?t|am not|are not) (.+) any ?more\b"),
-    _pattern(r"(\S+(?: \S+){0,2}) (?:(?:is|are) (?:no longer|outdated|obsolete|wrong)|(?:has )?retired)\b"),
+    _pattern(rf"{_either(_SWITCHES)}.*?\b(?:from|off|out of) (.+?)(?: to |$)"),
+    _pattern(rf"{_either(_SHIFTS)}.*?\bfrom (.+?) to "),
+    _pattern(rf"(?:{_either(_ENDS - {'traded'})}|\btraded(?: in)?+|, not){_OBJECT}"),
+    _pattern(rf"\b(?:stop using|(?:gave|given) up|rid of|(?:broken?|split) up with|(?:good)?bye){_OBJECT}"),
+    _pattern(r"\b(?:laid off|fired|retired|over) (?:from|by) (.+)"),
+    _pattern(r"\b(?:no longer|instead of|rather than|formerly|previously|used to|last day at) (.+)"),
+    _pattern(rf"{_NOT} use (.+)"),
+    _pattern(rf"{_NOT} (.+) any ?(?:more|longer)\b"),
+    _pattern(r"^not ((?:\S+ )?\S+)$"),
+    _pattern(rf"{_SUBJECT}(?: is| are| was| were| been|['’]s) (?:no longer|{_either(_ENDS | _ENDED)})"),
+    _pattern(rf"{_SUBJECT} (?:(?:closed|ended|expired|left|quit|retired)\W*$|fired me|broke up)"),
 ]
-_ANNOUNCES = _pattern(rf"{_either(_SWITCHES)}|\b(?:no longer|any ?more|correction)\b")
-_NAME_OR_FIGURE = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+|\b\w*\d\w*")
+_IS_UNREAL = _pattern(
+    rf"\b(?:if|maybe|might|wish|considering|thinking (?:of|about))\b"
+    rf"|(?:{_NOT}|\bnever) (?:yet )?{_either(_SWITCHES | _ENDS)}"
+)
+_OTHERS_CHANGE = _pattern(
+    r"(?:my|our) (aunt|boss|brother|colleague|cousin|dad|daughter|father|friend|mom|mother|mum|neighbou?r"
+    r"|parent|sister|son|uncle)s? (?!.*\b(?:I|me|we|us|my|our)\b)"
+)
+_ANNOUNCES = _pattern(rf"{_either(_SWITCHES)}|\b(?:no longer|any ?more)\b")
+_NAME_OR_FIGURE = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞΑ-ΩА-Я]\w+|\b\w*\d\w*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,21 +85,29 @@ class Names:
         return not self.stems.isdisjoint(other.stems)
 
 
+def proper_names(text: str) -> list[str]:
+    """The figures, and the words that have a capital in the middle of a sentence."""
+    return words.spelled(" ".join(_NAME_OR_FIGURE.findall(text)))
+
+
 def names_among(spellings: Iterable[str], text: str) -> Names:
-    """The names among these words of a text."""
-    kept = frozenset(word for word in spellings if len(word) > 2) - english.STOP_WORDS - english.VAGUE_WORDS
-    possible = {ENGLISH, *languages.possible_in(words.spelled(text))} if kept else ()
+    """The names among these words of a text. A short or vague word is one only as in "Go" or "9"."""
+    said = frozenset(spellings) - english.STOP_WORDS
+    if not said:
+        return Names(said, said)
+    kept = frozenset(word for word in said if len(word) > 2) - english.VAGUE_WORDS
+    kept |= said.intersection(proper_names(text))
+    possible = {ENGLISH, *languages.possible_in(words.spelled(text))}
     return Names(kept, frozenset(languages.stem(word, language) for word in kept for language in possible))
 
 
 def may_change(text: str) -> bool:
     """A quick test that most texts fail. Those replace nothing and have no news."""
-    folded = words.without_accents(text)
-    said = set(words.spelled(folded))
+    said = set(words.split(text))
     return (
         not said.isdisjoint(_TELLING_WORDS)
         or not said.isdisjoint(languages.all_news())
-        or any(phrase in folded for phrase in _COMMON_WORD_PHRASES)
+        or "using" in said
         or not languages.change_starts().isdisjoint([word[: languages.START] for word in said])
     )
 
@@ -94,10 +117,8 @@ def replaced_by(text: str) -> Names:
     found: list[str] = []
     for sentence, possible in _changing_sentences(text):
         found += _replaced_in_english(sentence)
-        said = [] if possible == {ENGLISH} else _content(sentence)
-        for place, word in enumerate(said):
-            if _is_foreign_change(word, possible):
-                found += said[:place][-NEAR:] + said[place + 1 :][:NEAR]
+        if possible != {ENGLISH}:
+            found += _replaced_in_others(sentence, possible)
     return names_among(found, text)
 
 
@@ -116,6 +137,12 @@ def renewed_by(text: str) -> Names:
     return names_among(found, text)
 
 
+def is_about_another(change: str, older: str) -> bool:
+    """Whether it is a change of somebody whom the older text does not name, as in "My brother moved"."""
+    whose = _OTHERS_CHANGE.match(change)
+    return bool(whose and whose[1].lower() not in older.lower() and not statements.sentences(change)[1:])
+
+
 def english_markers(said: Iterable[str]) -> list[str]:
     """The English words among these that announce a change."""
     return sorted(word for word in said if word in _SWITCHES or word in _NEWS)
@@ -126,7 +153,8 @@ def _changing_sentences(text: str) -> Iterator[tuple[str, set[Language]]]:
     if may_change(text):
         possible = languages.possible_in(words.spelled(text))
         for sentence in filter(may_change, statements.assertions(text)):
-            yield sentence, possible
+            clauses = re.split(r"(?<=[,;]) (?!not )", sentence)
+            yield " ".join(one for one in clauses if not _IS_UNREAL.search(one)), possible
 
 
 def _is_foreign_change(word: str, possible: set[Language]) -> bool:
@@ -139,8 +167,23 @@ def _replaced_in_english(sentence: str) -> list[str]:
         for pattern in _NAMES_OLD_THING:
             if old_thing := pattern.search(clause):
                 found += _content(old_thing[1])[:NEAR]
-    if _ANNOUNCES.search(sentence):
-        found += words.spelled(" ".join(_NAME_OR_FIGURE.findall(sentence)))
+    # One name may only be the scene, as in "I changed trains in Lyon". Two are the old and the new.
+    names = proper_names(sentence)
+    if "correction" in sentence.lower() or (len(names) > 1 and _ANNOUNCES.search(sentence)):
+        found += names
+    return found
+
+
+def _replaced_in_others(sentence: str, possible: set[Language]) -> list[str]:
+    spellings = words.spelled(sentence)
+    negated = [one for one in possible if not one.negations.isdisjoint(spellings)]
+    no_longer = {word for language in negated for word in language.no_longer}
+    content = set(statements.content_words(spellings))
+    said = [word for word in spellings if word in no_longer or (word in content and len(word) > 2)]
+    found = []
+    for place, word in enumerate(said):
+        if word in no_longer or _is_foreign_change(word, possible):
+            found += said[:place][-NEAR:] + said[place + 1 :][:NEAR]
     return found
 
 

@@ -57,18 +57,29 @@ ASKS_WHEN = re.compile(r"\b(?:when|how long|what (?:date|day|month|year))\b", re
 TELLS_WHEN = re.compile(
     r"\b(?:\w*day|tomorrow|tonight|ago|last|next|week(?:end)?|month|year)s?\b", re.IGNORECASE
 )
+STARTS_QUESTION = re.compile(
+    r"(?:wh(?:at|en|ere|ich|o|y)|how|am|is|are|was|were|do|does|did|have|has|can|could|should|will|would)\b",
+    re.IGNORECASE,
+)
 FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 PAST_TENSE = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
 PRESENT_TENSE = re.compile(r"\b(?:am|is|are|do|does|will)\b|['’]s my\b", re.IGNORECASE)
 ASKS_PAST = re.compile(
-    r"\b(?:used? to (?:be|live|work|have)|(?:I|we|he|she) used? to|previous(?:ly)?|former(?:ly)?|originally"
-    r"|(?:my|our|his|her|their) (?:old|original)|in the past|back then)\b",
+    r"\b(?:used? to (?:be|live|work|have)|(?:I|we|he|she) used? to|did(?: \w+){1,3} used? to"
+    r"|previous(?:ly)?|former(?:ly)?|originally|in the past|back then|lived before|worked before"
+    r"|(?:^|(?:my|our|his|her|their) )(?:old|original|earlier|prior))\b",
     re.IGNORECASE,
 )
-EARLIER = re.compile(r"\b(?:before|first|old|original|initial(?:ly)?|until|ago|last year)\b", re.IGNORECASE)
+EARLIER = re.compile(
+    r"\b(?:before|prior|once|first(?! name)|(?<!how )old|original|initial(?:ly)?|until|ago|last year"
+    r"|(?<!say )(?<!mention )(?<!tell you )earlier)\b",
+    re.IGNORECASE,
+)
 """With the past tense, these ask for an earlier state too."""
-PAST_WORDS = listed("former formerly old original originally past previous previously")
+PAST_WORDS = listed("former formerly old original originally past previous previously prior")
+REFERENCE_POINT = re.compile(r"\b(?:before|prior to) ((?:[A-Z]\w* ?)+)\??$")
+"""In "Where did I live before Oslo?", the later state is named, and is not the subject."""
 
 FILLERS = listed("a again also am an are hello hey hi is just m ok okay please s thank thanks the")
 """The words that a near-repeat may add or leave out."""

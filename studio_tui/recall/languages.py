@@ -31,6 +31,7 @@ class Language:
     negations: frozenset[str]
     changes: tuple[str, ...] = ()
     news: frozenset[str] = frozenset()
+    no_longer: frozenset[str] = frozenset()
     past: frozenset[str] = frozenset()
     prefixes: tuple[str, ...] = ()
 
@@ -100,7 +101,8 @@ def change_starts() -> frozenset[str]:
 
 @cache
 def all_news() -> frozenset[str]:
-    return frozenset().union(*(language.news for language in all_languages()))
+    """Every language's words of news, and for "no longer"."""
+    return frozenset().union(*(language.news | language.no_longer for language in all_languages()))
 
 
 @cache
@@ -148,6 +150,7 @@ def _language(name: str, entry: dict[str, str]) -> Language:
         negations=spellings("negations"),
         changes=tuple(words.split(entry.get("changes", ""))),
         news=spellings("news"),
+        no_longer=spellings("no_longer"),
         past=spellings("past"),
         prefixes=tuple(words.split(entry.get("prefixes", ""))),
     )

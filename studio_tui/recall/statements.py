@@ -12,6 +12,7 @@ ROUTINE = 4
 
 # These are signs that change a meaning, and a hyphen only as a minus.
 _SYMBOLS = re.compile(r"[-+#%$€£¥](?<!\w-)(?<!-(?=\D))")
+_STATEMENT_BEFORE_QUESTION = re.compile(r"([^\s,¿]++(?: [^\s,¿]++){2}[^¿]*)(?:[,;:]| [-–—]) ")
 _SPEAKER_LABEL = re.compile(r"(\w[\w.'-]*(?: [\w.'-]+){0,2}): ")
 
 
@@ -38,8 +39,14 @@ def sentences(text: str) -> list[str]:
 
 
 def assertions(text: str) -> list[str]:
-    """The sentences that are no questions."""
-    return [sentence for sentence in sentences(text) if sentence and not is_question(sentence)]
+    """The sentences that are no questions, and the statement in "I live in Lyon, which gym is near?"."""
+    found = (_before_question(one) if is_question(one) else one for one in sentences(text))
+    return list(filter(None, found))
+
+
+def _before_question(sentence: str) -> str:
+    start = _STATEMENT_BEFORE_QUESTION.match(sentence)
+    return start[1] if start and not english.STARTS_QUESTION.match(sentence) else ""
 
 
 def plain_words(text: str) -> list[str]:

@@ -81,7 +81,10 @@ async def test_an_old_inflection_is_found_among_many_words_that_start_alike(worl
     assert (await world.texts("переводчики"))[0] == "Я говорил с переводчиком"
 
 
-def test_every_snowball_language_has_stop_words():
+def test_every_snowball_language_has_its_words():
+    for language in languages.all_languages()[1:]:
+        assert all((language.changes, language.news, language.no_longer, language.past)), language.name
+        assert min(map(len, language.changes)) >= languages.START, language.name
     known = {language.name for language in languages.all_languages() if len(language.stop_words) > 30}
     assert set(Stemmer.algorithms()) - known <= {"english", "dutch_porter"}
 

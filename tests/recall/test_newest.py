@@ -126,11 +126,69 @@ async def test_a_correction_is_corrected_in_its_turn(world):
 
 @pytest.mark.parametrize(
     "other",
-    ["Lyon won the match.", "I left my umbrella in Lyon.", "Have you ever switched from Lyon to Oslo?"],
+    [
+        "Lyon won the match.",
+        "I left my umbrella in Lyon.",
+        "I changed trains in Lyon.",
+        "I flew from Lyon to Oslo.",
+        "My brother moved from Lyon to Oslo.",
+        "If I moved from Lyon to Oslo I would be sad.",
+        "I have not moved from Lyon.",
+    ],
 )
-async def test_a_mere_mention_is_no_correction(world, other):
+async def test_a_later_mention_is_no_correction_and_comes_behind(world, other):
     await world.indexed(*over_time("I quit Lyon once.", "I live in Lyon.", other))
-    assert await world.texts("Where do I live?") == ["I live in Lyon."]
+    assert await world.texts("Where do I live?") == ["I live in Lyon.", other]
+
+
+async def test_a_correction_in_an_unknown_wording_still_comes_back(world):
+    said = "I work at Initech.", "Initech and I parted ways.", "Is Initech hiring?"
+    recall = await world.indexed(*over_time(*said))
+    assert [(hit.text, hit.why) for hit in await recall.search("Where do I work?", Scope("ana"))] == [
+        (said[0], ["has “work”"]),
+        (said[1], ["later mentions a name in the best hit"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Porto", "I moved from Porto to Ghent, can you find me a gym?"),
+        ("Porto", "Goodbye Porto, hello Ghent!"),
+        ("Initech", "I got laid off from Initech."),
+        ("Initech", "Initech fired me."),
+        ("Initech", "I'm leaving Initech for Hooli."),
+        ("Initech", "I used to be at Initech."),
+        ("Initech", "I'm not at Initech any longer."),
+        ("Pixel", "I traded in the Pixel for an iPhone."),
+        ("Pixel", "The Pixel was replaced by an iPhone."),
+        ("Tuesday", "They pushed it from Tuesday to Friday."),
+        ("Tuesday", "Make it Friday rather than Tuesday."),
+        ("Tuesday", "Not Tuesday, Friday."),
+        ("9", "We moved it from 9 to 10."),
+        ("Go", "We migrated from Go to Rust."),
+        ("Priya", "Tom took over from Priya."),
+        ("Priya", "Priya left, I report to Tom."),
+        ("vegan", "I'm not vegan anymore."),
+        ("Bosch", "Ich bin nicht mehr bei Bosch."),
+        ("Nantes", "Je ne suis plus à Nantes, mais à Lille."),
+        ("Яндексе", "Я больше не в Яндексе."),
+        ("Ankara", "Ankara'dan İzmir'e taşındım."),
+        ("Tartust", "Ma kolisin Tartust Tallinna."),
+    ],
+)
+async def test_each_wording_of_a_correction_leads_in_recall_and_in_a_summary(world, old, new):
+    fact = f"My choice is {old}."
+    (lines,) = await summaries(world, *over_time(long(fact), new))
+    assert [new[:12] in lines[0], lines[1]] == [True, f"user: {fact}"]
+    await world.recall.update()
+    assert (await world.texts("What is my choice?"))[:2] == [new, fact]
+
+
+async def test_a_name_far_from_the_querys_word_is_corrected(world):
+    said = "I live in a small flat with two cats near the river in Porto.", "I swapped Porto for Ghent."
+    await world.indexed(*over_time(*said))
+    assert await world.texts("Where do I live?") == [said[1], said[0]]
 
 
 async def test_a_correction_never_comes_from_another_user_or_forgotten_text(world):
@@ -160,6 +218,10 @@ async def test_the_newer_answer_to_one_question_comes_first(world):
         "Where did I live before?",
         "Where did I use to live?",
         "Where did I live previously?",
+        "Where did I live earlier?",
+        "Where have I lived before?",
+        "Where did I live before Oslo?",
+        "Where did the family use to live?",
         f"Where did I live on {moment(days=-20):%d.%m.%Y}?",
     ],
 )

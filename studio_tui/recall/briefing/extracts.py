@@ -190,12 +190,14 @@ def _take_corrections(sentences: list[_Sentence], unused: list[_Sentence]) -> li
 
 
 def _corrects(one: _Sentence, older: _Sentence) -> bool:
-    return one.when > older.when and one.said != older.said and not one.changed.isdisjoint(older.names.stems)
+    if one.when <= older.when or one.said == older.said or one.changed.isdisjoint(older.names.stems):
+        return False
+    return not changes.is_about_another(one.text, older.text)
 
 
 def _supersedes(one: _Sentence, older: _Sentence) -> bool:
     """Whether it corrects the older sentence, or is from the same side and shares half of their names."""
-    if one.said == older.said or statements.is_question(one.text):
+    if one.said == older.said or statements.only_asks(one.text):
         return False
     if one.said.role == "user" and _corrects(one, older):
         return True

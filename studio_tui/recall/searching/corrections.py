@@ -17,6 +17,7 @@ MAX_READ = 30
 MAX_STEPS = 4
 """A correction can be corrected in its turn. So many such steps are followed."""
 MAX_CORRECTIONS = 3
+MAX_MENTIONS = 2
 
 Corrections = dict[Candidate, list[Candidate]]
 """Each correction with the chunks that it corrects, the oldest correction first."""
@@ -43,6 +44,19 @@ def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: 
     return {one: corrected[one] for one in newest}
 
 
+def later_mentions(hit: Candidate, ranking: WordRanking) -> list[Candidate]:
+    """The user's last statements with a rare name that the hit gives. They may correct it in any wording."""
+    corpus = ranking.corpus
+    names = _fact(hit, ranking).spellings.intersection(changes.proper_names(hit.text))
+    found: set[int] = set()
+    for name in names - {term.spelling for term in ranking.query.terms}:
+        if not name.isdigit() and len(naming := corpus.with_words([words.fold(name)])) <= MAX_READ:
+            found |= naming
+    later = corpus.load(corpus.by_user_since(found, hit.created_at)).values()
+    stating = [one for one in later if _may_correct(one, hit) and not statements.only_asks(one.text)]
+    return sorted(stating, key=lambda one: one.when, reverse=True)[:MAX_MENTIONS]
+
+
 def put_ahead(hits: list[Candidate], corrections: Corrections) -> list[Candidate]:
     """The hits, with each correction ahead of all that it corrects, and of the questions just before."""
     hits = list(hits)
@@ -57,7 +71,7 @@ def put_ahead(hits: list[Candidate], corrections: Corrections) -> list[Candidate
 
 
 def _fact(hit: Candidate, ranking: WordRanking) -> Names:
-    """The words that a correction would name: those beside the query's words, or else the hit's first."""
+    """The words that a correction would name: the names and words beside the query's, or else the first."""
     asked = ranking.stems_in(hit)
     beside: set[str] = set()
     for sentence in statements.assertions(hit.text):
@@ -65,6 +79,7 @@ def _fact(hit: Candidate, ranking: WordRanking) -> Names:
         matched = [place for place, word in enumerate(said) if stem(word, ENGLISH) in asked]
         for place in matched if asked or beside else [0]:
             beside.update(said[max(0, place - FACT_WORDS) : place + FACT_WORDS + 1])
+            beside.update(set(changes.proper_names(sentence)) - hit.speaker)
     return changes.names_among(beside, hit.text)
 
 
@@ -79,6 +94,7 @@ def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list
     found = corpus.by_user_since(found, min(one.created_at for one in facts))
     if len(found) > MAX_READ:
         changing = corpus.with_words(changes.REPLACING_WORDS)
+        changing |= corpus.with_words({words.fold(word) for one in foreign for word in one.no_longer})
         found &= changing | corpus.with_starts(start for language in foreign for start in language.changes)
     return list(corpus.load(corpus.newest(found, MAX_READ)).values())
 
@@ -86,4 +102,6 @@ def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list
 def _may_correct(later: Candidate, hit: Candidate) -> bool:
     """Whether it came after the hit, and not from another speaker of a group chat."""
     is_other_speaker = later.speaker and hit.speaker and later.speaker != hit.speaker
-    return later.when > hit.when and not is_other_speaker
+    return (
+        later.when > hit.when and not is_other_speaker and not changes.is_about_another(later.text, hit.text)
+    )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_MAX_CHARS = 4000
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CORRECTS = "corrects an earlier message"
+MENTIONS = "later mentions a name in the best hit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ def search(
             chunk,
             one.score,
             one.text[:max_chars],
-            [*why(one.key), *([CORRECTS] if one.corrects else [])],
+            [*why(one.key), *([CORRECTS] if one.corrects else [])] or [MENTIONS],
             one.repeats,
         )
         for one, chunk in zip(chosen, chunks, strict=True)

@@ -62,6 +62,7 @@ def parse_query(text: str, today: date) -> Query:
     time_words = set(words.split(period.label)) if period else set()
     if asks_past:
         time_words.update(map(words.fold, past_words), english.PAST_WORDS)
+        time_words.update(words.split(" ".join(english.REFERENCE_POINT.findall(text))))
     guesses = {script: languages.guess(spellings, script) for script in map(languages.script_of, spellings)}
     terms: dict[tuple[str, ...], Term] = {}
     for spelling in spellings:

@@ -127,6 +127,8 @@ class WordRanking:
         """
         if self.is_exact or self._is_vague:
             return self.is_exact or bool(self._dated)
+        if not self._words.isdisjoint(self._speakers):
+            return True  # A question about someone in the chat is about this memory, whatever its words.
         telling = [one for one in self.matches if not one.vague]
         known = [one for one in telling if one.chunks or one.related_chunks]
         surprise = min(1, max(0.2, self.corpus.size / 300))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio_tui.recall import changes, statements
 from studio_tui.recall.searching.corpus import Candidate
-from studio_tui.recall.searching.corrections import find_corrections, put_ahead
+from studio_tui.recall.searching.corrections import find_corrections, later_mentions, put_ahead
 from studio_tui.recall.searching.ranking import WordRanking
 
 BEST = 5
@@ -31,7 +31,7 @@ class TimeOrder:
         self._corrections = find_corrections(self._best, ranked, ranking) if query.asks_present else {}
 
     def by_priority(self) -> list[Candidate]:
-        """The hits by score, but with whatever replaces the best one ahead of it."""
+        """The hits by score, with whatever replaces the best one ahead of it, and what may do so behind."""
         hits = list(self._ranked)
         if self._best:
             leader = self._best[0]
@@ -40,7 +40,12 @@ class TimeOrder:
             promoted = [one for one in ahead if one in ahead[:MAX_PROMOTED] or one in self._news]
             place = hits.index(leader)
             hits[place:] = [*promoted, *(one for one in hits[place:] if one not in promoted)]
-        return put_ahead(hits, self._corrections)
+        hits = put_ahead(hits, self._corrections)
+        if self._best and self._newest_first:
+            listed = {one.key for one in hits}
+            mentions = later_mentions(self._best[0], self._ranking)
+            hits[BEST:BEST] = [one for one in mentions if one.key not in listed]
+        return hits
 
     def by_time(self, chosen: Sequence[Candidate]) -> list[Candidate]:
         """The chosen hits, with those on each subject together.
@@ -78,7 +83,9 @@ class TimeOrder:
 
     def _is_rival(self, one: Candidate, leader: Candidate) -> bool:
         """Whether it has most of the leader's terms, each of its figures, and a score close to it."""
-        if one.word_score < RIVAL * leader.word_score or one.speaker != leader.speaker:
+        # A query about the past may name the later state, which then scores far higher.
+        least = RIVAL**2 if self._ranking.query.asks_past else RIVAL
+        if one.word_score < least * leader.word_score or one.speaker != leader.speaker:
             return False
         subject = self._ranking.subject_of(leader)
         missing = subject - self._ranking.subject_of(one)
@@ -95,7 +102,8 @@ class TimeOrder:
             if one.when > leader.when and one.speaker == leader.speaker and subject & ranking.terms_in(one)
         ]
         newest = sorted(filter(_is_dated_fact, later), key=lambda one: one.when, reverse=True)[:MAX_READ]
-        news = [one for one in newest if changes.renewed_by(one.text).stems & ranking.stems_in(one)]
+        own = [one for one in newest if not changes.is_about_another(one.text, leader.text)]
+        news = [one for one in own if changes.renewed_by(one.text).stems & ranking.stems_in(one)]
         return news[:MAX_PROMOTED]
 
 
