@@ -87,6 +87,7 @@ async def _long_conversation(store: Path, index: Path) -> list[Result]:
         first, beside = asyncio.create_task(server.call_ms(owner, QUERIES[0])), []
         while not first.done():
             beside.append(await server.call_ms(other, QUERIES[0]))
+        await first
         after, warm = [], []
         for number, query in zip(range(APPENDS), cycle(QUERIES)):
             _append(store, f"Message number {number} is about my refund.")
@@ -96,8 +97,9 @@ async def _long_conversation(store: Path, index: Path) -> list[Result]:
         Result(
             "a call while another user's 100,000 messages are first indexed, p95",
             percentile(beside, 95),
-            baseline=await first,
-            baseline_name=f"that indexing (otherwise a call takes {statistics.median(quiet):.0f} ms)",
+            baseline=percentile(quiet, 95),
+            baseline_name="the same call alone",
+            target=10,
         ),
         Result(
             "a call after one new message in 100,000",

@@ -11,6 +11,7 @@ from stores.models.memory import Checkpoint, History
 from stores.models.messages import Message
 from stores.models.record import Record
 from stores.reader import MemoryReader
+from studio_tui.core.running.pacing import give_way
 from studio_tui.recall.passages import digest_of, memorable_text, origin_of, passages_of
 from studio_tui.recall.scope import Ownership
 from studio_tui.recall.secrets import Secrets
@@ -81,9 +82,11 @@ async def read_documents(ownership: Ownership, reader: MemoryReader, refs: Seque
         else:
             whole.chunks += part.chunks
             whole.compacted_below = max(whole.compacted_below, part.compacted_below)
-        if history.conversation.message_count >= LONG:
+        is_long = history.conversation.message_count >= LONG
+        if is_long:
             whole.ending = _ending(first + history.records[-1:], history.checkpoint)
-        await asyncio.sleep(0)  # Reading must not hold up a server's other calls.
+        # Reading must not hold up a server's other calls, which take many turns of the loop.
+        await (give_way() if is_long else asyncio.sleep(0))
     return list(documents.values())
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from studio_tui.recall.searching.encoder import Encoder
 
 LOG_PATIENCE = 0.25
-"""Seconds that an answer waits for its query to be logged. Behind a long write, that happens later."""
+"""Seconds that an answer waits for its query to be logged. Behind another write, that happens later."""
 
 
 class Recall:
@@ -119,9 +119,10 @@ class Recall:
         answerer = Answerer(self.workspace, self.index, self._encoder, scope, source, identity)
         hits = await answerer.answer(text, max_chars)
         if log:
+            patience = 0 if self.index.is_writing else LOG_PATIENCE
             self._logging.add(logging := asyncio.create_task(self._log(identity, scope, text, len(hits))))
             logging.add_done_callback(self._logging.discard)
-            await asyncio.wait([logging], timeout=LOG_PATIENCE)
+            await asyncio.wait([logging], timeout=patience)
         return hits
 
     async def briefing(

@@ -6,10 +6,10 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from stores import StoreError
 from studio_tui.core.text.paths import expanded
@@ -52,6 +52,11 @@ class Index:
         self._readers = ThreadPoolExecutor(READERS, "recall-reader")
         self._connections: dict[int, Db] = {}
         self._opening = threading.Lock()
+        self._last_write: Future[Any] | None = None
+
+    @property
+    def is_writing(self) -> bool:
+        return self._last_write is not None and not self._last_write.done()
 
     @property
     def exists(self) -> bool:
@@ -84,7 +89,8 @@ class Index:
             with self._explained():
                 return work(self._connection(), *args, **kwargs)
 
-        return await asyncio.wrap_future(self._writer.submit(run))
+        self._last_write = writing = self._writer.submit(run)
+        return await asyncio.wrap_future(writing)
 
     def close(self) -> None:
         for db in list(self._connections.values()):
