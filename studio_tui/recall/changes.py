@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from studio_tui.recall import english, languages, statements, words
 from studio_tui.recall.languages import ENGLISH, Language
 
-NEAR = 3
+NAMING_WORDS = 3
 """So many content words after or before a word of change may name what it is about."""
 
 _SWITCHES = words.listed("""
     changed downgraded migrated migrating moved moving postponed relocated relocating renamed rescheduled
     resigned switched switching transferred updated upgraded
 """)
+_REQUESTS = words.listed("change move rename replace swap switch update")
 _SHIFTS = words.listed("""
     brought bumped converted cut decreased gone increased lowered ported pushed raised reduced shifted went
 """)
@@ -24,14 +25,15 @@ _SHIFTS = words.listed("""
 _ENDS = words.listed("""
     abandoned canceled cancelled closed deleted disregard ditched divorced dropped dumped ended forget ignore
     leaving left quit quitting replaced replaces replacing scrap scrapped scratch sold stopped swapped traded
+    uninstalled
 """)
 _ENDED = words.listed("dead expired fired gone history invalid obsolete outdated over retired wrong")
 _NEWS = words.listed("actually correction currently new now nowadays update")
 _PHRASE_WORDS = words.listed("""
-    anymore broke broken bye don dont farewell formerly gave given goodbye instead laid last longer more not
-    previously rather rid split used
+    anymore broke broken bye died don done dont formerly gave given goodbye instead laid last longer more not
+    passed previously rather rid split used
 """)
-REPLACING_WORDS = _SWITCHES | _SHIFTS | _ENDS | _ENDED | _PHRASE_WORDS | {"correction"}
+REPLACING_WORDS = _SWITCHES | _REQUESTS | _SHIFTS | _ENDS | _ENDED | _PHRASE_WORDS | {"correction", "now"}
 """An English sentence that replaces something has one of these."""
 
 
@@ -43,7 +45,12 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_TELLING_WORDS = REPLACING_WORDS | _NEWS
+_COMMON_WORDS = words.listed("don done dont last more not over used went")
+_TELLING_WORDS = (REPLACING_WORDS | _NEWS) - _COMMON_WORDS
+_COMMON_WORD_PHRASE = re.compile(
+    r"(?:^|[,.] )not |(?:any|no) more|t use |stop using |last day at|used to|done with"
+    r"|(?:over|went) from|(?:s|are) over"
+)
 _CLAUSE_END = _pattern(r"[,;:!](?!\d| not )|\b(?:and(?! I broke)|but|because|so|since|when|now)\b")
 _NOT = r"(?:\bnot|n['’]t|\bdont)"
 _OBJECT = r" (?!to |in |at |on |by )(.+?)(?: (?:to|in|at|on|for|with) |$)"
@@ -55,22 +62,26 @@ _NAMES_OLD_THING = [
     _pattern(rf"(?:{_either(_ENDS - {'traded'})}|\btraded(?: in)?+|, not){_OBJECT}"),
     _pattern(rf"\b(?:stop using|(?:gave|given) up|rid of|(?:broken?|split) up with|(?:good)?bye){_OBJECT}"),
     _pattern(r"\b(?:laid off|fired|retired|over) (?:from|by) (.+)"),
-    _pattern(r"\b(?:no longer|instead of|rather than|formerly|previously|used to|last day at) (.+)"),
+    _pattern(r"\b(?:no (?:longer|more)|instead of|rather than|done with|last day at) (.+)"),
+    _pattern(r"\b(?:formerly|previously|used to) (.+)"),
     _pattern(rf"{_NOT} use (.+)"),
     _pattern(rf"{_NOT} (.+) any ?(?:more|longer)\b"),
     _pattern(r"^not ((?:\S+ )?\S+)$"),
     _pattern(rf"{_SUBJECT}(?: is| are| was| were| been|['’]s) (?:no longer|{_either(_ENDS | _ENDED)})"),
-    _pattern(rf"{_SUBJECT} (?:(?:closed|ended|expired|left|quit|retired)\W*$|fired me|broke up)"),
+    _pattern(
+        rf"{_SUBJECT} (?:(?:closed|ended|expired|left|quit|retired)\W*$|fired me|broke up|died|passed away)"
+    ),
 ]
 _IS_UNREAL = _pattern(
     rf"\b(?:if|maybe|might|wish|considering|thinking (?:of|about))\b"
-    rf"|(?:{_NOT}|\bnever) (?:yet )?{_either(_SWITCHES | _ENDS)}"
+    rf"|(?:{_NOT}|\bnever) (?:yet )?{_either(_SWITCHES | _REQUESTS | _ENDS)}"
 )
 _OTHERS_CHANGE = _pattern(
     r"(?:my|our) (aunt|boss|brother|colleague|cousin|dad|daughter|father|friend|mom|mother|mum|neighbou?r"
     r"|parent|sister|son|uncle)s? (?!.*\b(?:I|me|we|us|my|our)\b)"
 )
-_ANNOUNCES = _pattern(rf"{_either(_SWITCHES)}|\b(?:no longer|any ?more)\b")
+_CHANGED_SUBJECT = _pattern(r"(\w+) (?:is|was|has) ")
+_ANNOUNCES = _pattern(rf"{_either(_SWITCHES | _REQUESTS)}|\b(?:no longer|any ?more|is now|instead)\b")
 _NAME_OR_FIGURE = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞΑ-ΩА-Я]\w+|\b\w*\d\w*")
 
 
@@ -103,11 +114,12 @@ def names_among(spellings: Iterable[str], text: str) -> Names:
 
 def may_change(text: str) -> bool:
     """A quick test that most texts fail. Those replace nothing and have no news."""
-    said = set(words.split(text))
+    folded = words.without_accents(text)
+    said = set(words.spelled(folded))
     return (
         not said.isdisjoint(_TELLING_WORDS)
         or not said.isdisjoint(languages.all_news())
-        or "using" in said
+        or bool(_COMMON_WORD_PHRASE.search(folded))
         or not languages.change_starts().isdisjoint([word[: languages.START] for word in said])
     )
 
@@ -143,9 +155,10 @@ def is_about_another(change: str, older: str) -> bool:
     return bool(whose and whose[1].lower() not in older.lower() and not statements.sentences(change)[1:])
 
 
-def english_markers(said: Iterable[str]) -> list[str]:
-    """The English words among these that announce a change."""
-    return sorted(word for word in said if word in _SWITCHES or word in _NEWS)
+def qualifiers(said: Iterable[str]) -> tuple[str, ...]:
+    """The words among these that deny a statement or announce a change. Near-repeats have the same ones."""
+    negations = languages.all_negations()
+    return tuple(sorted({word for word in said if word in negations or word in _SWITCHES or word in _NEWS}))
 
 
 def _changing_sentences(text: str) -> Iterator[tuple[str, set[Language]]]:
@@ -166,9 +179,11 @@ def _replaced_in_english(sentence: str) -> list[str]:
     for clause in _CLAUSE_END.split(sentence):
         for pattern in _NAMES_OLD_THING:
             if old_thing := pattern.search(clause):
-                found += _content(old_thing[1])[:NEAR]
+                found += _content(old_thing[1])[:NAMING_WORDS]
     # One name may only be the scene, as in "I changed trains in Lyon". Two are the old and the new.
     names = proper_names(sentence)
+    if subject := _CHANGED_SUBJECT.match(sentence):
+        names += _content(subject[1])
     if "correction" in sentence.lower() or (len(names) > 1 and _ANNOUNCES.search(sentence)):
         found += names
     return found
@@ -183,7 +198,7 @@ def _replaced_in_others(sentence: str, possible: set[Language]) -> list[str]:
     found = []
     for place, word in enumerate(said):
         if word in no_longer or _is_foreign_change(word, possible):
-            found += said[:place][-NEAR:] + said[place + 1 :][:NEAR]
+            found += said[:place][-NAMING_WORDS:] + said[place + 1 :][:NAMING_WORDS]
     return found
 
 

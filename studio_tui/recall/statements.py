@@ -1,7 +1,7 @@
 """What a text states: whether it asks, who speaks, and whether it repeats another."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from itertools import filterfalse
 
 from studio_tui.recall import english, languages, words
@@ -58,11 +58,6 @@ def wording(text: str) -> Hashable:
     """A key that is equal for texts which differ only in case, punctuation and filler words."""
     said = plain_words(text)
     return (*said, *_SYMBOLS.findall(text)) if said else text
-
-
-def negations(said: Iterable[str]) -> list[str]:
-    """The negations among these words. Near-repeats have the same ones."""
-    return sorted(languages.all_negations().intersection(said))
 
 
 def content_words(spellings: list[str]) -> list[str]:

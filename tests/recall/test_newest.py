@@ -119,6 +119,7 @@ async def test_a_correction_is_corrected_in_its_turn(world):
         "My bank is Nordbank.",
         "I switched from Nordbank to Fjordbank.",
         "I left Fjordbank for Sparkasse.",
+        "Goodbye Sparkasse.",
     ]
     await world.indexed(*over_time(*said))
     assert await world.texts("Which bank do I use?") == said[::-1]
@@ -169,6 +170,10 @@ async def test_a_correction_in_an_unknown_wording_still_comes_back(world):
         ("Go", "We migrated from Go to Rust."),
         ("Priya", "Tom took over from Priya."),
         ("Priya", "Priya left, I report to Tom."),
+        ("Lyon", "Change Lyon to Oslo in my profile."),
+        ("Falcon", "Falcon is now Osprey."),
+        ("Visa", "Don't charge the Visa, use the Amex instead."),
+        ("oat", "No more oat for me."),
         ("vegan", "I'm not vegan anymore."),
         ("Bosch", "Ich bin nicht mehr bei Bosch."),
         ("Nantes", "Je ne suis plus à Nantes, mais à Lille."),

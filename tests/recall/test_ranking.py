@@ -123,6 +123,14 @@ async def test_a_named_speaker_goes_before_one_who_mentions_them(world):
     assert (await world.texts("Does Ana like chess?"))[0] == "Ana: Chess is my game."
 
 
+async def test_a_question_about_a_speaker_is_related_whatever_its_other_words(world):
+    chat = [f"{('Ana', 'Bo')[n % 2]}: {text}" for n, text in enumerate(filler(300))]
+    await world.indexed(talk("a", *chat), talk("b", "Ana: My shift is at the clinic."))
+    asked = "Which sphere, sector or industry is {}'s shift in?"
+    assert (await world.texts(asked.format("Ana")))[0] == "Ana: My shift is at the clinic."
+    assert await world.texts(asked.format("Cy")) == []
+
+
 async def test_a_date_in_the_query_prefers_that_time(world):
     await world.indexed(talk("may", "We ate sushi.", at=moment(days=-200)), talk("dec", "We ate tacos."))
     assert (await world.texts("What did we eat in May 2026?"))[0] == "We ate sushi."

@@ -125,7 +125,8 @@ def _best_sentences(said: Sequence[Said]) -> list[_Sentence]:
 def _changes(by_user: Iterable[Said]) -> list[_Sentence]:
     """The newest sentences that announce a change, oldest first."""
     found = _sentences(one for one in by_user if changes.may_change(one.text))
-    newest = sorted(found, key=lambda one: one.when)[-MAX_SENTENCES:]
+    changing = (one for one in found if changes.may_change(one.text))
+    newest = sorted(changing, key=lambda one: one.when)[-MAX_SENTENCES:]
     return list({one.text: one for one in newest if one.changed}.values())
 
 
@@ -150,7 +151,7 @@ def _without_repeats(sentences: list[_Sentence]) -> set[_Sentence]:
 def _runs(sentence: _Sentence) -> list[Hashable]:
     """Each run of content words in a sentence, with the words that would turn it round. The last is first."""
     said = statements.plain_words(sentence.text)
-    qualifiers = (*statements.negations(said), *changes.english_markers(said))
+    qualifiers = changes.qualifiers(said)
     stop_words = languages.all_stop_words()
     content = [word for word in said if word not in stop_words]
     return [(*content[end - RUN_WORDS : end], qualifiers) for end in range(len(content), RUN_WORDS - 1, -1)]

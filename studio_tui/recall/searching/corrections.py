@@ -36,7 +36,8 @@ def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: 
             replaced = changes.replaced_by(later.text)
             if earlier := [one for one in facts if replaced.overlap(facts[one]) and _may_correct(later, one)]:
                 if later not in corrected:
-                    found[later] = replaced
+                    named = [*replaced.spellings, *changes.proper_names(later.text)]
+                    found[later] = changes.names_among(named, later.text)
                 corrected[later] = earlier
         facts |= found
         unchecked = found
@@ -47,10 +48,12 @@ def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: 
 def later_mentions(hit: Candidate, ranking: WordRanking) -> list[Candidate]:
     """The user's last statements with a rare name that the hit gives. They may correct it in any wording."""
     corpus = ranking.corpus
-    names = _fact(hit, ranking).spellings.intersection(changes.proper_names(hit.text))
+    names = _fact(hit, ranking).spellings - {term.spelling for term in ranking.query.terms}
+    if len(names) > 2:  # Of a longer fact, only the capitals tell which words are its value.
+        names = names.intersection(changes.proper_names(hit.text))
     found: set[int] = set()
-    for name in names - {term.spelling for term in ranking.query.terms}:
-        if not name.isdigit() and len(naming := corpus.with_words([words.fold(name)])) <= MAX_READ:
+    for name in names:
+        if len(name) > 1 and len(naming := corpus.with_words([words.fold(name)])) <= MAX_READ:
             found |= naming
     later = corpus.load(corpus.by_user_since(found, hit.created_at)).values()
     stating = [one for one in later if _may_correct(one, hit) and not statements.only_asks(one.text)]

@@ -132,7 +132,7 @@ def _claims_by_sentence(text: str, asked: set[str]) -> list[list[Claim]]:
         content = [
             place for place, word in enumerate(said) if word not in stop_words and place not in matched
         ]
-        qualifiers = [*statements.negations(said), *changes.english_markers(said)]
+        qualifiers = changes.qualifiers(said)
         claims = []
         for place in matched:
             # The words after it come first. Those before it make up the number.
