@@ -105,7 +105,7 @@ async def memories(invocation: Invocation, user: User = None, limit: Limit = 100
     keepers = [one for one in invocation.sources if one.available and one.reader.format.keeps_memories]
     source = keepers[0] if keepers else invocation.source
     found = await list_memories(source, user, offset, limit or None)
-    invocation.show(found.body, lambda: render.memories.memories_pieces(found, source.reader.format))
+    invocation.show(found.body, lambda: render.memories.memories_pieces(found, source.reader.format, user))
     _name_others(invocation, source, keepers)
 
 

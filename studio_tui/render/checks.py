@@ -81,7 +81,5 @@ def finding_row(finding: Finding, width: int) -> list[Text]:
 
 
 def finding_details(finding: Finding) -> list[Piece]:
-    return [
-        *finding_pieces(finding),
-        Paragraph(joined(finding.session_id, finding.ref, finding.source), indent=2),
-    ]
+    names = dict.fromkeys((finding.session_id, finding.ref, finding.source))
+    return [*finding_pieces(finding), Paragraph(joined(*names), indent=2)]

@@ -22,7 +22,7 @@ from studio_tui.render.progress import gauge
 from studio_tui.render.table import Column, table
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number, size
 from studio_tui.render.transcript import NO_RESULT, lookup_in, record_pieces, record_text
-from studio_tui.render.wrapping import wrap
+from studio_tui.render.wrapping import DOTTED, wrap
 
 PLACES: dict[Where, str] = {
     "context": "in the context",
@@ -55,7 +55,7 @@ def overview(context: Context, sizes: ContextSizes | None) -> list[Text]:
             Text(f"{number(context.left_out)} left out by the window", WARNING) if context.left_out else None,
             Text(f"{number(context.summarised)} summarised", WARNING) if context.summarised else None,
             Text(f"{number(context.deleted)} deleted", WARNING) if context.deleted else None,
-            f"{number(sizes.not_sent)} not sent" if sizes and sizes.not_sent else None,
+            f"{count(sizes.not_sent, 'part')} not sent" if sizes and sizes.not_sent else None,
         ),
         _window(context.use),
     ]
@@ -67,7 +67,7 @@ def overview(context: Context, sizes: ContextSizes | None) -> list[Text]:
 
 
 def overview_lines(context: Context, sizes: ContextSizes | None, width: int) -> list[Text]:
-    return [part for text in overview(context, sizes) for part in wrap(text, width)]
+    return [part for text in overview(context, sizes) for part in wrap(text, width, units=DOTTED)]
 
 
 def _added(context: Context, added: Sizes) -> Text:
@@ -113,9 +113,8 @@ def closing_pieces(context: Context, sizes: ContextSizes | None) -> list[Piece]:
     pieces: list[Piece] = [Line(), *_notes(context)]
     if sizes:
         roles = (f"{role} {size(amount)}" for role, amount in sizes.whole.by_role.most_common())
-        pieces.append(
-            Fold(_room_title(sizes.whole), preview=joined(*roles), body=lambda: room_pieces(sizes.whole))
-        )
+        preview = Text.assemble(("· ", MUTED), joined(*roles))
+        pieces.append(Fold(_room_title(sizes.whole), preview=preview, body=lambda: room_pieces(sizes.whole)))
     return pieces
 
 
@@ -129,7 +128,7 @@ def _notes(context: Context) -> list[Piece]:
 
 def _window(use: WindowUse | None) -> Text:
     if use is None:
-        return Text("No use of the window is stored with the latest response.", MUTED)
+        return Text("How full the window is was not stored.", MUTED)
     share = use.used / use.limit
     percent = "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
     filled = gauge(share, f"{percent} of the window", WARNING if use.is_nearly_full else ACCENT)

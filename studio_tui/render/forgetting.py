@@ -9,7 +9,7 @@ from studio_tui.recall.customer import UserData
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.pruning import Forgetting
 from studio_tui.render.pieces import Line, Paragraph, Piece, prose, section
-from studio_tui.render.recall import chunk_heading, chunk_pieces
+from studio_tui.render.recall import chunk_heading, chunk_pieces, chunk_preview
 from studio_tui.render.text import ACCENT, MUTED, count, joined, line, when
 
 PREVIEW_CHARS = 220
@@ -92,9 +92,7 @@ def _amounts(data: UserData) -> Text:
 
 
 def _preview(chunk: Chunk, style: str = "") -> Text:
-    text = line(chunk.text, style)
-    text.truncate(PREVIEW_CHARS, overflow="ellipsis")
-    return text
+    return Text.assemble(chunk_preview(chunk, PREVIEW_CHARS), style=style)
 
 
 def _paragraphs(texts: Sequence[str]) -> list[Piece]:

@@ -1,6 +1,7 @@
 """The token ledger."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from rich.text import Text
@@ -14,7 +15,7 @@ from studio_tui.render.printing import listing
 from studio_tui.render.records import TableRow
 from studio_tui.render.table import Column, fit, sparkline
 from studio_tui.render.text import ACCENT, MUTED, WARNING, count, duration, joined, line, money, number, when
-from studio_tui.render.wrapping import wrap
+from studio_tui.render.wrapping import DOTTED, wrap
 
 COUNTER_LABELS = {
     "totalTokens": "total",
@@ -48,12 +49,19 @@ def columns_for(width: int) -> Sequence[Column]:
     return columns
 
 
+@dataclass
 class ResponseRow(TableRow):
+    model: str | None = None
+    """The model without its provider, for where both do not fit."""
+
     def draw(self, width: int) -> list[Text]:
-        self.columns = columns_for(width)
-        rest = self.cells[len(self.columns) :]
+        columns, cells = columns_for(width), [*self.cells]
+        if self.model and width < WHOLE_MODEL_WIDTH:
+            cells[2] = line(self.model)
+        first = TableRow(columns=columns, cells=cells, open=self.open).draw(width)
+        rest = cells[len(columns) :]
         below = [joined(*rest), *wrap(self.note, max(1, width - 9), 2)]
-        return [*super().draw(width), *(fit(Text.assemble(" " * 9, text), width) for text in below if text)]
+        return [*first, *(fit(Text.assemble(" " * 9, text), width) for text in below if text)]
 
 
 def response_cells(response: Response, now: datetime | None = None) -> list[Text]:
@@ -92,14 +100,16 @@ def cost_text(totals: Totals) -> Text:
     )
 
 
-def counter_text(counters: Mapping[str, float], name: str, style: str = "bold") -> Text:
-    """A figure and its label, which no line break parts."""
-    label = f" {COUNTER_LABELS[name]}".replace(" ", "\xa0")
-    return Text.assemble((number(counters[name]), style), (label, MUTED))
-
-
-def counters_text(counters: Mapping[str, float]) -> Text:
-    return joined(*(counter_text(counters, name) for name in COUNTER_LABELS))
+def counters_text(counters: Mapping[str, float], with_total: bool = True, style: str = "bold") -> Text:
+    """Most providers never create a cache, so that counter is named only when it has counted."""
+    shown = {"totalTokens": with_total, "cacheCreationInputTokens": counters["cacheCreationInputTokens"]}
+    return joined(
+        *(
+            Text.assemble((number(counters[name]), style), (f" {label}", MUTED))
+            for name, label in COUNTER_LABELS.items()
+            if shown.get(name, True)
+        )
+    )
 
 
 def totals_text(totals: Totals, price_label: str | None) -> Text:
@@ -148,7 +158,7 @@ def ledger_table(page: Page[Response], totals: Totals, price_label: str | None) 
     ]
     table += [Line(), *(Paragraph(drop, hang=2) for drop in drops)] if drops else []
     return (
-        [*table, Line(), Paragraph(totals_text(totals, price_label)), *input_sparkline(inputs)]
+        [*table, Line(), Paragraph(totals_text(totals, price_label), units=DOTTED), *input_sparkline(inputs)]
         if rows
         else table
     )

@@ -10,14 +10,13 @@ from studio_tui.render.pieces import Line, Paragraph, Piece, json_value, prose
 from studio_tui.render.text import MUTED, joined, line, number, when
 
 
-def memories_pieces(page: Page[LongTermMemory], format: Decoder, now: datetime | None = None) -> list[Piece]:
+def memories_pieces(
+    page: Page[LongTermMemory], format: Decoder, user: str | None, now: datetime | None = None
+) -> list[Piece]:
     if not page.total:
-        none = "No long-term memories are stored."
-        return [
-            Paragraph(
-                line(none if format.keeps_memories else f"{format.title} keeps no long-term memories.", MUTED)
-            )
-        ]
+        none = f"No long-term memories are stored{'' if user is None else ' for this user'}."
+        words = none if format.keeps_memories else f"{format.title} keeps no long-term memories."
+        return [Paragraph(line(words, MUTED))]
     pieces: list[Piece] = []
     for memory in page.items:
         owner = "no known user" if memory.user_id is None else user_name(memory.user_id)

@@ -73,10 +73,10 @@ def chunk_columns(*, forgotten: bool = False) -> list[Column]:
     ]
 
 
-def chunk_preview(chunk: Chunk) -> Text:
+def chunk_preview(chunk: Chunk, length: int = 120) -> Text:
     """The start of a chunk, on one line. Replies and knowledge files are Markdown."""
     text = markdown_line(chunk.text) if chunk.role in ("assistant", "knowledge") else line(chunk.text)
-    text.truncate(120, overflow="ellipsis")
+    text.truncate(length, overflow="ellipsis")
     return text
 
 

@@ -42,8 +42,18 @@ def table_heading(columns: Sequence[Column], width: int) -> Text:
     return Text.assemble("  ", heading(columns, width - 2))
 
 
-def record_cells(record: Record, now: datetime) -> list[Text]:
-    return [
+def columns_for(records: Sequence[Record]) -> list[Column]:
+    """A store that keeps no runs, turns or times gives their room to the preview."""
+    is_stored = {
+        "Run": any(one.run_id for one in records),
+        "Turn": any(one.turn is not None for one in records),
+        "Time (UTC)": any(one.created_at for one in records),
+    }
+    return [column for column in COLUMNS if is_stored.get(column.title, True)]
+
+
+def record_cells(record: Record, now: datetime, columns: Sequence[Column]) -> list[Text]:
+    cells = [
         Text(str(record.position), MUTED),
         line(record.role, ROLES.get(record.role, "")),
         line((record.run_id or "")[:8], MUTED),
@@ -51,3 +61,4 @@ def record_cells(record: Record, now: datetime) -> list[Text]:
         when(record.created_at, now),
         line(record_text(record.message)) if record.message else line(f"✗ {record.error}", BAD),
     ]
+    return [cell for cell, column in zip(cells, COLUMNS, strict=True) if column in columns]

@@ -9,7 +9,7 @@ from studio_tui.render.text import MUTED, line
 
 Cell = Text | str
 GAP = 2
-_SPARKS = "▁▂▃▄▅▆▇█"
+_SPARKS = "▁▂▃▄▅▆▇"  # With the full block, plots that lie above each other would run together.
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 

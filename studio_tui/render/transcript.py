@@ -33,11 +33,11 @@ def record_heading(record: Record, now: datetime | None) -> Text:
         line("summary" if message and message.is_summary else record.role, ROLES.get(record.role, "bold")),
         f"#{record.position}",
         f"stands for {count(summarised, 'deleted message')}" if summarised else None,
+        line(f"not sent: {record.left_out}", WARNING) if record.left_out else None,
+        "copied" if record.is_copy else None,
         generation.model if generation else None,
         None if tokens is None else count(tokens, "token"),
         when(record.created_at, now),
-        line(f"not sent: {record.left_out}", WARNING) if record.left_out else None,
-        "copied" if record.is_copy else None,
     )
 
 

@@ -11,13 +11,13 @@ from studio_tui.core.usage.report import Group, UsageReport
 from studio_tui.core.usage.tally import NO_USAGE
 from studio_tui.core.usage.totals import Totals
 from studio_tui.render.csv_text import csv_text
-from studio_tui.render.ledger import COUNTER_LABELS, UNAVAILABLE, cost_text, counter_text
+from studio_tui.render.ledger import UNAVAILABLE, cost_text, counters_text
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Line, Piece
 from studio_tui.render.printing import listing
 from studio_tui.render.table import Column, bar, sparkline
 from studio_tui.render.text import ACCENT, MUTED, WARNING, count, joined, line, money, number
-from studio_tui.render.wrapping import wrap
+from studio_tui.render.wrapping import DOTTED, wrap
 
 PRINTED_BAR = 12
 WIDEST_PERIOD = 4
@@ -80,13 +80,7 @@ def summary(report: UsageReport, width: int) -> list[Text]:
     if not totals.responses:
         return [Text("No responses.", MUTED)]
     share = _percent(totals.cached_share)
-    counters = [
-        counter_text(totals.counters, name, style="")
-        for name in COUNTER_LABELS
-        if name != "totalTokens"
-        and totals.has_usage
-        and (totals.counters[name] or name != "cacheCreationInputTokens")
-    ]
+    counters = counters_text(totals.counters, with_total=False, style="") if totals.has_usage else None
     headline = joined(
         Text.assemble(_total(totals, totals.incomplete), " tokens") if totals.has_usage else UNAVAILABLE,
         None if totals.cost is None else cost_text(totals),
@@ -98,8 +92,11 @@ def summary(report: UsageReport, width: int) -> list[Text]:
         totals.unpriced and f"{number(totals.unpriced)} without a price",
         report.compacted and f"compaction deleted rows of {count(report.compacted, 'conversation')} (≥)",
     ]
-    texts = [headline, joined(*counters), joined(*(Text(gap, WARNING) for gap in gaps if gap))]
-    lines = [*(part for text in texts if text for part in wrap(text, width, 2)), *_plots(report, width)]
+    texts = [headline, counters, joined(*(Text(gap, WARNING) for gap in gaps if gap))]
+    lines = [
+        *(part for text in texts if text for part in wrap(text, width, 2, DOTTED)),
+        *_plots(report, width),
+    ]
     return lines + (
         wrap(Text(f"Cost is at {report.price_label}", MUTED), width, 2) if report.price_label else []
     )

@@ -11,6 +11,8 @@ Units = Sequence[re.Pattern[str]]
 
 _STRING = r'"(?:[^"\\]|\\.?)*"?'
 WORDS: Units = [re.compile(" *[^ ]+")]
+DOTTED: Units = [re.compile("[^·]+·?|·"), *WORDS]
+"""The parts of what `joined` makes."""
 JSON_VALUES: Units = [
     re.compile(rf'(?:{_STRING}|[^",])+,?|,'),  # A key with its value.
     re.compile(rf'(?:{_STRING}|[^":])+:?|:'),  # A key, or a value.

@@ -132,7 +132,12 @@ class BaseScreen(Screen[None]):
         self.show_keys()
 
     async def ask(
-        self, question: str, accepted: Callable[[str], None], value: str = "", live: bool = False
+        self,
+        question: str,
+        accepted: Callable[[str], None],
+        value: str = "",
+        live: bool = False,
+        hint: str = "",
     ) -> None:
         """Put a question in place of the key bar. See `Prompt.open`."""
         from studio_tui.ui.widgets.prompt import Prompt  # Textual's input field is slow to import
@@ -140,7 +145,7 @@ class BaseScreen(Screen[None]):
         if self._prompt is None:
             self._prompt = Prompt(self.key_bar, closed=lambda: self.activate(self.active))
             await self.mount(self._prompt)
-        self._prompt.open(question, accepted, value, live)
+        self._prompt.open(question, accepted, value, live, hint)
 
     def show_nav(self) -> None:
         self.nav_bar.show(self.app.current_mode, self.app.following)

@@ -20,7 +20,7 @@ SCREENS = {
         ScreenEntry("p", "Pipelines", "runs, stages and logs", "studio.pipelines"),
         ScreenEntry("f", "Search", "the text of every source", "search"),
         ScreenEntry("c", "Checks", "faults in stored histories", "checks"),
-        ScreenEntry("u", "Usage", "tokens by model, user, conversation or day", "usage"),
+        ScreenEntry("u", "Usage", "tokens, cost and tools", "usage"),
         ScreenEntry("R", "Recall", "memory across conversations", "recall"),
         ScreenEntry("s", "Status", "storage, counts and capabilities", "status"),
     )

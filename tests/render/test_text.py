@@ -120,4 +120,4 @@ def test_a_narrow_table_cuts_and_drops_but_keeps_ids_whole():
 
 
 def test_a_sparkline_keeps_its_peaks():
-    assert sparkline([0, 0, 0, 8, 4, 0], 3) == "·█▅"
+    assert sparkline([0, 0, 0, 8, 4, 0], 3) == "·▇▄"

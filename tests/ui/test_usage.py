@@ -68,7 +68,7 @@ async def test_the_sparkline_tells_an_idle_day_from_a_quiet_one(tmp_path):
     ]
     async with running(write_memory(tmp_path / "m.sqlite", [Conversation("c", rows)])) as screen:
         await screen.press("u")
-        assert "▁▁▁▁····████" in screen.text
+        assert "▁▁▁▁····▇▇▇▇" in screen.text
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def actions_of(screen: BaseScreen) -> list[ListedAction]:
             keys = " ".join(map(key_name, binding.key.split(",")))
             group = title if ".screens." in module else general
             found.setdefault(binding.key, ListedAction(group, keys, binding.tooltip, binding.action, node))
-    order = [title, "Everywhere", "Screens"]
+    order = [title, "Screens", "Everywhere"]
     return sorted(found.values(), key=lambda action: order.index(action.group))
 
 

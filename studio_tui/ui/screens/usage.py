@@ -42,7 +42,7 @@ class Asked(NamedTuple):
 class UsageScreen(BaseScreen):
     FOLLOWS = False
     BINDINGS = [
-        *tab_bindings(TABS, "By {}"),
+        *tab_bindings(map(str.title, TABS)),
         Binding("slash", "find", "filter", tooltip="Filter by user, model or time, or set the zone"),
     ]
 
@@ -157,8 +157,8 @@ class UsageScreen(BaseScreen):
             self._trail.append((self._asked, self.rows.index))
             self._ask(Asked(self._asked.question.behind(item.keys)), 0)
 
-    def action_tab(self, tab: Tab) -> None:
-        question = self._asked.question
+    def action_tab(self, title: str) -> None:
+        question, tab = self._asked.question, next(one for one in TABS if one.title() == title)
         if tab == "tools" != self._tab:
             # Tools are narrowed only by what can be typed.
             self._ask(
@@ -168,7 +168,7 @@ class UsageScreen(BaseScreen):
             self._ask(Asked(replace(question, by=(tab,))), 0)
 
     async def action_find(self) -> None:
-        await self.ask(f"Filter ({' '.join(f'{name}:' for name in FILTERS)})", self._filter, self._typed)
+        await self.ask("Filter", self._filter, self._typed, hint=" ".join(f"{name}:" for name in FILTERS))
 
     def _filter(self, typed: str) -> None:
         filters = parse_filters(typed, FILTERS, self.workspace.clock())

@@ -28,6 +28,7 @@ class ChoiceRail(Rail[Choice]):
             LazyList(_draw_choice, lambda one: one.value or "", id=name.lower()),
             name_of=lambda one: one.label.plain,
         )
+        self.styles.height = 3
 
     @property
     def chosen(self) -> str | None:

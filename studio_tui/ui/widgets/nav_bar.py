@@ -8,8 +8,8 @@ from studio_tui.render.text import GOOD, MUTED, WARNING
 from studio_tui.ui.navigation import SCREENS
 from studio_tui.ui.widgets.bar import Bar, BarItem, Form, choice_items
 
-WIDE = 100
-"""On a narrower screen, the names of the screens matter more than the time."""
+WIDE = 120
+"""On a narrower screen, the keys of the screens matter more than the time."""
 
 
 class NavBar(Bar):
@@ -22,6 +22,7 @@ class NavBar(Bar):
         self.set_forms(
             Form([BarItem(Text("anvia-studio", "bold")), *with_keys]),
             Form(with_keys),
+            Form(with_keys, gap=1),
             Form(bare),
             Form(bare, gap=1),
             Form([item for item in bare if item.key == key]),

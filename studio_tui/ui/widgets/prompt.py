@@ -13,17 +13,18 @@ from studio_tui.ui.widgets.text_field import TextField
 class Prompt(HorizontalGroup):
     def __init__(self, key_bar: KeyBar, closed: Callable[[], None]) -> None:
         """`closed` is to give the focus to another widget."""
-        self._label, self._field = Label(markup=False), TextField("Enter accepts, Esc cancels")
+        self._label, self._field = Label(markup=False), TextField("")
         super().__init__(self._label, self._field)
         self._key_bar, self._closed_callback = key_bar, closed
 
-    def open(self, question: str, accepted: Callable[[str], None], value: str, live: bool) -> None:
+    def open(self, question: str, accepted: Callable[[str], None], value: str, live: bool, hint: str) -> None:
         """With `live`, `accepted` is called as the user types, and Esc calls it with `value` again.
 
         If `accepted` raises a StoreError, that is shown and the prompt stays open.
         """
         self._accepted, self._first_value, self._is_live = accepted, value, live
         self._label.update(f"{question}:")
+        self._field.placeholder = hint or "Enter accepts, Esc cancels"
         self._field.reset(value)
         self.display, self._key_bar.display = True, False
         self.screen.set_focus(self._field, scroll_visible=False)

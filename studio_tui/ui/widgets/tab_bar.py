@@ -20,13 +20,11 @@ class TabBar(Bar):
         self.set_forms(*(Form(items, gap) for items in ever_shorter for gap in (2, 1)))
 
 
-def tab_bindings(names: Iterable[str], tooltip: str = "{} tab") -> list[Binding]:
+def tab_bindings(names: Iterable[str]) -> list[Binding]:
     """Bindings that each call the screen's `action_tab(name)`."""
     names = list(names)
     first = Binding("1", "", "tabs", key_display=f"1-{len(names)}")  # the key bar names them all at once
     return [
-        replace(
-            first, key=str(number), action=f"tab({name!r})", tooltip=tooltip.format(name), show=number == 1
-        )
+        replace(first, key=str(number), action=f"tab({name!r})", tooltip=f"{name} tab", show=number == 1)
         for number, name in enumerate(names, 1)
     ]

@@ -245,5 +245,6 @@ def _title(opened: OpenConversation, conversation: Conversation) -> Text:
         tokens = f"{'≥ ' if is_floor else ''}{count(totals.counters['totalTokens'], 'token')}"
     name = line(conversation.name)
     name.truncate(40, overflow="ellipsis")
-    about = user_name(conversation.user_id).plain, count(conversation.message_count, "message"), tokens
+    user = None if conversation.anonymous else user_name(conversation.user_id).plain
+    about = user, count(conversation.message_count, "message"), tokens
     return joined(name, *about, style="not bold")

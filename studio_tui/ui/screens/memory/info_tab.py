@@ -86,6 +86,8 @@ class InfoTab(ConversationTab):
         for one in survey.siblings if survey else ():
             text = joined(line(one.scope_key or one.user_id), count(one.message_count, "message"), one.ref)
             rows.append(([Paragraph(text, hang=2, indent=2)], one.ref))
+        if not (rows or self.thread.conversation.scope_key):
+            return []
         note = (
             "the same session id under another scope key; Enter opens one"
             if rows

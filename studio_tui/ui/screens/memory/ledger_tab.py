@@ -11,7 +11,7 @@ from studio_tui.core.usage.ledger import Response, response_of
 from studio_tui.render import ledger, records
 from studio_tui.render.pieces import Piece, json_value
 from studio_tui.render.text import MUTED
-from studio_tui.render.wrapping import wrap
+from studio_tui.render.wrapping import DOTTED, wrap
 from studio_tui.ui.screens.memory.tab import RecordTab, rarest
 
 _MONTHS = [name.casefold() for name in calendar.month_abbr[1:]]
@@ -46,7 +46,10 @@ class LedgerTab(RecordTab):
     def _row(self, response: Response) -> Piece:
         cells = ledger.response_cells(response, self.now)
         return ledger.ResponseRow(
-            cells=cells, note=ledger.cache_drop_text(response), body=lambda: json_value(response.body(), 4)
+            cells=cells,
+            model=response.generation.model if response.generation else None,
+            note=ledger.cache_drop_text(response),
+            body=lambda: json_value(response.body(), 4),
         )
 
     def stored_texts(self, text: str) -> list[str]:
@@ -77,7 +80,8 @@ class LedgerTab(RecordTab):
         totals = [Text("Adding up…", MUTED)]
         if survey:
             prices = survey.ledger.prices
-            totals = wrap(ledger.totals_text(survey.ledger.totals, prices.label() if prices else None), width)
+            text = ledger.totals_text(survey.ledger.totals, prices.label() if prices else None)
+            totals = wrap(text, width, units=DOTTED)
         sparks = [
             text
             for one in ledger.input_sparkline(survey.ledger.inputs if survey else ())

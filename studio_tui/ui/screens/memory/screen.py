@@ -279,7 +279,9 @@ class MemoryScreen(BaseScreen):
 
         async def show() -> None:
             found = await list_memories(source, user, limit=MEMORIES_SHOWN)
-            pieces = render.memories.memories_pieces(found, source.reader.format, self.workspace.clock())
+            pieces = render.memories.memories_pieces(
+                found, source.reader.format, user, self.workspace.clock()
+            )
             self.app.push_screen(MemoriesDialog(None if user is None else user_name(user), pieces))
 
         start_job(self, "memories", show)

@@ -9,12 +9,15 @@ from stores import jsontext
 from stores.models.record import Record
 from studio_tui.render import records
 from studio_tui.render.pieces import Fold, Line, Piece, json_value
+from studio_tui.render.table import Column
 from studio_tui.render.text import MUTED, size
 from studio_tui.render.transcript import invalid_pieces, record_heading
 from studio_tui.ui.screens.memory.tab import RecordTab, rarest
 
 HEAVY = 1_000_000
 """A message of more characters than this is folded in the Messages tab."""
+SAMPLED = 20
+"""How many of the latest records tell which columns the Records tab needs."""
 
 
 class MessagesTab(RecordTab):
@@ -46,11 +49,17 @@ class MessagesTab(RecordTab):
 
 
 class RecordsTab(RecordTab):
+    _columns: Sequence[Column] = records.COLUMNS
+
+    async def prepare(self) -> None:
+        latest = await self.thread.read(max(0, len(self) - SAMPLED), len(self))
+        self._columns = records.columns_for(latest)
+
     def header(self, width: int) -> Sequence[Text]:
-        return [records.table_heading(records.COLUMNS, width)] if self.thread else []
+        return [records.table_heading(self._columns, width)] if self.thread else []
 
     def record_pieces(self, index: int, record: Record) -> Sequence[Piece]:
-        cells = records.record_cells(record, self.now)
+        cells = records.record_cells(record, self.now, self._columns)
         return [
-            records.TableRow(columns=records.COLUMNS, cells=cells, body=lambda: json_value(record.body(), 4))
+            records.TableRow(columns=self._columns, cells=cells, body=lambda: json_value(record.body(), 4))
         ]

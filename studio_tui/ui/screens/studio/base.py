@@ -22,6 +22,10 @@ from studio_tui.ui.widgets.viewer import Viewer
 
 T = TypeVar("T")
 
+NO_STUDIO = (
+    "Sessions, traces and pipelines are what Anvia Studio records, and no Studio session store is open.\n\n"
+    "Name its SQLite file with --db, or under [studio] db. m goes back to the conversations."
+)
 LEVEL_KEY = Binding("L", "level", "level", tooltip="Logs from this level up: debug, info, warn, error")
 
 
@@ -127,7 +131,8 @@ class RecordsScreen(BaseScreen, Generic[T]):
             return
         for rows in self.query(LazyList):
             rows.say("None.")
-        self.viewer.say(error)
+        is_absent = not (self.workspace.studios or self.workspace.studio_error)  # which is no fault
+        self.viewer.say(NO_STUDIO if is_absent else error)
 
     async def _open_current(self) -> None:
         if (current := self.rail.rows.current) is None:
