@@ -20,7 +20,7 @@ NEWEST = "thread-000199"
 FIND_MS = 500
 NEEDLE = "quetzal"
 TABS = ("Transcript", "Messages", "Records", "Ledger", "Context")
-FOLLOWED_SECONDS = 90
+FOLLOWED_SECONDS = 60
 """Long enough to take in a renewal of the checks, which read the whole conversation."""
 
 
@@ -42,11 +42,12 @@ def _printing(bench: Bench) -> Iterator[Result]:
     yield Result(
         "`messages` to a pipe, 10,000 messages", text, baseline=as_json, baseline_name="`--json`", target=3
     )
-    stores = (
-        bench.cached(f"calls-{calls}.sqlite", partial(_write_calls, calls)) for calls in (2_000, 20_000)
+    messages = command(
+        "messages", "calls", "--db", bench.cached("calls-20000.sqlite", partial(_write_calls, 20_000))
     )
-    few, many = process_ms(*(command("messages", "calls", "--db", store) for store in stores))
-    yield Result("`messages`, 20,000 parallel calls", many, baseline=few, baseline_name="2,000", target=10)
+    text, as_json = process_ms(messages, [*messages, "--json"], repeat=3)
+    job = "`messages` to a pipe, 20,000 parallel calls"
+    yield Result(job, text, baseline=as_json, baseline_name="`--json`", target=3)
 
 
 def _write_calls(calls: int, path: Path) -> None:

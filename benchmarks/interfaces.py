@@ -4,22 +4,25 @@ import asyncio
 import shutil
 import sqlite3
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.harness import Bench, Result, command
+from benchmarks.harness import Bench, Result, command, process_ms
 from benchmarks.harness.session import is_filled
-from benchmarks.recall import QUERIES, typical_user
+from benchmarks.recall import QUERIES
+from benchmarks.recall_server import scopes_in
 from tests.support.terminal import Terminal
 
 CALLS = 15
+CALL_MS = 100
+IMPORT_SDK = [sys.executable, "-c", "import mcp.server"]
 FROM_PYTHON = (
     "import sys; from studio_tui import Agent, Studio; Studio([Agent('a', memory=sys.argv[1])]).run()"
 )
@@ -28,13 +31,28 @@ FROM_PYTHON = (
 def run(bench: Bench) -> Iterator[Result]:
     large = bench.store("large")
     ours, baseline = _launches_ms([sys.executable, "-c", FROM_PYTHON, str(large)], command("--db", large))
-    yield Result("`Studio(...).run()`, 1M messages", ours, baseline=baseline, baseline_name="the command")
+    job = "`Studio(...).run()`, 1M messages"
+    yield Result(job, ours, baseline=baseline, baseline_name="the command", target=1.25)
+    scopes = scopes_in(large, "GROUP BY 1, 2 ORDER BY count(*), 1")
+    typical = scopes[len(scopes) // 2]
     with TemporaryDirectory(dir=bench.cache) as folder:
-        for shape, name in (("small", "1,000 messages"), ("large", "1M messages")):
-            copy = Path(shutil.copy(bench.store(shape), folder))
-            yield from asyncio.run(_mcp(str(copy), copy.with_suffix(".index"), name, _toucher(copy)))
-        index = Path(folder, "postgres.index")
-        yield from asyncio.run(_mcp(bench.postgres("large"), index, "1M messages in Postgres"))
+        copy = Path(shutil.copy(large, folder))
+        for name, target, write in (
+            ("SQLite", str(copy), _toucher(copy)),
+            ("Postgres", bench.postgres("large"), None),
+        ):
+            server = command(
+                "mcp",
+                "--db",
+                target,
+                "--index",
+                Path(folder, f"{name}.index"),
+                "--user",
+                typical.user,
+                "--tenant",
+                typical.tenant or "",
+            )
+            yield from _mcp(f"MCP, 1M messages in {name}", server, write)
 
 
 def _launches_ms(*commands: list[str]) -> list[float]:
@@ -46,34 +64,39 @@ def _launches_ms(*commands: list[str]) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
-async def _mcp(target: str, index: Path, name: str, write: Callable[[], None] | None = None) -> list[Result]:
-    """Through the SDK's client, on an index that is up to date."""
-    place = "--db", target, "--index", index
-    subprocess.run(command("recall", "index", *place), check=True, stdout=subprocess.DEVNULL)
-    scope = typical_user(index)
-    program, *arguments = command("mcp", *place, "--user", scope.user, "--tenant", scope.tenant or "")
-    start = time.perf_counter()
-    async with Client(StdioServerParameters(command=program, args=arguments)) as client:
+def _mcp(name: str, server: list[str], write: Callable[[], None] | None) -> Iterator[Result]:
+    """Through the SDK's client. The first start indexes the user, and is not counted."""
+    start, sdk = process_ms(lambda: asyncio.run(_first_answer(server)), IMPORT_SDK, repeat=3)
+    job = f"{name}: start, first answer and exit"
+    yield Result(job, start, baseline=sdk, baseline_name="importing the SDK", target=2)
+    for job, taken in asyncio.run(_calls_ms(server, write)).items():
+        yield Result(f"{name}: {job}", taken, target=CALL_MS)
 
-        async def call(tool: str, **arguments: str) -> None:
-            assert not (await client.call_tool(tool, arguments)).is_error
 
-        await call("recall", query=QUERIES[0])
-        results = [Result(f"MCP, {name}: start to first answer", (time.perf_counter() - start) * 1000)]
-        floor = await _median_ms(lambda: client.list_tools(cache_mode="bypass"))
+def _client(server: list[str]) -> Client:
+    return Client(StdioServerParameters(command=server[0], args=server[1:]))
+
+
+async def _call(client: Client, tool: str, **arguments: str) -> None:
+    done = await client.call_tool(tool, arguments)
+    assert not done.is_error, done.content
+
+
+async def _first_answer(server: list[str]) -> None:
+    async with _client(server) as client:
+        await _call(client, "recall", query=QUERIES[0])
+
+
+async def _calls_ms(server: list[str], write: Callable[[], None] | None) -> dict[str, float]:
+    async with _client(server) as client:
+        recall = partial(_call, client, "recall", query=QUERIES[0])
         times = {
-            "`recall`": await _median_ms(lambda: call("recall", query=QUERIES[0])),
-            "`briefing`": await _median_ms(lambda: call("briefing")),
+            "`recall`": await _median_ms(recall),
+            "`briefing`": await _median_ms(partial(_call, client, "briefing")),
         }
         if write:
-            times["`recall` after a commit"] = await _median_ms(
-                lambda: call("recall", query=QUERIES[0]), write
-            )
-    baseline = "listing the tools"
-    return results + [
-        Result(f"MCP, {name}: {job}", taken, baseline=floor, baseline_name=baseline)
-        for job, taken in times.items()
-    ]
+            times["`recall` after a commit"] = await _median_ms(recall, write)
+    return times
 
 
 async def _median_ms(job: Callable[[], Awaitable[object]], before: Callable[[], None] | None = None) -> float:

@@ -50,7 +50,7 @@ def run(bench: Bench) -> Iterator[Result]:
 
 async def _many_users(store: Path, index: Path) -> list[Result]:
     """From an empty index, so each user's first call indexes them. The busiest user is among them."""
-    busiest, *others = _scopes(store, "GROUP BY 1, 2 ORDER BY count(*) DESC, 1")
+    busiest, *others = scopes_in(store, "GROUP BY 1, 2 ORDER BY count(*) DESC, 1")
     one_each = list({scope.user: scope for scope in others if scope.user != busiest.user}.values())
     scopes = [busiest, *random.Random(1).sample(one_each, USERS - 1)]
     async with _serving(store, index, "--scope-from-host") as server:
@@ -79,8 +79,8 @@ async def _many_users(store: Path, index: Path) -> list[Result]:
 
 
 async def _long_conversation(store: Path, index: Path) -> list[Result]:
-    (owner,) = _scopes(store, "ORDER BY updated_at DESC LIMIT 1")
-    other = next(one for one in _scopes(store, "") if one.user != owner.user)
+    (owner,) = scopes_in(store, "ORDER BY updated_at DESC LIMIT 1")
+    other = next(one for one in scopes_in(store, "") if one.user != owner.user)
     async with _serving(store, index, "--scope-from-host") as server:
         await server.call_ms(other, QUERIES[0])
         quiet = [await server.call_ms(other, QUERIES[0]) for _ in range(APPENDS)]
@@ -123,7 +123,7 @@ async def _serving(store: Path, index: Path, *options: str) -> AsyncIterator[Ser
         yield Server(client, int(noted.read_text()))
 
 
-def _scopes(store: Path, order: str) -> list[Scope]:
+def scopes_in(store: Path, order: str) -> list[Scope]:
     sql = "SELECT user_id, metadata_json ->> 'tenantId' FROM anvia_memory_sessions WHERE user_id NOTNULL"
     with closing(sqlite3.connect(f"{store.resolve().as_uri()}?immutable=1", uri=True)) as db:
         return [Scope(*row) for row in db.execute(f"{sql} {order}")]

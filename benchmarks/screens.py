@@ -11,8 +11,8 @@ from benchmarks.harness import Bench, Result, command, percentile, tree_mb
 from benchmarks.harness.session import DOWN, FRAME_MS, PAGE_UP, is_filled, opened, press
 from tests.support.terminal import Terminal
 
-LAUNCHES = 9
-COLD_OPENINGS, WARM_OPENINGS = 5, 20
+LAUNCHES = 7
+COLD_OPENINGS, WARM_OPENINGS = 3, 8
 OPENING_MS = 100
 BARE_APP = """
 from textual.app import App
@@ -50,16 +50,22 @@ class Opening(NamedTuple):
     back: str = "m"
     is_on_large: bool = False
     """On a million messages. The others use the sample data, as they need Studio's records or scan it all."""
+    before: str = ""
+    """The keys that lead there, each time."""
 
 
 OPENINGS = [
     Opening("Sessions", "S", "run 1 ·"),
     Opening("Traces", "t", "model.turn.1"),
-    Opening("Pipelines", "p", "Stages"),
+    Opening("Pipelines", "p", "Pipeline run started"),
     Opening("Checks", "c", "Fix:"),
     Opening("Usage", "u", "Usage unavailable"),
     Opening("Recall", "R", "▌20"),
     Opening("Status", "s", "Capabilities"),
+    Opening("the Ledger, with its cost", "4", "list prices", "1"),
+    Opening("Context", "5", "What takes the room", "1"),
+    Opening("a repair", "w", "Verified on a copy", "\x1bk", before="j"),
+    Opening("a diff", "d", "They part at", "\x1bk", before="dj"),
     Opening("Status, 1M messages", "s", "Capabilities", is_on_large=True),
     Opening("Search", "f", "Type a text", "\x1bm", is_on_large=True),
     Opening("help", "?", "Next finding", "?", is_on_large=True),
@@ -121,10 +127,11 @@ def _openings(bench: Bench) -> Iterator[Result]:
                 if not launch:
                     warm = [_open_and_leave(terminal, opening) for _ in range(WARM_OPENINGS)]
         yield Result(f"Key to content, cold, slowest: {opening.job}", max(cold), target=OPENING_MS)
-        yield Result(f"Key to content, warm, p95: {opening.job}", percentile(warm, 95), target=OPENING_MS)
+        yield Result(f"Key to content, warm, slowest: {opening.job}", max(warm), target=OPENING_MS)
 
 
 def _open_and_leave(terminal: Terminal, opening: Opening) -> float:
+    press(terminal, opening.before)
     assert opening.content not in terminal.text, f"{opening.content!r} does not tell {opening.job} apart"
     terminal.send(opening.key)
     taken_ms = terminal.until(opening.content)

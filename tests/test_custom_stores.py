@@ -83,7 +83,7 @@ async def test_two_methods_serve_every_tab_and_follow():
     store = Remote()
     assert isinstance(store, MemoryInspector)
     async with running(Setup([Agent("a", memory=store), Agent("b", memory=store)])) as screen:
-        assert all(words in screen.text for words in ("Shared agent memory", "7 · default", "unknown role"))
+        assert all(words in screen.text for words in ("Shared agent memory", "─ 7 · ", "unknown role"))
         for key, words in [
             ("2", '"role"'),
             ("3", "Preview"),

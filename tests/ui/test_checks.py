@@ -213,7 +213,7 @@ async def test_the_context_tab_says_what_was_added_what_is_not_sent_and_what_tak
     ]
     async with running(write_memory(tmp_path / "m.sqlite", [Conversation("big", rows)])) as screen:
         await screen.press("5", "l", "G")
-        assert "The model gets 3 messages · 1 not sent" in screen.text
+        assert "The model gets 3 messages · 1 part not sent" in screen.text
         assert "Added since: 900 kB in 1 message · #3 · export" in screen.text
         assert "#2 · tool · not sent" in screen.text
         assert "Compaction may still run" in screen.text

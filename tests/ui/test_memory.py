@@ -58,7 +58,7 @@ async def test_rails_have_no_caps(db):
         assert "Conversations 1 " in screen.text
         assert f"chat-{CHATS - 2} · u{CHATS - 2}" in screen.text
         await screen.press("g", "j")
-        assert "long · default" in screen.text
+        assert "─ long · " in screen.text
 
 
 async def test_filtering_a_rail_and_clearing_it_keeps_the_selection(db):
@@ -253,16 +253,16 @@ async def test_a_file_that_goes_and_comes_back(db):
         write_memory(db, [Conversation("fresh", numbered(2), ref="long")])
         await screen.press("r")
         assert "was replaced" in screen.text
-        assert "fresh · default" in screen.text
+        assert "─ fresh · " in screen.text
 
 
 async def test_an_unavailable_source_says_why_and_the_others_work(db, tmp_path):
     async with running(tmp_path / "gone.sqlite", db) as screen:
-        assert "long · default" in screen.text
+        assert "─ long · " in screen.text
         await screen.press("h", "h", "k")
         assert "no such file" in " ".join(screen.text_of("#conversation").split())
         await screen.press("r", "j")
-        assert "long · default" in screen.text
+        assert "─ long · " in screen.text
 
 
 async def test_an_empty_store_says_what_to_do(tmp_path):

@@ -31,8 +31,9 @@ def private_names_in(code, inherited):
                 yield from filter(is_private, path if "textual" in path else ())
         elif isinstance(node, ast.Attribute) and is_private(node.attr) and node.attr in inherited:
             yield node.attr
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in inherited:
-            yield node.name
+        elif isinstance(node, ast.ClassDef):
+            methods = (one for one in node.body if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef))
+            yield from (one.name for one in methods if one.name in inherited)
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def test_no_other_private_name_is_used(textuals_names):
         "import textual._time",
         "self.screen._compositor.size",
         "self._dirty_regions.clear()",
-        "def _on_timer_update(self): ...",
+        "class Ours(Screen):\n def _on_timer_update(self): ...",
     ],
 )
 def test_each_way_of_using_one_is_seen(textuals_names, code):

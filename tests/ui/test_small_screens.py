@@ -1,11 +1,14 @@
 """What a newcomer sees: what is out of sight, which keys can act, and how old the sample looks."""
 
+import re
+
 import pytest
 
 from sample_data.writing import write_memory
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.workspace import Workspace
 from studio_tui.ui.app import StudioApp
+from studio_tui.ui.navigation import SCREENS
 from tests.support.screens import SMALL, WIDE, Driver, running
 
 
@@ -76,3 +79,21 @@ async def test_previews_show_no_markdown(keys):
     async with running(size=(220, 40)) as screen:
         await screen.press(*keys)
         assert "can leave today: · Colour, In stock" in screen.text and "**" not in screen.text
+
+
+async def test_the_top_bar_names_the_key_of_each_screen_at_100_columns():
+    async with running(size=(100, 30)) as screen:
+        assert all(f"{one.key} {one.title}" in screen.text.split("\n")[0] for one in SCREENS.values())
+
+
+async def test_the_first_page_of_the_help_has_the_key_of_each_screen():
+    async with running(size=SMALL) as screen:
+        await screen.press("question_mark")
+        assert all(f"{one.title}: " in screen.text for one in SCREENS.values())
+
+
+async def test_the_ledger_keeps_the_model_whole_and_breaks_its_totals_between_figures():
+    async with running(size=SMALL) as screen:
+        await screen.press("4", "l")
+        assert "  claude-sonnet-4-5  " in screen.text
+        assert re.search(r"list prices as of \S+ \(genai-prices \S+\)", screen.text)

@@ -188,7 +188,7 @@ def test_esc_alone_is_a_key_and_an_arrow_is_not_esc():
         terminal.send("?")
         terminal.until("Esc closes")
         terminal.send("\x1b[B")
-        terminal.until("▌  e ")
+        terminal.until("▌  1-6 ")
         assert "Esc closes" in terminal.text
         terminal.send("\x1b")
         terminal.until_screen(lambda screen: "Esc closes" not in screen)
@@ -364,7 +364,7 @@ def test_a_double_click_does_not_replace_a_file(tmp_path, monkeypatch):
 def test_a_double_click_on_a_row_opens_one_level(model, first_effect):
     with demo(patient=True) as terminal:
         terminal.send("u")
-        terminal.until("By model", model)
+        terminal.until("By model", "Usage unavailable")  # its last row, as Memory names the model too
         double_click(terminal, model, first_effect)
         terminal.send("n")
         terminal.until("By conversation", "Nothing to find yet")

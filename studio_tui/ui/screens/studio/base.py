@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 NO_STUDIO = (
     "Sessions, traces and pipelines are what Anvia Studio records, and no Studio session store is open.\n\n"
-    "Name its SQLite file with --db, or under [studio] db. m goes back to the conversations."
+    "Name Studio's SQLite file with --db, or under [studio] db. m goes back to the conversations."
 )
 LEVEL_KEY = Binding("L", "level", "level", tooltip="Logs from this level up: debug, info, warn, error")
 
