@@ -177,7 +177,9 @@ def entry_pieces(
     return pieces if record else pieces[1:]
 
 
-def branch_pieces(branches: Sequence[Branch], index: int, record: Record | None) -> list[Piece]:
+def branch_pieces(
+    branches: Sequence[Branch], index: int, record: Record | None, now: datetime | None = None
+) -> list[Piece]:
     """What was left behind after this record, each behind a fold. The first has what preceded it."""
     pieces: list[Piece] = []
     for branch in branches:
@@ -185,15 +187,15 @@ def branch_pieces(branches: Sequence[Branch], index: int, record: Record | None)
             head = joined(
                 line(f"↳ {branch.name}", WARNING), f"{count(len(branch.records), 'message')} left behind"
             )
-            pieces += [Line(), Fold(head, body=partial(_left_behind, branch.records))]
+            pieces += [Line(), Fold(head, body=partial(_left_behind, branch.records, now))]
     return pieces
 
 
-def _left_behind(records: Sequence[Record]) -> list[Piece]:
+def _left_behind(records: Sequence[Record], now: datetime | None) -> list[Piece]:
     pieces = (
         piece
         for index in range(len(records))
-        for piece in record_pieces(index, lookup_in(records), None, NO_RESULT)
+        for piece in record_pieces(index, lookup_in(records), now, NO_RESULT)
     )
     return [_indented(piece) for piece in pieces]
 

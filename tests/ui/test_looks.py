@@ -7,6 +7,8 @@ from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from tests.support.screens import SMALL, WIDE, make_app
 
+COLD_BREW = "h", "h", "j", "l", "l", "l"
+
 
 def opening(name):
     return "slash", f"text:{name}", "enter"
@@ -30,6 +32,12 @@ def opening(name):
         pytest.param((), SMALL, id="small"),
         pytest.param(("h", "j", "slash", "text:u_"), SMALL, id="small-rails"),
         pytest.param(("4", "l"), SMALL, id="small-ledger"),
+        pytest.param(("j", "j", "4", "l", "G"), SMALL, id="cache-drop"),
+        pytest.param(("5", "l", "enter", "G"), SMALL, id="what-takes-the-room"),
+        pytest.param(("question_mark",), SMALL, id="small-help"),
+        pytest.param((*COLD_BREW, "slash", "text:80 g", "enter"), SMALL, id="left-behind"),
+        pytest.param((*COLD_BREW, "3"), SMALL, id="records-without-runs"),
+        pytest.param((*opening("standing"), "d", "j", "d"), SMALL, id="small-diff"),
     ],
 )
 def test_snapshot(picture, keys, size):

@@ -95,7 +95,7 @@ async def test_a_branch_is_shown_where_it_left_and_its_usage_counts(store, tmp_p
 
 @on("openai-agents-advanced on sqlite")
 def test_snapshot_of_a_branch(store, picture):
-    picture("l", app=make_app(write_branch(store)), size=SMALL)
+    assert picture("l", app=make_app(write_branch(store)), size=SMALL)
 
 
 @on("openai-agents-advanced on sqlite")
@@ -220,7 +220,7 @@ async def test_memories_are_shown_for_the_selected_user(store):
 
 @on("mastra on sqlite")
 def test_snapshot_of_memories(store, picture):
-    picture("M", app=make_app(write_memories(store)), size=SMALL)
+    assert picture("M", app=make_app(write_memories(store)), size=SMALL)
 
 
 @on("mastra on sqlite")

@@ -52,7 +52,7 @@ class InfoTab(ConversationTab):
                 ", ".join(one.agent_ids) or Text("not stored; anvia-studio.toml can name them", MUTED),
             ),
             ("Source", joined(line(source.label), source.ref)),
-            ("Adapter", joined(line(source.reader.kind), source.place)),
+            ("Adapter", joined(line(source.reader.kind), source.reader.format.title, source.place)),
             ("Created", self._time(one.created_at)),
             ("Updated", self._time(one.updated_at)),
             ("Messages", f"{number(len(thread))}{span}"),

@@ -77,7 +77,7 @@ class TranscriptTab(RecordTab):
             is_of_row = finding.position is not None
             pieces += [Line()] * (not is_of_row) + render.checks.finding_pieces(finding, 2 * is_of_row)
         if survey := self.opened.survey:
-            pieces += branch_pieces(survey.past.branches, index, self._lookup(index))
+            pieces += branch_pieces(survey.past.branches, index, self._lookup(index), self.now)
         return pieces
 
     def _lookup(self, index: int) -> Record | None:
