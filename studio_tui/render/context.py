@@ -19,7 +19,7 @@ from studio_tui.render import parts
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Drawn, Fold, Line, Paragraph, Piece
 from studio_tui.render.progress import gauge
-from studio_tui.render.table import Column, table
+from studio_tui.render.table import Cell, Column, table
 from studio_tui.render.text import ACCENT, BAD, GOOD, MUTED, ROLES, WARNING, count, joined, line, number, size
 from studio_tui.render.transcript import NO_RESULT, lookup_in, record_pieces, record_text
 from studio_tui.render.wrapping import DOTTED, wrap
@@ -38,7 +38,7 @@ PLACES: dict[Where, str] = {
 
 
 LISTED_TOOLS = 5
-_SIZE_COLUMNS = [Column("Size", right=True), Column("Share", right=True)]
+_SIZE_COLUMNS = [Column("Role", flexible=True), Column("Size", right=True), Column("Share", right=True)]
 
 
 def overview(context: Context, sizes: ContextSizes | None) -> list[Text]:
@@ -88,20 +88,19 @@ def _added(context: Context, added: Sizes) -> Text:
 
 def room_pieces(sizes: Sizes) -> list[Piece]:
     """What takes the room: each role, the tools with the most, and the largest rows."""
-
-    def shares(title: str, entries: Sequence[tuple[str, int]]) -> Piece:
-        cells = [[name, size(amount), f"{amount / (sizes.bytes or 1):.0%}"] for name, amount in entries]
-        columns = [Column(title, flexible=True), *_SIZE_COLUMNS]
-        return Drawn(lambda width: list(table(columns, cells, width)), indent=parts.INDENT)
-
     tools = sizes.by_tool.most_common(LISTED_TOOLS)
     if others := len(sizes.by_tool) - len(tools):
         tools.append((f"{number(others)} more", sizes.by_tool.total() - sum(amount for _, amount in tools)))
     largest = [(_row_name(row), row.bytes) for row in sizes.largest]
-    tables = {"Role": sizes.by_role.most_common(), "Tool": tools, "Largest rows": largest}
-    return [
-        piece for title, entries in tables.items() if entries for piece in (Line(), shares(title, entries))
-    ][1:]
+
+    def shares(entries: Sequence[tuple[str, int]]) -> list[list[Cell]]:
+        return [[name, size(amount), f"{amount / (sizes.bytes or 1):.0%}"] for name, amount in entries]
+
+    rows = shares(sizes.by_role.most_common())
+    for title, entries in (("Tool", tools), ("Largest rows", largest)):
+        if entries:
+            rows += [["", "", ""], [Text(title, MUTED), "", ""], *shares(entries)]
+    return [Drawn(lambda width: list(table(_SIZE_COLUMNS, rows, width)), indent=parts.INDENT)]
 
 
 def _row_name(row: RowSize) -> str:

@@ -26,7 +26,7 @@ class ChoiceRail(Rail[Choice]):
         super().__init__(
             name,
             LazyList(_draw_choice, lambda one: one.value or "", id=name.lower()),
-            name_of=lambda one: one.label.plain,
+            name_of=lambda one: "all" if one.value is None else one.label.plain,
         )
         self.styles.height = 3
 
