@@ -87,7 +87,7 @@ async def test_two_methods_serve_every_tab_and_follow():
         for key, words in [
             ("2", '"role"'),
             ("3", "Preview"),
-            ("4", "4\xa0total"),
+            ("4", "4 total"),
             ("5", "Hello"),
             ("6", "09:00:00"),
         ]:

@@ -36,8 +36,8 @@ _STATES = {"masked": "active, less what it repeats of a forgotten chunk", "erase
 def no_index(path: Path) -> Text:
     return Text.assemble(
         ("\nThere is no recall index yet.\n\n", "bold"),
-        "An agent keeps one history for each conversation. Recall lets an agent find what a user said in earlier"
-        " ones, and lets you see and prune what it would find.\n\n",
+        "An agent keeps one history for each conversation. Recall lets an agent find what a user said in"
+        " earlier ones, and lets you see and prune what it would find.\n\n",
         ("i", f"bold {ACCENT}"),
         " builds the index. It copies the conversations' text into a private file of its own, and never"
         " changes the agent's database:\n\n",
