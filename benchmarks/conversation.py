@@ -1,6 +1,7 @@
 """One long conversation: printing it, finding in its tabs, and following it while it grows."""
 
 import shutil
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,8 +21,7 @@ NEWEST = "thread-000199"
 FIND_MS = 500
 NEEDLE = "quetzal"
 TABS = ("Transcript", "Messages", "Records", "Ledger", "Context")
-FOLLOWED_SECONDS = 60
-"""Long enough to take in a renewal of the checks, which read the whole conversation."""
+FOLLOWED_SECONDS = 30
 
 
 def run(bench: Bench) -> Iterator[Result]:
@@ -29,10 +29,24 @@ def run(bench: Bench) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         short, long = (Path(shutil.copy(bench.store(shape), scratch)) for shape in ("long", "long100k"))
         yield from _finding(long)
-        baseline = _following(short)
-        job = "Following a growing conversation of 100,000: share of a core"
+        early, late = _following(short)
+        job = "Following a growing conversation, share of a core"
         yield Result(
-            job, _following(long), unit="%", baseline=baseline, baseline_name="of 10,000", target=1.5
+            f"{job}: second half minute",
+            late,
+            unit="%",
+            baseline=early,
+            baseline_name="the first",
+            target=1.5,
+        )
+        of_long, of_short = statistics.mean(_following(long)), statistics.mean((early, late))
+        yield Result(
+            f"{job}: 100,000 messages",
+            of_long,
+            unit="%",
+            baseline=of_short,
+            baseline_name="10,000",
+            target=1.5,
         )
 
 
@@ -73,15 +87,18 @@ def _finding(path: Path) -> Iterator[Result]:
             yield Result(f"Find to its first match, 100,000 messages: {tab}", taken_ms, target=FIND_MS)
 
 
-def _following(path: Path) -> float:
-    """The percent of a core that following takes while two messages are added each second."""
+def _following(path: Path) -> list[float]:
+    """The percent of a core that it takes while two messages are added each second, early and then late."""
+    shares = []
     with opened(str(path), "--follow") as terminal:
         terminal.until("messages · ≥")  # its first whole read is over
-        started, cpu_at_start = time.monotonic(), cpu_ms(terminal.pid)
-        while time.monotonic() < started + FOLLOWED_SECONDS:
-            _append_to_newest(path, "One more.")
-            terminal.burst(1)
-        return (cpu_ms(terminal.pid) - cpu_at_start) / (time.monotonic() - started) / 10
+        for _ in range(2):
+            started, cpu_at_start = time.monotonic(), cpu_ms(terminal.pid)
+            while time.monotonic() < started + FOLLOWED_SECONDS:
+                _append_to_newest(path, "One more.")
+                terminal.burst(1)
+            shares.append((cpu_ms(terminal.pid) - cpu_at_start) / (time.monotonic() - started) / 10)
+    return shares
 
 
 def _append_to_newest(path: Path, reply: str) -> None:
