@@ -7,6 +7,9 @@ from stores.models.base import Json
 
 CLASSES = {"human": "HumanMessage", "tool": "ToolMessage"}
 """Of the messages that a repair adds."""
+CHECKPOINTS_A_REPAIR = 2
+"""The messages go in as the graph's input, since the node that LangGraph would guess may fail to route them.
+A second update then ends the run that this began."""
 
 
 class Language(ABC):
@@ -54,9 +57,10 @@ class Python(Language):
         return f"    ({config!a}, {channel!a}, lambda old: [\n{listed}    ]),"
 
     def module(self, threads: str, is_undo: bool) -> str:
-        head = "parent_config" if is_undo else "config"
+        back = CHECKPOINTS_A_REPAIR if is_undo else 0
         return f"""
 from langchain_core.messages import HumanMessage, RemoveMessage, ToolMessage
+from langgraph.graph import END, START
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 # For each thread: the checkpoint that was read, its channel, and what its messages become.
@@ -65,27 +69,28 @@ THREADS = [
 ]
 
 
-def apply(graph, as_node=None):
+def apply(graph, as_node=START):
     updates = []
     for read, channel, edit in THREADS:
         config = {{"configurable": {{key: read[key] for key in read if key != "checkpoint_id"}}}}
-        found = graph.get_state(config).{head}
-        if not found or found["configurable"].get("checkpoint_id") != read["checkpoint_id"]:
+        newest = list(graph.get_state_history(config, limit={back + 1}))
+        if not newest or newest[-1].config["configurable"]["checkpoint_id"] != read["checkpoint_id"]:
             raise RuntimeError(f"Nothing was changed: {{read['thread_id']!r}} has moved on.")
         old = graph.get_state({{"configurable": read}}).values[channel]
         updates.append((config, channel, edit(old)))
     for config, channel, new in updates:
         graph.update_state(config, {{channel: [RemoveMessage(id=REMOVE_ALL_MESSAGES), *new]}}, as_node)
+        graph.update_state(config, None, END)  # No node is left waiting to run.
         if [m.type for m in graph.get_state(config).values[channel]] != [m.type for m in new]:
-            raise RuntimeError(f"The graph's reducer did not replace the messages of {{config}}.")
+            raise RuntimeError(f"The graph did not take the messages of {{config}}.")
     return len(updates)
 """
 
     def usage(self, file: str) -> list[str]:
         return [
             f"  runpy.run_path({file!a})['apply'](graph)",
-            "With an async saver, call it through asyncio.to_thread. If LangGraph finds the update "
-            "ambiguous, pass as_node, the name of the node that calls the model.",
+            "With an async saver, call it through asyncio.to_thread. If the graph's input has no messages, "
+            "pass as_node, the name of a node that writes them.",
         ]
 
 
@@ -106,22 +111,25 @@ class JavaScript(Language):
         return f"  [{json.dumps(config)}, {json.dumps(channel)}, (old) => [\n{listed}  ]],"
 
     def module(self, threads: str, is_undo: bool) -> str:
-        head = "parentConfig" if is_undo else "config"
+        back = CHECKPOINTS_A_REPAIR if is_undo else 0
         return f"""
 import {{ HumanMessage, RemoveMessage, ToolMessage }} from "@langchain/core/messages";
-import {{ REMOVE_ALL_MESSAGES }} from "@langchain/langgraph";
+import {{ END, REMOVE_ALL_MESSAGES, START }} from "@langchain/langgraph";
 
 // For each thread: the checkpoint that was read, its channel, and what its messages become.
 const threads = [
 {threads}
 ];
 
-export async function apply(graph, asNode) {{
+export async function apply(graph, asNode = START) {{
   const updates = [];
   for (const [read, channel, edit] of threads) {{
     const {{ checkpoint_id, ...configurable }} = read;
-    const found = (await graph.getState({{ configurable }})).{head};
-    if (found?.configurable?.checkpoint_id !== checkpoint_id) {{
+    let found;
+    for await (const state of graph.getStateHistory({{ configurable }}, {{ limit: {back + 1} }})) {{
+      found = state;
+    }}
+    if (found?.config.configurable.checkpoint_id !== checkpoint_id) {{
       throw new Error(`Nothing was changed: ${{JSON.stringify(read.thread_id)}} has moved on.`);
     }}
     const old = (await graph.getState({{ configurable: read }})).values[channel];
@@ -131,8 +139,9 @@ export async function apply(graph, asNode) {{
   for (const [config, channel, messages] of updates) {{
     const written = [new RemoveMessage({{ id: REMOVE_ALL_MESSAGES }}), ...messages];
     await graph.updateState(config, {{ [channel]: written }}, asNode);
+    await graph.updateState(config, null, END); // No node is left waiting to run.
     if (types((await graph.getState(config)).values[channel]) !== types(messages)) {{
-      throw new Error(`The graph's reducer did not replace the messages of ${{JSON.stringify(config)}}.`);
+      throw new Error(`The graph did not take the messages of ${{JSON.stringify(config)}}.`);
     }}
   }}
   return updates.length;
@@ -143,5 +152,5 @@ export async function apply(graph, asNode) {{
         return [
             f"  await (await import({json.dumps(file)})).apply(graph);",
             "The file must lie in the application's folder, to find its packages, and its name must end in "
-            ".mjs. If LangGraph finds the update ambiguous, also pass the name of the model's node.",
+            ".mjs. If the graph's input has no messages, also pass the name of a node that writes them.",
         ]

@@ -55,7 +55,7 @@ class LangGraphWriteBack(WriteBack):
     def script(self, patches: Sequence[Patch], file: str, *, undo: bool = False) -> str:
         what = f"{len(patches):,} LangGraph thread{'s' * (len(patches) != 1)}"
         lines = [f"This {'undoes the repair of' if undo else 'repairs'} {what}."]
-        about = "Each gets a new checkpoint, and keeps its old ones. If one has moved on, none is changed."
+        about = "Each gets new checkpoints, and keeps its old ones. If one has moved on, none is changed."
         for paragraph in (about, *self.how_to_apply(file)):
             lines += [paragraph] if paragraph.startswith(" ") else ["", *textwrap.wrap(paragraph, _WIDTH)]
         threads = "\n".join(patch.undo if undo else patch.forward for patch in patches)

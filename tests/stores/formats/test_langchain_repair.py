@@ -76,7 +76,7 @@ def test_python_that_keeps_the_messages_of_the_state(store, tmp_path):
         (threads,) = (node for node in ast.parse(script).body if isinstance(node, ast.Assign))
         ((config, channel, edit),) = eval(ast.unparse(threads.value), {"ToolMessage": dict})
         assert (config["thread_id"], config["user_id"], channel) == (AWKWARD, "u_ada", "messages")
-        assert "graph.update_state(" in script
+        assert "as_node=START" in script and "graph.update_state(config, None, END)" in script
         results.append(edit(before))
     added = results[0].pop(2)
     assert (added["tool_call_id"], added["status"]) == (AWKWARD, "error")
