@@ -32,10 +32,9 @@ _LIST = f"""{_SAVER}
 assert len({{one.config["configurable"]["thread_id"] for one in saver.list(None)}}) == {THREADS}
 """
 _OPEN = f"""{_SAVER}
-from langgraph.graph import START, MessagesState, StateGraph
-graph = StateGraph(MessagesState).add_node("model", dict).add_edge(START, "model").compile(saver)
-assert graph.get_state({{"configurable": {{"thread_id": "chat-0"}}}}).values["messages"][{TURNS}].content
+assert saver.get({{"configurable": {{"thread_id": "chat-0"}}}})["channel_values"]["messages"][{TURNS}].content
 """
+"""This is its fastest way: `get_state` also needs a graph, which takes longer to import."""
 
 
 def run(bench: Bench) -> Iterator[Result]:
@@ -56,9 +55,7 @@ def run(bench: Bench) -> Iterator[Result]:
 
 def _beside_langgraph(bench: Bench) -> Iterator[Result]:
     python = os.environ.get("LANGGRAPH_PYTHON", sys.executable)
-    if subprocess.run(
-        [python, "-c", f"{_SAVER}import langgraph.graph", ":memory:"], capture_output=True
-    ).returncode:
+    if subprocess.run([python, "-c", _SAVER, ":memory:"], capture_output=True).returncode:
         print("Skipped the rows beside LangGraph's own API: LangGraph is not installed.", file=sys.stderr)
         return
     store = bench.cached(f"langgraph-{THREADS}-threads.sqlite", _write_threads)
