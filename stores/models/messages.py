@@ -12,6 +12,8 @@ from stores.models.generation import Generation
 Outcome = Literal["ok", "error", "denied"]
 
 LARGE_MEDIA = 2000
+PLACEHOLDER_ROLE = "placeholder"
+"""That of a message which stands for an encrypted, pickled or unsupported value."""
 REDACTED_MEDIA = "[redacted media]"
 IMAGE_SIGNATURES = {
     "image/png": re.compile(rb"\x89PNG"),

@@ -58,6 +58,8 @@ def media_pieces(media: Media, indent: int = INDENT) -> list[Piece]:
 
 
 def unknown_pieces(part: messages.Unknown) -> list[Piece]:
+    if part.value is None:
+        return [Paragraph(line(part.kind, "blue"), indent=INDENT)]
     preview = line(jsontext.dumps(part.value)[:300], MUTED)
     return [
         Fold(line(part.kind, "blue"), preview=preview, body=lambda: json_value(part.value, 4), indent=INDENT)

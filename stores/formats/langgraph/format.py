@@ -18,7 +18,7 @@ from stores.formats.langgraph.tables import (
 from stores.formats.langgraph.values import PLACEHOLDER
 from stores.models.generation import Generation
 from stores.models.memory import Checkpoint
-from stores.models.messages import Message, Unknown
+from stores.models.messages import PLACEHOLDER_ROLE, Message, Unknown
 from stores.reader import MemoryReader
 
 
@@ -41,7 +41,7 @@ class LangGraphFormat(Format):
 
     def decode(self, stored: Any) -> Message:
         if type(stored) is dict and type(reason := stored.get(PLACEHOLDER)) is str:
-            return Message("placeholder", [Unknown(f"{PLACEHOLDER}: {reason}", None)], stored)
+            return Message(PLACEHOLDER_ROLE, [Unknown(f"{PLACEHOLDER}: {reason}", None)], stored)
         return decode_message(stored)
 
     def generation_of_invalid(self, stored: Any) -> Generation | None:

@@ -106,6 +106,8 @@ class _Sorter:
             for message in state.messages
         ]
         self._positions = {one.id: position for position, one in enumerate(self._current) if one.id}
+        self._is_unread = any(isinstance(message, Unread) for message in state.messages)
+        """Nobody can then tell which messages the state still holds."""
         self._forks = _forks(state.head.id, parents)
         self._removed_ids = removed_ids
         self._records: dict[Sighting, Record] = {}
@@ -181,6 +183,8 @@ class _Sorter:
             return "abandoned fork", self._forks[one.checkpoint_id]
         if one.id in self._positions:
             return "replaced", None
+        if self._is_unread:
+            return "written by earlier steps", None
         if one.id not in self._removed_ids and one.checkpoint_id < last_summary:
             return "removed by a summary", last_summary
         return "removed", None

@@ -10,7 +10,17 @@ from stores.formats.openai_agents.reader import MESSAGES, SESSIONS, STRUCTURE, T
 from stores.formats.values import media_from, objects_in, parsed_arguments, result_content, text_or_none
 from stores.models.base import Json
 from stores.models.generation import Generation
-from stores.models.messages import Media, Message, Part, Reasoning, Text, ToolCall, ToolResult, Unknown
+from stores.models.messages import (
+    PLACEHOLDER_ROLE,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unknown,
+)
 from stores.reader import MemoryReader
 
 _TOOL_FAILED = "An error occurred while running the tool."
@@ -38,7 +48,7 @@ class OpenAiAgentsFormat(Format):
         if type(stored) is not dict:
             raise ValueError("an item must be an object")
         if "__enc__" in stored:
-            return Message("encrypted", [Unknown("encrypted by the application", stored)], stored)
+            return Message(PLACEHOLDER_ROLE, [Unknown("encrypted by the application", stored)], stored)
         kind = text_or_none(stored.get("type", "message")) or "item"
         if kind == "compaction":
             return Message("system", [Unknown("encrypted summary", stored)], stored, is_summary=True)

@@ -18,6 +18,7 @@ class Fault(StrEnum):
     """Exactly what is wrong. One rule may find several faults. A comment names a place's `related`."""
 
     UNREADABLE_ROW = "unreadable-row"
+    UNCHECKED_ROW = "unchecked-row"
     UNPLACED_ROWS = "unplaced-rows"
     REJECTED_ROW = "rejected-row"
     OLD_DIALECT_ROWS = "old-dialect-rows"

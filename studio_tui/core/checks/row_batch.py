@@ -6,7 +6,16 @@ from typing import Generic, TypeVar
 
 from msgspec.json import encode
 
-from stores.models.messages import Media, Message, Reasoning, Text, ToolCall, ToolResult
+from stores.models.messages import (
+    PLACEHOLDER_ROLE,
+    Media,
+    Message,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unknown,
+)
 from stores.models.record import Record
 from studio_tui.core.checks.findings import Place
 from studio_tui.core.checks.pairing import CallPairing, MisplacedResult, sent_id
@@ -40,6 +49,7 @@ class RowBatch:
     reasoning: list[Located[Reasoning]] = field(default_factory=list)
     media: list[Located[Media]] = field(default_factory=list)
     blank_texts: list[Located[Text]] = field(default_factory=list)
+    placeholders: list[Located[Unknown]] = field(default_factory=list)
     without_parts: list[Record] = field(default_factory=list)
     may_hold_odd_characters: bool = False
     """False if no message has U+0000 or half a surrogate pair, which spares a look at each text."""
@@ -85,6 +95,8 @@ class RowBatch:
                 self.reasoning.append(Located(Place(position, index), part, message))
             elif type(part) is Media:
                 self.media.append(Located(Place(position, index), part, message))
+            elif type(part) is Unknown and message.role == PLACEHOLDER_ROLE:
+                self.placeholders.append(Located(Place(position, index), part, message))
         if results:
             self.misplaced_results += pairing.answer(results)
 

@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 
 from sample_data.langgraph_writing import ThreadWriter, ai, human, removal, summary, tool
-from stores.models.memory import Filter
+from stores.models.memory import Failure, Filter
 from studio_tui.core.checks import check_conversations
+from studio_tui.core.conversation.errors import error_message
 from studio_tui.core.views.conversation import read_ledger
 from tests.support.commands import answer
 from tests.support.frameworks.chats import START, Chat, Turn
@@ -174,6 +175,45 @@ def test_a_prompt_whose_node_raised_is_not_said_to_have_no_error(store, thread):
     assert finding["message"] == "The last prompt never got a reply, and a run has failed since."
 
 
+@on(["langgraph"])
+def test_a_tool_that_raised_is_a_warning_before_the_next_prompt_makes_it_an_error(store, thread):
+    thread.prompt(human("a", "Stock?"))
+    thread.step(ai("b", "", CALLS[:1]))
+    thread.write("ValueError('the database is down')", "__error__", -1)
+    store.insert(thread.rows)
+    (finding,) = answer("check", "--db", store.target)["findings"]
+    assert (finding["fault"], finding["severity"], finding["position"]) == (
+        "call-of-failed-run",
+        "warning",
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        (
+            repr(ValueError("400 - " + str({"error": {"message": "No 'id'", "code": None}}))),
+            "ValueError: 400 - No 'id'",
+        ),
+        ("400 - {'type': 'error', 'error': {'message': 'Too long'}}", "400 - Too long"),
+        *(
+            (text, text)
+            for text in (
+                "KeyboardInterrupt()",
+                "E('a', 1)",
+                "E('\\d",
+                "{'message': open('x')}",
+                "{'a': " * 500 + "}",
+            )
+        ),
+    ],
+    ids=range(7),
+)
+def test_an_error_in_pythons_notation_is_shown_as_its_message(stored, shown):
+    assert error_message(Failure(None, "", stored)) == shown
+
+
 @on(["langgraph-delta", "langgraph-postgres"])
 async def test_deep_agents_sends_a_summary_and_the_messages_from_its_cutoff(store, thread):
     stored = thread.saver.wrapped(summary("s", "Greetings."))
@@ -272,8 +312,13 @@ async def test_renamed_tables_pair_up_and_a_backup_is_no_set(store, thread):
 async def test_a_value_that_is_not_read_is_a_placeholder_that_says_why(store, thread, kind, why):
     await read(store, thread)
     store.sql(f"UPDATE {'checkpoint_blobs' if store.server else 'checkpoints'} SET type = '{kind}'")
-    (record,) = (await read(store, thread)).records
+    history = await read(store, thread)
+    (record,) = history.records
     assert why in record.message.parts[0].kind
+    assert [branch.name for branch in history.past.branches] == ["written by earlier steps"]
+    async with opened(store.target) as workspace:
+        (finding,) = await check_conversations(workspace, workspace.source(), ["t"])
+    assert (finding.rule, finding.severity, why in finding.message) == ("unchecked-row", "warning", True)
 
 
 @on(["langgraph"])

@@ -149,7 +149,11 @@ async def test_renamed_tables_and_rows_that_cannot_be_read(store):
     store.sql("ALTER TABLE agent_sessions RENAME TO chats; ALTER TABLE agent_messages RENAME TO lines")
     shown = run("messages", "c", "--db", store.target).stdout
     assert all(words in shown for words in ("encrypted by the application", "not JSON", "encrypted summary"))
-    assert [one["severity"] for one in answer("check", "--db", store.target)["findings"]] == ["warning"]
+    findings = answer("check", "--db", store.target)["findings"]
+    assert [(one["rule"], one["severity"]) for one in findings] == [
+        ("unchecked-row", "warning"),
+        ("invalid-row", "warning"),
+    ]
 
 
 @on(*MASTRA_STORES)

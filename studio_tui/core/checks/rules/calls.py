@@ -29,9 +29,16 @@ class UnansweredCall(Rule):
             elif any(_has_new_prompt(failure, call) for failure in self.checked.failures):
                 problem += ", and a run with a new prompt has failed since."
                 self.report_refused(Fault.UNANSWERED_CALL, call.place, problem)
-            elif call.run_id and any(failure.run_id == call.run_id for failure in self.checked.failures):
+            elif any(_is_of_its_run(failure, call) for failure in self.checked.failures):
                 problem += ", and its run has failed. A new prompt would be sent with it, and be refused."
                 self.report(Fault.CALL_OF_FAILED_RUN, "warning", problem, call.place)
+
+
+def _is_of_its_run(failure: Failure, call: WaitingCall) -> bool:
+    """Where messages have no run id, only the time tells."""
+    return (
+        failure.run_id == call.run_id if call.run_id else failed_after(failure, call.created_at, or_at=True)
+    )
 
 
 def _has_new_prompt(failure: Failure, call: WaitingCall) -> bool:

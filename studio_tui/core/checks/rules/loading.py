@@ -90,3 +90,15 @@ class InvalidRow(Rule):
             message = f"{rows} written by Anvia 0.x. {loader} rejects that shape, {effect}."
             fix = "Convert the 0.x rows to the 1.x shape: an upgrade of Anvia does not."
             self.report(Fault.OLD_DIALECT_ROWS, severity, message, *map(Place, self._old_rows), fix=fix)
+
+
+class UncheckedRow(Rule):
+    name = "unchecked-row"
+    fix = "Read this conversation through the application, which can load it."
+    is_reported = False
+
+    def read(self, batch: RowBatch) -> None:
+        for one in () if self.is_reported else batch.placeholders[:1]:
+            message = f"This row has not been checked, as it is {one.part.kind}."
+            self.report(Fault.UNCHECKED_ROW, "warning", message, Place(one.place.position))
+            self.is_reported = True

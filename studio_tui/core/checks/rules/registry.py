@@ -51,6 +51,7 @@ RULE_GROUPS = [
         lambda batch, checked: batch.misplaced_results,
         [calls.OrphanResult, calls.DuplicateResult, calls.DisplacedResult, calls.MismatchedCallId],
     ),
+    RuleGroup(lambda batch, checked: batch.placeholders, [loading.UncheckedRow]),
     RuleGroup(lambda batch, checked: batch.results, [content.EmptyErrorResult]),
     RuleGroup(
         lambda batch, checked: batch.blank_texts or batch.without_parts or batch.reasoning,
