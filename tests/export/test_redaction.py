@@ -11,6 +11,7 @@ from sample_data.messages import assistant, call, checkpoint, image, in_dialect_
 from sample_data.writing import write_memory
 from stores.formats.registry import format_named
 from stores.models.messages import REDACTED_MEDIA as MEDIA
+from studio_tui.core.export.masking import Masker
 from studio_tui.core.export.redaction import Redactor
 from studio_tui.core.text.secrets import mask_secrets
 from tests.export.leaks import HARMLESS, JSON, NAMED, TABLES
@@ -284,3 +285,8 @@ def test_a_blank_user_or_agent_does_not_export_everyone(option):
     done = run("export", "--demo", option, " ")
     assert (done.returncode, done.stdout) == (2, "")
     assert f"{option}: it is blank" in done.stderr
+
+
+def test_the_full_name_of_a_person_is_masked_and_that_of_a_repository_is_not():
+    masked = Masker().mask([{"fullName": "Ana Sousa"}, {"full_name": "acme/shop"}, 'full_name="Bo Lind"'])
+    assert masked == [{"fullName": "[personal-1]"}, {"full_name": "acme/shop"}, 'full_name="[personal-2]"']

@@ -60,7 +60,7 @@ _PERSONAL: dict[Kind, str] = {
         r"|driv(?:ers?|ing)_?(?:s_)?licen[cs]e|id_card|aadhaar|cpf|bank_?account"
         r"|tin|bsn|dni|personnummer)(?:_?(?:number|no|num|id))?"
         r"|(?:account|routing|tax|nhs|id|personal|house)_?number|sort_?code"
-        r"|(?:first|last|given|family|maiden|sur)_?name"
+        r"|(?:first|last|full|legal|given|family|maiden|sur)_?name"
     ),
 }
 _PERSONAL_NAMES = {kind: re.compile(rf"(?<![^_])(?:{names})$") for kind, names in _PERSONAL.items()}
@@ -74,7 +74,7 @@ HINT = (
     "(?:(?:(?i-u:pass|pwd|kennwort|contrase|senha|key|secret|cred|auth|token|cookie|sessid|sessionid|signature"
     "|bearer|mnemonic|seed|code|phone|mobile|msisdn|whatsapp|card|ccn|iban|birth|geburt|street|address"
     "|answer|nummer|social|national|taxid|licen|aadhaar|account|number"
-    "|(?:first|last|given|family|maiden|sur)[_ .-]?name)"
+    "|(?:first|last|full|legal|given|family|maiden|sur)[_ .-]?name)"
     r"|ароль|АРОЛЬ|パスワード|密码|비밀번호)[0-9A-Za-z_.\x{c0}-\x{24f}-]*"
     "|(?i-u:pw|psk|pat|pin|cvv|cvc|otp|jwt|sig|tel|fax|cc|pan|dob|zip|ssn|nino|tax|cpf|_sk|tin|bsn|dni)s?"
     "(?:[0-9A-Z_.-][0-9A-Za-z_.-]*)?)"
@@ -107,6 +107,8 @@ def rules_out(name: str, value: str) -> bool:
     lowered = name.lower()
     if lowered.endswith(("tokens", "keys", "cookies")) and not re.search("[A-Za-z].*[A-Za-z]", value[:100]):
         return True
+    if lowered.endswith(("fullname", "full_name")):
+        return " " not in value  # Repositories and classes have them too.
     is_some_key = lowered.endswith(("key", "keys")) and len(name) > 4 and not name.isupper()
     return is_some_key and not is_plainly_secret(name) and bool(re.fullmatch(r"[A-Za-z_.]{1,15}", value))
 
