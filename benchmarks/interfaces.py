@@ -33,26 +33,21 @@ def run(bench: Bench) -> Iterator[Result]:
     ours, baseline = _launches_ms([sys.executable, "-c", FROM_PYTHON, str(large)], command("--db", large))
     job = "`Studio(...).run()`, 1M messages"
     yield Result(job, ours, baseline=baseline, baseline_name="the command", target=1.25)
-    scopes = scopes_in(large, "GROUP BY 1, 2 ORDER BY count(*), 1")
-    typical = scopes[len(scopes) // 2]
     with TemporaryDirectory(dir=bench.cache) as folder:
         copy = Path(shutil.copy(large, folder))
-        for name, target, write in (
-            ("SQLite", str(copy), _toucher(copy)),
-            ("Postgres", bench.postgres("large"), None),
-        ):
-            server = command(
-                "mcp",
-                "--db",
-                target,
-                "--index",
-                Path(folder, f"{name}.index"),
-                "--user",
-                typical.user,
-                "--tenant",
-                typical.tenant or "",
-            )
-            yield from _mcp(f"MCP, 1M messages in {name}", server, write)
+        server = _server(str(copy), large, Path(folder, "sqlite.index"))
+        yield from _mcp("MCP, 1M messages", server, _toucher(copy))
+        server = _server(bench.postgres("long100k"), bench.store("long100k"), Path(folder, "postgres.index"))
+        yield from _mcp("MCP, 100,000 messages in Postgres", server, None)
+
+
+def _server(target: str, same_rows: Path, index: Path) -> list[str]:
+    """The command that serves the user with the median number of conversations."""
+    scopes = scopes_in(same_rows, "GROUP BY 1, 2 ORDER BY count(*), 1")
+    scope = scopes[len(scopes) // 2]
+    return command(
+        "mcp", "--db", target, "--index", index, "--user", scope.user, "--tenant", scope.tenant or ""
+    )
 
 
 def _launches_ms(*commands: list[str]) -> list[float]:

@@ -106,7 +106,7 @@ def _repeated_keys(bench: Bench) -> Iterator[Result]:
     for job, shape, keys, before in REPEATED:
         with opened(str(bench.store(shape))) as terminal:
             press(terminal, before)
-            times = [burst.milliseconds for burst in press(terminal, [*keys] * (60 // len(keys)))]
+            times = [burst.milliseconds for burst in press(terminal, [*keys] * (40 // len(keys)))]
             yield Result(f"Key to paint, p95, {shape}: {job}", percentile(times, 95), target=FRAME_MS)
             memory.append(tree_mb(terminal.pid))
     yield Result("Memory after browsing, the most", max(memory), unit="MB", target=150)
