@@ -1,5 +1,6 @@
 """The keys that show and save a repair, and those that compare two conversations."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import sample_data
 from sample_data.conversation import Conversation, moment
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
+from studio_tui.core.repair import plan_repairs
 from tests.core.checks.cases import HI, asks, gives, run
 from tests.support.repairs import errors, repair, shell
 from tests.support.screens import SMALL, WIDE, make_app, running
@@ -127,3 +129,19 @@ async def test_following_shows_a_repair_and_its_undoing(tmp_path):
         assert "unanswered-call" not in screen.text and "w repair" not in screen.text
         shell(path, plan.script("undo.sql", undo=True))
         await screen.until("unanswered-call")
+
+
+async def test_a_second_w_that_comes_before_the_repair_saves_it(monkeypatch):
+    may_plan = asyncio.Event()
+
+    async def slow_plan(*arguments):
+        await may_plan.wait()
+        return await plan_repairs(*arguments)
+
+    monkeypatch.setattr("studio_tui.ui.dialogs.repair.plan_repairs", slow_plan)
+    async with running(size=SMALL) as screen:
+        await screen.press("j")
+        await screen.pilot.press("w", "w")
+        await screen.sees("Reading…")
+        may_plan.set()
+        await screen.until("Wrote repair-change-address.sql")

@@ -31,6 +31,7 @@ class RepairDialog(DifferencesDialog):
         self._wanted = query
         self._plan: RepairPlan | None = None
         self._is_saved = False
+        self._saves_when_read = False
         self._note, self._field = Note(), TextField("A file name")
         self._note.display = self._field.display = False
         super().__init__("Repair", self._note, self._field)
@@ -49,9 +50,13 @@ class RepairDialog(DifferencesDialog):
             )
         await self.show(plan_items(plan), lambda width: [*wrap(said, width), Text()])
         self._show_own_keys()
+        if self._saves_when_read:
+            self.action_save()
 
     def action_save(self) -> None:
-        if self._plan and not self._is_saved:
+        if self._plan is None:
+            self._saves_when_read = True
+        elif not self._is_saved:
             self._save(self._plan, _free_name(self._plan))
 
     def action_ask_for_file(self) -> None:

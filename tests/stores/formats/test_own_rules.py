@@ -212,6 +212,16 @@ def write_memories(store):
 
 
 @on("mastra on sqlite")
+async def test_a_long_memory_gets_the_room_that_it_needs(store):
+    store.add([GIFT])
+    facts = "\n".join(f"- Fact {number}" for number in range(15))
+    store.insert([("mastra_resources", ("u_ada", facts, mastra.stamp(START)))])
+    async with running(str(store.target), size=SMALL) as screen:
+        await screen.press("M")
+        assert "- Fact 0" in screen.text and "- Fact 14" in screen.text
+
+
+@on("mastra on sqlite")
 async def test_memories_are_shown_for_the_selected_user(store):
     async with running(write_memories(store)) as screen:
         await screen.until("Green it is.")

@@ -10,6 +10,10 @@ from studio_tui.render.text import joined
 from studio_tui.ui.dialogs.base import Dialog
 from studio_tui.ui.widgets.viewer import Viewer
 
+TEXT_WIDTH = 76
+MEASURED = 100
+"""So many pieces fill any terminal."""
+
 
 class MemoriesDialog(Dialog[None]):
     BINDINGS = [Binding("M,q", "close")]
@@ -18,4 +22,5 @@ class MemoriesDialog(Dialog[None]):
         viewer = Viewer()
         viewer.set_pieces(pieces)
         title = joined("Long-term memories", owner, "Esc closes").plain
-        super().__init__(title, viewer, height=2 * len(pieces) + 2)
+        lines = sum(len(piece.lines(TEXT_WIDTH)) for piece in pieces[:MEASURED])
+        super().__init__(title, viewer, height=lines + 2)
