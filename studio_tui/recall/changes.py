@@ -18,10 +18,11 @@ _SWITCHES = words.listed("""
     resigned switched switching transferred updated upgraded
 """)
 _REQUESTS = words.listed("change move rename replace swap switch update")
-_SHIFTS = words.listed("""
-    brought bumped converted cut decreased gone increased lowered ported pushed raised reduced shifted went
+_SPANS = words.listed("""
+    booked commuted cycled hiked lasted lived opened ranged sailed shipped stayed traveled travelled walked
+    worked
 """)
-"""These tell of a change only with both "from" and "to"."""
+"""After these, "from … to" is a way or a stretch of time. After another verb it is a change."""
 _ENDS = words.listed("""
     abandoned canceled cancelled closed deleted disregard ditched divorced dropped dumped ended forget ignore
     leaving left quit quitting replaced replaces replacing scrap scrapped scratch sold stopped swapped traded
@@ -33,7 +34,7 @@ _PHRASE_WORDS = words.listed("""
     anymore broke broken bye died don done dont formerly gave given goodbye instead laid last longer more not
     passed previously rather rid split used
 """)
-REPLACING_WORDS = _SWITCHES | _REQUESTS | _SHIFTS | _ENDS | _ENDED | _PHRASE_WORDS | {"correction", "now"}
+REPLACING_WORDS = _SWITCHES | _REQUESTS | _ENDS | _ENDED | _PHRASE_WORDS | {"correction", "from", "now"}
 """An English sentence that replaces something has one of these."""
 
 
@@ -45,11 +46,11 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_COMMON_WORDS = words.listed("don done dont last more not over used went")
+_COMMON_WORDS = words.listed("don done dont from last more not over used")
 _TELLING_WORDS = (REPLACING_WORDS | _NEWS) - _COMMON_WORDS
 _COMMON_WORD_PHRASE = re.compile(
     r"(?:^|[,.] )not |(?:any|no) more|t use |stop using |last day at|used to|done with"
-    r"|(?:over|went) from|(?:s|are) over"
+    r"|over from|from .{1,80} to |(?:s|are) over"
 )
 _CLAUSE_END = _pattern(r"[,;:!](?!\d| not )|\b(?:and(?! I broke)|but|because|so|since|when|now)\b")
 _NOT = r"(?:\bnot|n['’]t|\bdont)"
@@ -58,13 +59,13 @@ _SUBJECT = r"(\S+(?: \S+){0,2})"
 # Each pattern is looked for in one clause. Its group holds the words that name the old thing.
 _NAMES_OLD_THING = [
     _pattern(rf"{_either(_SWITCHES)}.*?\b(?:from|off|out of) (.+?)(?: to |$)"),
-    _pattern(rf"{_either(_SHIFTS)}.*?\bfrom (.+?) to "),
+    _pattern(rf"\b(?!{_either(_SPANS)})(?:\w\w\w+ed|brought|cut|gone|went)(?: \w+){{0,2}} from (.+?) to "),
     _pattern(rf"(?:{_either(_ENDS - {'traded'})}|\btraded(?: in)?+|, not){_OBJECT}"),
     _pattern(rf"\b(?:stop using|(?:gave|given) up|rid of|(?:broken?|split) up with|(?:good)?bye){_OBJECT}"),
     _pattern(r"\b(?:laid off|fired|retired|over) (?:from|by) (.+)"),
     _pattern(r"\b(?:no (?:longer|more)|instead of|rather than|done with|last day at) (.+)"),
     _pattern(r"\b(?:formerly|previously|used to) (.+)"),
-    _pattern(rf"{_NOT} use (.+)"),
+    _pattern(rf"(?:{_NOT} use|\bstopped \w+ing) (.+)"),
     _pattern(rf"{_NOT} (.+) any ?(?:more|longer)\b"),
     _pattern(r"^not ((?:\S+ )?\S+)$"),
     _pattern(rf"{_SUBJECT}(?: is| are| was| were| been|['’]s) (?:no longer|{_either(_ENDS | _ENDED)})"),
@@ -79,6 +80,9 @@ _IS_UNREAL = _pattern(
 _OTHERS_CHANGE = _pattern(
     r"(?:my|our) (aunt|boss|brother|colleague|cousin|dad|daughter|father|friend|mom|mother|mum|neighbou?r"
     r"|parent|sister|son|uncle)s? (?!.*\b(?:I|me|we|us|my|our)\b)"
+)
+_MOVES_HOUSE = _pattern(
+    r"\b(?:I|we)(?:['’]ve| have| just)* (?:moved|relocated)(?: (?:to|from|house)\b|[.,!])"
 )
 _CHANGED_SUBJECT = _pattern(r"(\w+) (?:is|was|has) ")
 _ANNOUNCES = _pattern(rf"{_either(_SWITCHES | _REQUESTS)}|\b(?:no longer|any ?more|is now|instead)\b")
@@ -139,6 +143,8 @@ def renewed_by(text: str) -> Names:
     found: list[str] = []
     for sentence, possible in _changing_sentences(text):
         markers = _SWITCHES.union(_NEWS, *(language.news for language in possible))
+        if _MOVES_HOUSE.search(sentence):
+            found += "live", "address"
         said = _content(sentence)
         for place, word in enumerate(said):
             before, after = said[:place][-2:], said[place + 1 :][:2]

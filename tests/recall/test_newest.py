@@ -131,6 +131,7 @@ async def test_a_correction_is_corrected_in_its_turn(world):
         "Lyon won the match.",
         "I left my umbrella in Lyon.",
         "I changed trains in Lyon.",
+        "We cycled from Lyon to Nice.",
         "I flew from Lyon to Oslo.",
         "My brother moved from Lyon to Oslo.",
         "If I moved from Lyon to Oslo I would be sad.",
@@ -174,6 +175,8 @@ async def test_a_correction_in_an_unknown_wording_still_comes_back(world):
         ("Falcon", "Falcon is now Osprey."),
         ("Visa", "Don't charge the Visa, use the Amex instead."),
         ("oat", "No more oat for me."),
+        ("Monday", "Rebooked from Monday to Wednesday."),
+        ("Marco", "I stopped going to Marco."),
         ("vegan", "I'm not vegan anymore."),
         ("Bosch", "Ich bin nicht mehr bei Bosch."),
         ("Nantes", "Je ne suis plus à Nantes, mais à Lille."),
@@ -263,6 +266,12 @@ async def test_a_summary_has_the_newer_first_on_each_subject(world):
         "My shoe size is 42.",
     )
     assert await summaries(world, *over_time(long(*said))) == [[f"user: {said[n]}" for n in (3, 0, 1, 4, 2)]]
+
+
+async def test_a_move_corrects_a_summary_without_naming_the_old_place(world):
+    assert await summaries(world, *over_time(long("I live in Lyon."), "I moved to Oslo.")) == [
+        [f"user: I moved to Oslo. (said on {moment().date()})", "user: I live in Lyon."]
+    ]
 
 
 async def test_a_correction_gets_room_in_a_full_summary(world):
