@@ -10,9 +10,11 @@ from sample_data.conversation import Conversation
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from stores.models.memory import Failure
+from stores.models.past import Branch
+from stores.models.record import Record
 from studio_tui.core.setup import choose_setup
 from studio_tui.core.views.conversation import MessageWindow, read_messages
-from studio_tui.core.views.cutting import cut_to
+from studio_tui.core.views.cutting import cut_branch, cut_to
 from studio_tui.core.views.lists import list_conversations
 from studio_tui.core.workspace import Workspace
 from studio_tui.render.messages import messages_pieces
@@ -108,6 +110,13 @@ async def test_only_the_window_is_read(db):
         )
         await read_messages(source, conversation.ref, MessageWindow(around=50, limit=3))
     assert asked == [range(49, 52)]
+
+
+def test_a_long_branch_is_cut_to_whole_records_and_says_so():
+    records = [Record(at, "user", stored_text="x" * 100) for at in range(50)]
+    cut = cut_branch(Branch("fork", 3, records), 1)
+    assert (cut.name, cut.after) == ("fork… [46 more messages]", 3)
+    assert [record.stored_text for record in cut.records] == ["x… [99 more characters]"] * 4
 
 
 async def test_pages_of_the_sample_hold_each_message_failure_and_summary_once():

@@ -13,7 +13,7 @@ from studio_tui.core.project.prices import PriceList
 from studio_tui.core.project.sources import Source
 from studio_tui.core.usage.ledger import Response, RunningLedger
 from studio_tui.core.usage.totals import Totals
-from studio_tui.core.views.cutting import cut_to
+from studio_tui.core.views.cutting import cut_branch, cut_to
 
 AROUND_LIMIT = 11
 """How many messages are given around a position, unless there is a limit."""
@@ -119,7 +119,7 @@ def cut_history(history: History, max_chars: int | None) -> History:
         records=[cut_to(record, max_chars) for record in history.records],
         failures=[cut_to(failure, max_chars) for failure in history.failures],
         checkpoint=history.checkpoint and cut_to(history.checkpoint, max_chars),
-        past=history.past and Past([cut_to(branch, max_chars) for branch in history.past.branches]),
+        past=history.past and Past([cut_branch(branch, max_chars) for branch in history.past.branches]),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
 from stores.models.messages import Message, Text
+from stores.models.past import Branch
 from stores.models.record import Record
 
 T = TypeVar("T")
@@ -14,6 +15,7 @@ SHORT = 64
 ROOM_FOR_STRUCTURE = 1000
 """Keys, numbers and short strings may take this many characters more than the texts may."""
 _FEW_KEYS = 16
+_FEW_RECORDS, _CHARS_A_RECORD = 4, 1000
 _NEVER_CUT = ("id", "call_id", "name", "generation")
 
 
@@ -26,6 +28,14 @@ def cut_to(whole: T, max_chars: int) -> T:
         is_nested = isinstance(value, Record | Message)
         setattr(shorter, name, cut_to(value, max_chars) if is_nested else cut_value(value, max_chars))
     return shorter
+
+
+def cut_branch(branch: Branch, max_chars: int) -> Branch:
+    """No window pages a branch, so a long one keeps only its first records."""
+    kept = branch.records[: max(_FEW_RECORDS, max_chars // _CHARS_A_RECORD)]
+    dropped = len(branch.records) - len(kept)
+    name = branch.name + _mark(dropped, "message") if dropped else branch.name
+    return Branch(name, branch.after, [cut_to(record, max_chars) for record in kept])
 
 
 def cut_value(value: Any, max_chars: int) -> Any:
