@@ -98,7 +98,7 @@ async def find_fact(context: Context, text: str, *, enough: bool = False) -> Fac
                 return found
     for branch in (await reader.past(own.ref)).branches:
         for record in branch.records:
-            found.look("left-behind", own, None, f"{record.role}, {branch.name}", _texts(record))
+            found.look("left-behind", own, None, record.role, _texts(record))
     siblings = {one.ref: one for one in await sibling_scopes(thread.source, own)}
     async for part in reader.stream([*siblings], media=False):
         for record in part.records:
