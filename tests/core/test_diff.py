@@ -64,9 +64,10 @@ def test_one_that_has_ended_has_no_position_where_they_part(diff):
         (tool(result("a", "find", "no")), tool(result("a", "find", "no", error=True))),
         (user("See", image("A" * 4000)), user("See", image("A" * 3999 + "B"))),
         (assistant(call("a", "find", {"x": 1})), assistant(call("a", "find", {"x": True}))),
+        (tool(result("a", "find", {"x": 2.05})), tool(result("a", "find", '{"x": 2}'))),
         ('{"torn', '{"torn too'),
     ],
-    ids=["outcome", "bytes", "type", "invalid"],
+    ids=["outcome", "bytes", "type", "number", "invalid"],
 )
 def test_small_differences_count(diff, a, b):
     done = diff([a], [b])
@@ -113,3 +114,23 @@ def test_spans_cover_both_and_the_first_difference_is_the_true_one(exact_pairs, 
     assert all(a[i] == b[j] for span in spans if span.is_same for i, j in zip(span.a, span.b, strict=True))
     first = next((span for span in spans if not span.is_same), None)
     assert a == b if first is None else a[first.a.start :][:1] != b[first.b.start :][:1]
+
+
+@pytest.mark.parametrize("other", [call("2", "stock"), call("2", "track", {"parcel": 2})])
+def test_results_that_answer_other_calls_are_a_difference(diff, other):
+    def answered(first, second):
+        calls = call("1", "track", {"parcel": 1}), other
+        results = (
+            result(calls[index]["toolCallId"], calls[index]["toolName"], text)
+            for index, text in ((first, "yes"), (second, "no"))
+        )
+        return [assistant(*calls), tool(*results)]
+
+    assert aligned(diff(answered(0, 1), answered(1, 0), "--json")) == [("same", 0, 0), ("changed", 1, 1)]
+
+
+def test_the_spelling_of_json_does_not_count(diff):
+    def weighed(kilos):
+        return [assistant(call("a", "weigh", {"kg": kilos})), tool(result("a", "weigh", {"kg": kilos}))]
+
+    assert diff(weighed(2.0), list(map(in_dialect_a, weighed(2)))).returncode == 0

@@ -1,7 +1,7 @@
 """Where two conversations part."""
 
 from studio_tui.core.diff.alignment import CHECKPOINT, Diff, DiffEntry, Kind, compare, differing_spans
-from studio_tui.core.diff.content import content_of, stored_form_of
+from studio_tui.core.diff.content import content_of, stored_forms_of
 
 __all__ = [
     "CHECKPOINT",
@@ -11,5 +11,5 @@ __all__ = [
     "compare",
     "content_of",
     "differing_spans",
-    "stored_form_of",
+    "stored_forms_of",
 ]

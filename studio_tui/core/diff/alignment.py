@@ -11,7 +11,7 @@ from stores import jsontext
 from stores.models.base import Json, present
 from stores.models.memory import History
 from stores.models.record import Record
-from studio_tui.core.diff.content import content_of
+from studio_tui.core.diff.content import contents_of
 
 CHECKPOINT = "checkpoint"
 """The role of the record that stands for a checkpoint, after the last row that it summarises."""
@@ -102,11 +102,11 @@ def _bare(record: Record | None) -> Record | None:
     return record and Record(record.position, record.role)
 
 
-def compare(a: History, b: History, key: Callable[[Record], Hashable] = content_of) -> Diff:
+def compare(a: History, b: History, keys_of: Callable[[list[Record]], list[Hashable]] = contents_of) -> Diff:
     """Messages that differ and have the same role are paired as changed."""
     left, right = _with_checkpoint(a), _with_checkpoint(b)
     entries: list[DiffEntry] = []
-    for span in differing_spans([key(one) for one in left], [key(one) for one in right]):
+    for span in differing_spans(keys_of(left), keys_of(right)):
         some_left, some_right = left[span.a.start : span.a.stop], right[span.b.start : span.b.stop]
         if span.is_same:
             entries += (DiffEntry("same", *pair) for pair in zip(some_left, some_right, strict=True))

@@ -19,7 +19,7 @@ from studio_tui.core.checks import (
     StoreWriters,
     store_writers,
 )
-from studio_tui.core.diff import Diff, compare, stored_form_of
+from studio_tui.core.diff import Diff, compare, stored_forms_of
 from studio_tui.core.repair.plan import Repair, RepairPlan, Unrepairable
 from studio_tui.core.repair.planner import Planner, is_chosen
 from studio_tui.core.workspace import Workspace
@@ -129,4 +129,4 @@ class _PlanBuilder:
 
 
 def _preview(stored: History, repaired: History) -> Diff:
-    return compare(stored, repaired, stored_form_of).without_distant_messages()
+    return compare(stored, repaired, stored_forms_of).without_distant_messages()
