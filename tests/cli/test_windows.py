@@ -10,6 +10,7 @@ from sample_data.conversation import Conversation
 from sample_data.messages import assistant, user
 from sample_data.writing import write_memory
 from stores.models.memory import Failure
+from stores.models.messages import Message, Text
 from stores.models.past import Branch
 from stores.models.record import Record
 from studio_tui.core.setup import choose_setup
@@ -141,6 +142,26 @@ VALUES = st.recursive(
     st.none() | st.integers() | st.text("ab", max_size=5) | st.integers(60, 3000).map("x".__mul__),
     lambda inner: st.lists(inner) | st.dictionaries(st.text("k", max_size=3), inner),
 )
+
+
+def test_the_many_messages_of_a_failed_run_stay_messages():
+    said = Message("user", [Text("word " * 100)], user("word " * 100))
+    failure = cut_to(Failure(None, "", "No", None, [said] * 50), 20)
+    assert [one.text for one in failure.messages] == ["word word word word … [480 more characters]"] * 50
+
+
+def nested(depth, width):
+    return {f"key{number}": nested(depth - 1, width) for number in range(width)} if depth else "v" * 60
+
+
+@pytest.mark.parametrize(
+    "value",
+    [nested(3, 16), nested(12, 2), {"k" * 50_000: 1}, {f"{'k' * 5000}{n}": n for n in range(9)}],
+    ids=["wide", "deep", "long key", "long keys"],
+)
+def test_no_shape_escapes_the_cut(value):
+    cut = json.dumps(cut_to(Failure(None, "", value, None), 100).error)
+    assert len(cut) < 6000 and " more " in cut
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

@@ -15,6 +15,7 @@ SHORT = 64
 ROOM_FOR_STRUCTURE = 1000
 """Keys, numbers and short strings may take this many characters more than the texts may."""
 _FEW_KEYS = 16
+"""An object keeps this many keys after the room has run out, as a message's role may follow its content."""
 _FEW_RECORDS, _CHARS_A_RECORD = 4, 1000
 _NEVER_CUT = ("id", "call_id", "name", "generation")
 
@@ -24,9 +25,7 @@ def cut_to(whole: T, max_chars: int) -> T:
     shorter = copy(whole)
     for name in _names(whole):
         # Each field has its own room, because a message holds its text twice: in parts, and as stored.
-        value = getattr(whole, name)
-        is_nested = isinstance(value, Record | Message)
-        setattr(shorter, name, cut_to(value, max_chars) if is_nested else cut_value(value, max_chars))
+        setattr(shorter, name, _cut_field(getattr(whole, name), max_chars))
     return shorter
 
 
@@ -36,6 +35,13 @@ def cut_branch(branch: Branch, max_chars: int) -> Branch:
     dropped = len(branch.records) - len(kept)
     name = branch.name + _mark(dropped, "message") if dropped else branch.name
     return Branch(name, branch.after, [cut_to(record, max_chars) for record in kept])
+
+
+def _cut_field(value: Any, max_chars: int) -> Any:
+    """Each message of a failed run has its own room, as a mark cannot stand in for a message."""
+    if isinstance(value, list) and value and isinstance(value[0], Message):
+        return [cut_to(one, max_chars) for one in value]
+    return cut_to(value, max_chars) if isinstance(value, Record | Message) else cut_value(value, max_chars)
 
 
 def cut_value(value: Any, max_chars: int) -> Any:
@@ -89,11 +95,15 @@ class _Room:
 
     def _fit_dict(self, entries: dict[Any, Any]) -> dict[Any, Any]:
         kept: dict[Any, Any] = {}
+        # Objects in objects would multiply those few keys, so they have a limit too.
+        few = _FEW_KEYS if self._for_structure > -ROOM_FOR_STRUCTURE else 0
         for key, item in entries.items():
-            if len(kept) >= _FEW_KEYS and self._for_structure < 0:
+            shown = self.fit(key)
+            is_full = self._for_structure < (0 if len(kept) >= few else -3 * ROOM_FOR_STRUCTURE)
+            if is_full or shown in kept:
                 return kept | {"…": _mark(len(entries) - len(kept), "key")}
-            self._for_structure -= len(str(key))
-            kept[key] = self.fit(item)
+            self._for_structure -= len(": , ")
+            kept[shown] = self.fit(item)
         return kept
 
 
