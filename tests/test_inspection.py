@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from sample_data.conversation import Conversation, Failure
-from sample_data.messages import assistant, call, result, tool, user
+from sample_data.messages import assistant, call, checkpoint, result, tool, user
 from sample_data.writing import write_memory
 from studio_tui.core.project.agents import Setup
 from studio_tui.core.workspace import Workspace
@@ -38,6 +38,16 @@ def body_in(text):
 
 async def ask(client, name, **arguments):
     return body_in(await text_of(client, name, **arguments))
+
+
+async def read_whole(client, **arguments):
+    whole, start = "", 0
+    while start is not None:
+        text = await text_of(client, "messages", **arguments, from_char=start)
+        whole += body_in(text)["text"]
+        more = re.search(r"call again with from_char=(\d+)", text)
+        start = more and int(more[1])
+    return json.loads(whole)
 
 
 @pytest.fixture
@@ -209,13 +219,18 @@ async def test_a_giant_message_is_cut_with_a_mark_and_can_be_read_whole(serving)
         text = await text_of(client, "messages", ref="big")
         assert "more characters]" in str(body_in(text)["records"][1])
         assert "from_char=0" in text
-        whole, start = "", 0
-        while start is not None:
-            text = await text_of(client, "messages", ref="big", around=1, from_char=start)
-            whole += body_in(text)["text"]
-            more = re.search(r"call again with from_char=(\d+)", text)
-            start = more and int(more[1])
-    assert json.loads(whole)["message"]["content"] == giant
+        assert (await read_whole(client, ref="big", around=1))["message"]["content"] == giant
+
+
+async def test_failed_runs_metadata_and_checkpoints_can_be_read_whole(serving):
+    long = "word " * 9000
+    failures = [Failure({"message": long})]
+    full = Conversation("full", [user("Hi")] * 2, failures=failures, checkpoint=checkpoint(long, 0))
+    async with serving(full, Conversation("bare", failures=failures, metadata={"note": long})) as client:
+        assert long in str((await read_whole(client, ref="full", around=1))["errors"])
+        assert (await read_whole(client, ref="full"))["checkpoint"]["summary"]["content"] == long
+        bare = await read_whole(client, ref="bare")
+        assert long in str(bare["errors"]) and bare["conversation"]["metadata"] == {"note": long}
 
 
 async def test_lists_that_have_no_pages_fit_too(serving):
@@ -238,3 +253,50 @@ async def test_later_pages_belong_to_the_first_and_a_new_question_sees_new_rows(
         second = await ask(client, "check", rule="unanswered-call", offset=first["nextOffset"])
         assert sorted(one["sessionId"] for one in first["findings"] + second["findings"]) == ["a", "b", "c"]
         assert (await ask(client, "check", rule="unanswered-call"))["total"] == 4
+
+
+async def test_long_keys_and_nested_objects_fit(serving):
+    nested = "v" * 60
+    for _ in range(3):
+        nested = {f"key{number}": nested for number in range(16)}
+    value = {"word " * 8000: 1, "nested": nested}
+    rows = [assistant(call("c", "word " * 8000, value)), tool(result("c", "t", nested))]
+    async with serving(
+        Conversation("s", rows, metadata=value), Conversation("other", [user("Hi")])
+    ) as client:
+        for name, arguments in calls_about("s"):
+            await text_of(client, name, **arguments)
+        assert "more keys]" in await text_of(client, "messages", ref="s", around=1, limit=1)
+
+
+@pytest.mark.parametrize(
+    ("secret", "part"), [({"cvv": 737}, ":737"), ({"password": 'Zq\thunter"7pw'}, "hunter")], ids=str
+)
+async def test_a_snippet_hides_a_value_that_has_lost_its_name_or_its_spelling(serving, secret, part):
+    values = [{"a": "_" * 80, **secret, "z": "_" * padding + "needle"} for padding in range(20, 130, 2)]
+    async with serving(Conversation("s", [assistant(call("c", "pay", one)) for one in values])) as client:
+        for text in "needle", part.lstrip(":"):
+            hits = (await ask(client, "search", text=text, limit=0))["results"]
+            assert hits and not [hit for hit in hits if part in hit["snippet"]]
+
+
+async def test_a_stored_ellipsis_is_not_taken_for_a_cut(serving):
+    said = "I asked for the\nrefund of ana…"
+    async with serving(Conversation("s", [user(said), user("I am ana@example.com")])) as client:
+        assert (await ask(client, "messages", ref="s"))["records"][0]["message"] == user(said)
+
+
+async def test_a_masked_id_works_wherever_it_was_given_out(serving):
+    rows = [user("I am ana@example.com"), assistant("Hello", tokens=(1, 1))]
+    async with serving(Conversation("ana@example.com", rows, user_id="ana@example.com")) as client:
+        mask = (await ask(client, "usage", by="user,model"))["groups"][0]["keys"]["user"]
+        assert (await ask(client, "conversations", user=mask))["total"] == 1
+        assert (await ask(client, "diff", a=f"agent-memory-1:{mask}", b=mask))["same"]
+        assert f"I am {mask}" in await text_of(client, "search", text=mask)
+
+
+async def test_an_unknown_argument_is_refused(serving):
+    async with serving(Conversation("s", [user("Hi")])) as client:
+        refused = await client.call_tool("conversations", {"user_id": "ana"})
+    assert refused.is_error
+    assert "no argument 'user_id'. It takes: user," in refused.content[0].text

@@ -13,8 +13,8 @@ from stores import StoreError
 READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-def new_server(instructions: str) -> MCPServer[None]:
-    return MCPServer(
+def new_server(instructions: str, kind: type[MCPServer[None]] = MCPServer) -> MCPServer[None]:
+    return kind(
         "anvia-studio", instructions=instructions, version=version("anvia-studio"), log_level="WARNING"
     )
 

@@ -16,7 +16,8 @@ NOTE = (
 )
 HOW_TO_READ_WHOLE = (
     "Long values are cut where it says `… [N more …]`. "
-    "To read a message whole, call `messages` with its `ref`, around=POSITION and from_char=0."
+    "To read a message and the failed runs after it whole, call `messages` with its `ref`,"
+    " around=POSITION and from_char=0. Without `around`, that reads the metadata and the checkpoint."
 )
 CHARS_AMONG_OTHERS = 2000
 """The room of a long item that shares its page."""
@@ -53,11 +54,20 @@ class Pager:
         return text
 
     async def whole_record(self, page: Page, position: int | None, start: int) -> str:
-        """As much of one record's JSON as fits, from the character `start` on."""
-        records = [one for one in (await self._masked(page))["records"] if one["position"] == position]
-        if not records:
-            raise StoreError("from_char", "it needs the position of a row", "Give that as `around`.")
-        text, size = jsontext.dumps(records[0]), MAX_CHARS
+        """As much of one row's JSON as fits, from the character `start` on, with what follows that row.
+
+        Without a position it is the conversation itself, which may have failed runs and no row.
+        """
+        body = await self._masked(page)
+        whole: Json = {key: body[key] for key in ("conversation", "checkpoint") if key in body}
+        if position is not None:
+            whole = next((one for one in body["records"] if one["position"] == position), {})
+            if not whole:
+                raise StoreError(
+                    f"around={position}", "no row is stored there", "from_char needs a row's position."
+                )
+        whole |= {key: body[key] for key in ("errors", "branches") if body.get(key)}
+        text, size = jsontext.dumps(whole), MAX_CHARS
         while True:
             end = min(start + size, len(text))
             body = {"position": position, "chars": len(text), "fromChar": start, "text": text[start:end]}

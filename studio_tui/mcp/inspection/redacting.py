@@ -13,8 +13,10 @@ from studio_tui.core.workspace import Workspace
 
 MOST_CONVERSATIONS_KEPT = 2000
 CUT = "…"
-_NAMING_KEYS = ("ref", "sessionId", "userId", "key")
+_NAMING_KEYS = ("ref", "sessionId", "userId", "key", "user", "conversation", "agent")
 """An agent may pass their values back as arguments."""
+_WHOLE_KEYS = ("records", "messages", "invalid", "entries", "errors", "checkpoint", "metadata")
+"""These hold stored values, which nothing has cut before they are masked."""
 _SPACES = re.compile(r"\s+|\\[nrt]")
 
 
@@ -44,15 +46,18 @@ class AnswerRedactor:
         self._masker.echoes, self._masker.media = Echoes(), media
         for value, kind in values.items():
             self._masker.echoes.add(value, kind)
-        whole = _without_cut_values(body, [_SPACES.sub(" ", value) for value in values])
+            self._masker.echoes.add(_spaced(value), kind)  # As a preview or a snippet spells it.
+        private = {_spaced(value): value in self._masker.echoes.kinds for value in values}
+        whole = _without_cut_values(body, private)
         self._masker.mask(whole)  # This finds what only the answer itself gives away.
         masked: Json = self._masker.mask(whole)
         self._note_names(whole, masked)
         return masked
 
     def unmasked(self, name: str) -> str:
-        """The ref, session id or user id that an agent means."""
-        return self._names.get(name, name)
+        """The ref, session id or user id that an agent means. It may follow a source, as in SOURCE:REF."""
+        mask = max(filter(name.endswith, self._names), key=len, default=None)
+        return name.removesuffix(mask) + self._names[mask] if mask else name
 
     def error(self, text: str) -> str:
         for mask, name in self._names.items():
@@ -87,13 +92,19 @@ class AnswerRedactor:
                 self._note_names(plain[key], masked[key])
 
 
-def _without_cut_values(value: Any, private: list[str]) -> Any:
-    """A snippet or a quote may be cut inside a private value, where nothing would know it. Cut it sooner."""
+def _without_cut_values(value: Any, private: dict[str, bool]) -> Any:
+    """A snippet or a quote may be cut inside a private value, where nothing would know it. Cut it sooner.
+
+    `private` says of each value whether it is masked wherever it stands, or only beside its name.
+    """
     if isinstance(value, dict):
         if isinstance(preview := value.get("preview"), str):  # It is cut without a mark.
             trimmed = _trimmed(preview, private, is_cut_before=False, is_cut_after=True)
             value = value | {"preview": preview if trimmed == preview else trimmed + CUT}
-        return {key: _without_cut_values(item, private) for key, item in value.items()}
+        return {
+            key: item if key in _WHOLE_KEYS else _without_cut_values(item, private)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_without_cut_values(item, private) for item in value]
     if not isinstance(value, str) or CUT not in value:
@@ -105,13 +116,21 @@ def _without_cut_values(value: Any, private: list[str]) -> Any:
     return CUT.join(pieces)
 
 
-def _trimmed(piece: str, private: list[str], is_cut_before: bool, is_cut_after: bool) -> str:
-    spaced = _SPACES.sub(" ", piece)
+def _trimmed(piece: str, private: dict[str, bool], is_cut_before: bool, is_cut_after: bool) -> str:
+    spaced = _spaced(piece)
     if is_cut_before and is_cut_after and any(spaced in value for value in private):
         return ""
     start = max(_overlap(value, spaced) for value in ["", *private]) if is_cut_before else 0
     end = max(_overlap(spaced, value) for value in ["", *private]) if is_cut_after else 0
-    return spaced[start : len(spaced) - end] if start or end else piece
+    trimmed = spaced[start : len(spaced) - end]
+    for value, is_echoed in private.items():
+        if is_cut_before and not is_echoed and value.strip():  # Its name may be what was cut off.
+            trimmed = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", CUT, trimmed)
+    return piece if trimmed == spaced else trimmed
+
+
+def _spaced(text: str) -> str:
+    return _SPACES.sub(" ", text)
 
 
 def _overlap(left: str, right: str) -> int:

@@ -5,9 +5,11 @@ from functools import wraps
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
 from stores import StoreError
 from stores.errors import Remedy, Wording
+from studio_tui.core.views.cutting import cut_value
 from studio_tui.core.workspace import Workspace
 from studio_tui.mcp.inspection.pages import MAX_CHARS, Pager
 from studio_tui.mcp.inspection.redacting import AnswerRedactor
@@ -24,9 +26,20 @@ WORDING: Wording = {
     Remedy.NAME_ONE: "Give one of them in full, or `source`:",
     Remedy.LIST_CONVERSATIONS: "`conversations` and `search` give the refs.",
 }
-NAMING_ARGUMENTS = ("ref", "user", "a", "b")
+NAMING_ARGUMENTS = ("ref", "user", "agent", "a", "b", "text")
 
 Tool = Callable[..., Awaitable[str]]
+
+
+class StrictServer(MCPServer[None]):
+    """The library ignores an unknown argument, so a misspelt filter would give an unfiltered answer."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := next((one for one in arguments if one not in known), None)):
+                raise ToolError(f"{name} has no argument {unknown[:60]!r}. It takes: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
 
 
 def inspection_server(workspace: Workspace, *, redact: bool = True) -> MCPServer[None]:
@@ -34,7 +47,7 @@ def inspection_server(workspace: Workspace, *, redact: bool = True) -> MCPServer
 
     def worded(error: StoreError) -> str:
         text = error.worded(WORDING)
-        return (redactor.error(text) if redactor else text)[: MAX_CHARS // 2]
+        return str(cut_value(redactor.error(text) if redactor else text, MAX_CHARS // 2))
 
     def served(tool: Tool) -> Tool:
         @wraps(tool)
@@ -49,7 +62,7 @@ def inspection_server(workspace: Workspace, *, redact: bool = True) -> MCPServer
 
         return call
 
-    server, tools = new_server(INSTRUCTIONS), InspectionTools(workspace, Pager(redactor))
+    server, tools = new_server(INSTRUCTIONS, StrictServer), InspectionTools(workspace, Pager(redactor))
     listing = tools.sources, tools.conversations, tools.messages, tools.search
     for tool in *listing, tools.check, tools.context, tools.usage, tools.tools, tools.diff, tools.repair:
         server.add_tool(served(tool), annotations=READ_ONLY, structured_output=False)

@@ -78,7 +78,7 @@ class InspectionTools:
         around: Annotated[int | None, Field(description="Only the messages near this position.")] = None,
         max_chars: Annotated[Count, Field(description="Cut each message to about this length.")] = None,
         from_char: Annotated[
-            int | None, Field(ge=0, description="Read only the row at `around`, as text from here on.")
+            int | None, Field(ge=0, description="Read the row at `around` uncut, as text from here on.")
         ] = None,
         source: str | None = None,
         limit: Limit = 0,
@@ -100,7 +100,9 @@ class InspectionTools:
 
     async def search(
         self,
-        text: Annotated[str, Field(description="Found literally, in any case.")],
+        text: Annotated[
+            str, Field(description="Found literally, in any case. Only the mask of an id works.")
+        ],
         user: str | None = None,
         role: str | None = None,
         tool: str | None = None,
