@@ -75,10 +75,16 @@ def cells(report: UsageReport, group: Group, width: int) -> list[Text]:
     ]
 
 
+def _nothing_found(report: UsageReport) -> str:
+    """Some stores keep no times, and then every period is empty."""
+    is_bounded = report.question.since or report.question.until
+    return "No responses with a time in that period." if is_bounded else "No responses."
+
+
 def summary(report: UsageReport, width: int) -> list[Text]:
     totals = report.totals
     if not totals.responses:
-        return [Text("No responses.", MUTED)]
+        return [Text(_nothing_found(report), MUTED)]
     share = _percent(totals.cached_share)
     counters = counters_text(totals.counters, with_total=False, style="") if totals.has_usage else None
     headline = joined(
@@ -109,7 +115,7 @@ def usage_report(report: UsageReport, page: Page[Group]) -> list[Piece]:
         shown.append(Column("Ref", optional=4))
         refs = (group.keys[by.index("conversation")] for group in page.items)
         rows = [[*row, line(ref, MUTED)] for row, ref in zip(rows, refs, strict=True)]
-    table = listing(shown, rows, page.total, "No responses.")
+    table = listing(shown, rows, page.total, _nothing_found(report))
     return [*table, Line(), Drawn(lambda width: summary(report, width))] if rows else table
 
 

@@ -136,7 +136,21 @@ def test_the_configuration_adds_and_overrides_prices(db, tmp_path):
         assert words in run("usage", "--db", db, "--config", config).stderr
 
 
+def test_an_override_covers_the_dated_names_of_its_model(tmp_path):
+    models = "gpt-5-2025-08-07", "gpt-5-mini", "o3-2025-04-16"
+    replies = [assistant("Hi", tokens=(1_000_000, 0), model=f"openai/{model}") for model in models]
+    db = write_memory(tmp_path / "dated.sqlite", [Conversation("s", replies)])
+    prices = {"gpt-5": 7, "o3": 8, "o3-2025-04-16": 9}
+    (config := tmp_path / "a.toml").write_text(
+        "".join(f"prices.{name} = {{input = {price}, output = 1}}\n" for name, price in prices.items())
+    )
+    assert costs("--db", db, "--config", config) == dict(
+        zip(models, [(7, 0), (0.25, 0), (9, 0)], strict=True)
+    )
+
+
 def test_groupings_and_zones(db):
+    assert "with a time in that period" in run("usage", "--db", db, "--until", "2020-01-01").stdout
     assert list(costs("--db", db, "--by", "tenant")) == ["acme", "(none)"]
     assert list(costs("--db", db, "--by", "agent")) == ["shop", "(none)"]
     assert set(costs("--db", db, "--by", "user,model")) == {"=ada,gpt-5", "=ada,homemade", "bo,gpt-5"}
@@ -252,3 +266,12 @@ def test_a_studio_session_has_the_durations_of_its_traces():
     assert all(
         "durationMs" in one for one in answer("tools", "--demo", "--source", "studio-sessions")["tools"][:2]
     )
+
+
+def test_an_indented_error_is_quoted_past_its_indentation(tmp_path):
+    rows = [
+        assistant(call("c", "track")),
+        tool(result("c", "track", f"Failed:{' ' * 900}timeout", error=True)),
+    ]
+    db = write_memory(tmp_path / "memory.sqlite", [Conversation("s", rows)])
+    assert answer("tools", "--db", db)["tools"][0]["topErrors"][0]["message"] == "Failed: timeout"

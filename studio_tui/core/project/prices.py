@@ -43,9 +43,17 @@ class PriceList:
         """None for a model without a known price."""
         if not model:
             return None
-        if self.own and (own := self.own.get(f"{provider}/{model}".lower()) or self.own.get(model.lower())):
+        if self.own and (own := self._own_rates(provider, model)):
             return [own]
         return _listed_tiers(provider, model, time or self.now)
+
+    def _own_rates(self, provider: str | None, model: str) -> Rates | None:
+        """A price for `gpt-5` covers what the list prices as that model, such as `gpt-5-2025-08-07`."""
+
+        def named(name: str) -> Rates | None:
+            return self.own.get(f"{provider}/{name}".lower()) or self.own.get(name.lower())
+
+        return named(model) or (named(listed.id) if (listed := _listed_model(provider, model)) else None)
 
     def cost(self, generation: Generation | None, time: datetime | None) -> float | None:
         if not (generation and generation.usage):

@@ -2,6 +2,6 @@
 
 
 def clipped(text: str, limit: int) -> str:
-    """One line of at most `limit` characters. Only the start is read, as the text may be megabytes."""
-    line = " ".join(text[: 4 * limit].split())
+    """One line of at most `limit` characters. Only the start is split, as the text may be megabytes."""
+    line = " ".join(text.split(maxsplit=limit)[:limit])
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
