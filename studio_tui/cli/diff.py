@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from stores.errors import Remedy, StoreError
 from studio_tui import render
 from studio_tui.cli.command import Invocation, command
 from studio_tui.core.project.agents import Setup
@@ -46,7 +47,12 @@ async def _side(invocation: Invocation, name: str, opened: AsyncExitStack) -> Di
     """A file that is not among the sources is opened for this side alone, so that REF stays unambiguous."""
     file = _in_a_file(name)
     if file is None or sources_named(invocation.workspace, file.source):
-        return await locate_side(invocation.workspace, name, invocation.source_ref)
+        try:
+            return await locate_side(invocation.workspace, name, invocation.source_ref)
+        except StoreError as error:
+            if error.hint is Remedy.LIST_CONVERSATIONS and _in_a_file(f"{name}:"):
+                raise StoreError(name, "this is a file", f"Name a conversation in it: {name}:REF.") from None
+            raise
     workspace = await opened.enter_async_context(Workspace(Setup(targets=[file.source], only_targets=True)))
     return DiffSide(*await workspace.locate(file.ref))
 

@@ -134,3 +134,9 @@ def test_the_spelling_of_json_does_not_count(diff):
         return [assistant(call("a", "weigh", {"kg": kilos})), tool(result("a", "weigh", {"kg": kilos}))]
 
     assert diff(weighed(2.0), list(map(in_dialect_a, weighed(2)))).returncode == 0
+
+
+def test_a_file_without_a_ref_is_explained(tmp_path):
+    db = write_memory(tmp_path / "memory.sqlite", [Conversation("a", START)])
+    done = run("diff", "a", db, "--db", db)
+    assert done.returncode == 2 and f"{db}:REF" in done.stderr
