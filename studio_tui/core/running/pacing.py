@@ -26,5 +26,6 @@ async def give_way() -> None:
     """Give the loop a turn. If something used it, stand back: a key takes many turns to reach its paint."""
     start = thread_time()  # By the clock, other processes on a busy machine would seem to use the loop.
     await asyncio.sleep(0)
-    if thread_time() - start > _BUSY:
+    # After heavy work even an idle turn can be slow, and a worker process has nobody to stand back for.
+    if thread_time() - start > _BUSY and len(asyncio.all_tasks()) > 1:
         await asyncio.sleep(_STAND_BACK)
