@@ -17,6 +17,7 @@ DELAY_MS = 50
 
 def run(bench: Bench) -> Iterator[Result]:
     with delayed(bench.postgres("large"), DELAY_MS) as proxy:
+        asyncio.run(_launch_and_open_another(proxy))  # The warm-up imports what is loaded late.
         yield from asyncio.run(_launch_and_open_another(proxy))
 
 

@@ -131,13 +131,29 @@ def test_the_prefilter_never_drops_a_match(write_each_database):
         cell = q.bind(write([text])) + ("::text::jsonb" if db.kind == "postgres" else "")
         prefilter = Prefilter(folded[start % len(folded) :][:length])
         passes = db.scanning.may_hold(cell, prefilter, q)
-        assert prefilter.block_test()(write([text]).encode())
+        if db.kind == "sqlite":
+            source = f"(SELECT 1 AS rowid, {cell} AS cell) AS m"
+            narrowed = db.scanning.narrowed(range(1, 2), source, "TRUE", ["m.cell"], prefilter, q)
+            passes = f"({passes}) AND {narrowed} FROM {source}"
         assert runner.run(db.fetch(q.of(f"SELECT {passes}")))[0][0]
 
     with asyncio.Runner() as runner:
         runner.run(workspace.refresh())
         check()
         runner.run(workspace.close())
+
+
+@settings(SEEDED, max_examples=400)
+@given(st.lists(st.sampled_from([*"ssfitn- .'ßſﬃﬅİıŉＦ–\u00a0…’\u00ad\u2069\ufe0f", "i\u0307"]), min_size=5))
+def test_a_block_passes_wherever_like_would_miss_the_text(pieces):
+    stored = "".join(pieces)
+    for needle in (fold(stored), fold(stored)[1:-1]):
+        likes, passes = Prefilter(needle).block_test()
+        assert passes(stored.encode()) or all(like.strip("%") in stored for like in likes)
+
+
+def test_ordinary_typography_does_not_make_a_block_pass():
+    assert not Prefilter("address").block_test().passes("Größe’s ❤\ufe0f — café".encode())
 
 
 def test_no_character_folds_beyond_those_that_the_prefilter_knows():

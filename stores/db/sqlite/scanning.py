@@ -15,7 +15,7 @@ _EPOCH_DAY = 2440587.5
 _IS_UTF_16 = "length(CAST('a' AS BLOB)) > 1"
 _JOINS_OTHER_BYTES = "(SELECT CAST(group_concat(char(0)) AS BLOB)) IS NOT x'00'"
 """The database is in UTF-16, or this SQLite is so old that it cuts a joined text at U+0000."""
-_BLOCK_ROWS, _MOST_BLOCKS, _LARGE_BYTES = 100, 1000, 50_000
+_BLOCK_ROWS, _MOST_BLOCKS, _LARGE_BYTES = 200, 500, 50_000
 
 
 class SqliteScanning(Scanning):
@@ -35,8 +35,7 @@ class SqliteScanning(Scanning):
 
     def may_hold(self, cell: str, prefilter: Prefilter, query: Query, *, is_json: bool = True) -> str:
         # LIKE is the quickest, but it folds only ASCII and does not look into a blob.
-        likes = prefilter.likes()
-        in_ascii = " AND ".join(_like(cell, one, query) for one in likes) if likes else "0"
+        in_ascii = _fits(cell, prefilter.likes(), query)
         if is_json:
             in_ascii = f"{in_ascii} OR {cell} GLOB '*\\u*'"
         search = prefilter.test(is_json)
@@ -51,10 +50,14 @@ class SqliteScanning(Scanning):
         """Testing a block of cells as one text takes a third as long as testing each."""
         if len(part) > _BLOCK_ROWS * _MOST_BLOCKS:  # Rowids can have huge gaps.
             return self._db.within("m", part, query)
-        function, size = _declare(prefilter.block_test(), query), self._db.byte_length
+        likes, test = prefilter.block_test()
+        function, size = _declare(test, query), self._db.byte_length
         # A large cell is not copied. An escape stands for it, which passes.
         light = (f"CASE WHEN {size(cell)} > {_LARGE_BYTES} THEN '\\u' ELSE {cell} END" for cell in cells)
-        passes = " OR ".join(f"{function}(CAST(group_concat({cell}) AS BLOB))" for cell in light)
+        joined = (f"group_concat({cell})" for cell in light)
+        passes = " OR ".join(
+            f"{_fits(one, likes, query)} OR {function}(CAST({one} AS BLOB))" for one in joined
+        )
         starts, last = query.bind(str(list(part[::_BLOCK_ROWS]))), query.bind(part.stop - 1)
         inside = f"m.rowid BETWEEN block.value AND min(block.value + {_BLOCK_ROWS - 1}, {last})"
         return f"""m.rowid IN (
@@ -83,8 +86,9 @@ class SqliteScanning(Scanning):
         return f"({select} LIMIT -1)"
 
 
-def _like(cell: str, pattern: str, query: Query) -> str:
-    return f"{cell} LIKE {query.bind(pattern)}" + " ESCAPE '^'" * ("^" in pattern)
+def _fits(cell: str, likes: list[str] | None, query: Query) -> str:
+    terms = (f"{cell} LIKE {query.bind(one)}" + " ESCAPE '^'" * ("^" in one) for one in likes or ())
+    return " AND ".join(terms) or "0"
 
 
 def _declare(test: Callable[[bytes], bool], query: Query) -> str:
