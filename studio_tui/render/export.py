@@ -12,7 +12,7 @@ from stores.models.past import Branch
 from stores.models.record import Record
 from studio_tui.core.export.exporting import ExportCounts, Writer
 from studio_tui.core.export.lossless import JsonLinesWriter, JsonWriter
-from studio_tui.core.usage.ledger import response_of
+from studio_tui.core.usage.ledger import Response, other_response, response_of
 from studio_tui.render.csv_text import csv_text
 from studio_tui.render.text import DOT, count, one_line, size, visible
 
@@ -29,9 +29,16 @@ class CsvWriter(Writer):
         return "\ufeff" * self.heading.to_file + csv_text([(*about, *COUNTERS, "preview")])
 
     def records(self, conversation: Conversation, records: Sequence[Record]) -> str:
+        return self._rows(conversation, (response_of(record) for record in records if record.is_response))
+
+    def close(self, history: History) -> str:
+        others = history.past.other_usage if history.past else ()
+        return self._rows(history.conversation, map(other_response, others))
+
+    def _rows(self, conversation: Conversation, responses: Iterable[Response]) -> str:
         whose = conversation.ref, conversation.session_id, conversation.user_id
         rows = []
-        for response in (response_of(record) for record in records if record.is_response):
+        for response in responses:
             used = response.generation
             model = (used.provider, used.model) if used else ("", "")
             counters = (used.usage.get(name) if used else None for name in COUNTERS)

@@ -90,10 +90,7 @@ class RunningLedger:
         )
 
     def other_responses(self, past: Past) -> list[Response]:
-        return [
-            Response(None, None, None, one.created_at, f"({one.purpose})", one.generation, self._cost(one))
-            for one in past.other_usage
-        ]
+        return [replace(other_response(one), cost=self._cost(one)) for one in past.other_usage]
 
     def _cost(self, paid: Record | OtherUsage) -> float | None:
         return self.prices.cost(paid.generation, parse_time(paid.created_at)) if self.prices else None
@@ -104,6 +101,10 @@ def response_of(record: Record) -> Response:
     preview = response_preview(message) if message else f"Invalid message: {record.error}"
     place = record.position, record.run_id, record.turn, record.created_at
     return Response(*place, preview, record.generation, text=message.text if message else "")
+
+
+def other_response(other: OtherUsage) -> Response:
+    return Response(None, None, None, other.created_at, f"({other.purpose})", other.generation)
 
 
 def response_preview(message: Message) -> str:

@@ -99,9 +99,12 @@ def test_snapshot_of_a_branch(store, picture):
 
 
 @on("openai-agents-advanced on sqlite")
-def test_a_branch_is_in_a_markdown_export_and_is_no_part_of_the_context(store):
+def test_a_branch_is_in_every_export_and_is_no_part_of_the_context(store):
     exported = run("export", "--format", "markdown", "--db", write_branch(store)).stdout
     assert "Blue paper." in exported.partition("## Left behind after #1 · `branch blue`")[2]
+    assert run("export", "--format", "csv", "--db", store.target).stdout.endswith(
+        ",100,0,100,64,,(branch blue)\n"
+    )
     assert (
         answer("context", "gift", "--find", "blue paper", "--db", store.target)["find"]["where"]
         == "left-behind"
