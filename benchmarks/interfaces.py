@@ -42,8 +42,9 @@ def run(bench: Bench) -> Iterator[Result]:
 
 
 def _server(target: str, same_rows: Path, index: Path) -> list[str]:
-    """The command that serves the user with the median number of conversations."""
-    scopes = scopes_in(same_rows, "GROUP BY 1, 2 ORDER BY count(*), 1")
+    """The command that serves the user with the median number of messages."""
+    messages = "SELECT count(*) FROM anvia_memory_messages WHERE memory_session_id = anvia_memory_sessions.id"
+    scopes = scopes_in(same_rows, f"GROUP BY 1, 2 ORDER BY sum(({messages})), 1")
     scope = scopes[len(scopes) // 2]
     return command(
         "mcp", "--db", target, "--index", index, "--user", scope.user, "--tenant", scope.tenant or ""
