@@ -54,15 +54,16 @@ class SqliteScanning(Scanning):
         function, size = _declare(test, query), self._db.byte_length
         # A large cell is not copied. An escape stands for it, which passes.
         light = (f"CASE WHEN {size(cell)} > {_LARGE_BYTES} THEN '\\u' ELSE {cell} END" for cell in cells)
-        joined = (f"group_concat({cell})" for cell in light)
-        passes = " OR ".join(
-            f"{_fits(one, likes, query)} OR {function}(CAST({one} AS BLOB))" for one in joined
-        )
+        # Each call of the function waits for the interpreter's lock, so a block makes only one.
+        joined = " || ".join(f"coalesce(group_concat({cell}), '')" for cell in light)
+        passes = f"{_fits('joined', likes, query)} OR {function}(CAST(joined AS BLOB))"
         starts, last = query.bind(str(list(part[::_BLOCK_ROWS]))), query.bind(part.stop - 1)
         inside = f"m.rowid BETWEEN block.value AND min(block.value + {_BLOCK_ROWS - 1}, {last})"
         return f"""m.rowid IN (
             SELECT m.rowid FROM json_each({starts}) AS block CROSS JOIN {source} WHERE {inside}
-            AND ({_JOINS_OTHER_BYTES} OR (SELECT {passes} FROM {source} WHERE {inside} AND {condition})))"""
+            AND ({_JOINS_OTHER_BYTES} OR (
+                SELECT {passes} FROM (SELECT {joined} AS joined FROM {source} WHERE {inside} AND {condition})
+            )))"""
 
     def compare_time(self, cell: str, operator: Literal[">=", "<"], moment: datetime, query: Query) -> str:
         stored = f"""
