@@ -69,7 +69,7 @@ class Driver:
 
     def text_of(self, selector):
         widget = self.app.screen.query_one(selector)
-        return "\n".join(widget.render_line(y).text.rstrip(" ▐") for y in range(widget.size.height)).rstrip()
+        return "\n".join(line.text.rstrip(" ▐") for line in widget.render_lines(widget.size.region)).rstrip()
 
     def cursor_line(self, selector):
         return next(line[1:].strip() for line in self.text_of(selector).split("\n") if line[:1] in ("▌", "▏"))

@@ -6,13 +6,12 @@ from typing import Any, Generic, TypeVar
 
 from rich.text import Text
 from textual.message import Message
-from textual.strip import Strip
 
 from stores.models.base import Page
 from studio_tui.core.running.head_start import PAGE
 from studio_tui.render.text import MUTED
 from studio_tui.ui.jobs import start_job
-from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
+from studio_tui.ui.widgets.scroller import MARGINS, Scroller, Segments, thumb
 
 T = TypeVar("T")
 Loader = Callable[[int, int], Awaitable[Page[T]]]
@@ -58,7 +57,7 @@ class LazyList(Scroller, Generic[T]):
         self._top = 0
         self._load: Loader[T] | None = None
         self._pages: dict[int, Sequence[T]] = {}
-        self._strips: dict[tuple[int, int], list[Strip]] = {}
+        self._segments: dict[tuple[int, int], list[Segments]] = {}
         self._loading: int | None = None
         self._move_untold = False
 
@@ -94,7 +93,7 @@ class LazyList(Scroller, Generic[T]):
 
     def restyle(self) -> None:
         """Draw the same items again, because what `draw` knows has changed."""
-        self._strips.clear()
+        self._segments.clear()
         self.redraw()
 
     def move_to(self, index: int) -> None:
@@ -135,7 +134,7 @@ class LazyList(Scroller, Generic[T]):
     async def copy_text(self) -> str | None:
         return None if (item := self.current) is None else self._copy(item)
 
-    def paint(self, width: int, height: int) -> list[Strip]:
+    def paint(self, width: int, height: int) -> list[Segments]:
         if self.is_blank or not self.total:
             return self.message_lines(width)
         capacity = self._capacity
@@ -164,15 +163,15 @@ class LazyList(Scroller, Generic[T]):
         page = self._pages.get(index // PAGE, ())
         return page[index % PAGE] if index % PAGE < len(page) else None
 
-    def _row(self, index: int, width: int) -> list[Strip]:
+    def _row(self, index: int, width: int) -> list[Segments]:
         item = self._item(index)
         if item is None:
-            return [self.strip(Text("…", MUTED)), *[Strip([])] * (self.row_lines - 1)]
-        if (index, width) not in self._strips:
-            if len(self._strips) > 2 * PAGE:
-                self._strips.clear()
-            self._strips[index, width] = list(map(self.strip, self._draw(item, width)[: self.row_lines]))
-        return self._strips[index, width]
+            return [self.segments(Text("…", MUTED)), *[()] * (self.row_lines - 1)]
+        if (index, width) not in self._segments:
+            if len(self._segments) > 2 * PAGE:
+                self._segments.clear()
+            self._segments[index, width] = list(map(self.segments, self._draw(item, width)[: self.row_lines]))
+        return self._segments[index, width]
 
     def _replace(self, pages: dict[int, Sequence[T]], total: int, index: int | None) -> None:
         before, was_at = self._item(self.index), self.index

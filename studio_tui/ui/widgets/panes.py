@@ -2,6 +2,8 @@
 
 from rich.text import Text
 from textual.containers import Vertical
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from studio_tui.render.text import line
@@ -36,6 +38,13 @@ class Pane(ScreenColumn):
     def summary(self) -> Text:
         """What stands for the pane while there is no room for it."""
         return line(self.heading)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The widgets cover the inside, so the lines between the top and the bottom are all alike."""
+        draw, bottom = super().render_lines, self.region.height - 1
+        like = [y if y in (0, bottom) else 1 for y in crop.line_range]
+        drawn = {y: draw(Region(crop.x, y, crop.width, 1))[0] for y in {*like}}
+        return [drawn[y] for y in like]
 
     def set_title(self, title: str | Text) -> None:
         """A title is never parsed as markup."""

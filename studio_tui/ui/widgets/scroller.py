@@ -3,7 +3,7 @@
 They draw only the lines on show, and repaint only those that changed, because this runs over SSH.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.segment import Segment
 from rich.style import Style
@@ -26,8 +26,12 @@ MARGINS = 2
 WHEEL_LINES = 3
 MAX_COPY = 100_000
 
+Segments = tuple[Segment, ...]
+"""A line. Textual's `Strip` is slow to make, so each line becomes one only once, at the end."""
+
 _READING = Text("Reading…", MUTED)
-_BLANK = Segment(" ", Style())
+_PLAIN = Style()
+_BLANK = Segment(" ", _PLAIN)
 _MARKERS = {True: Segment("▌", Style.parse(ACCENT)), False: Segment("▏", Style.parse(ACCENT))}
 
 
@@ -53,9 +57,10 @@ class Scroller(Widget, can_focus=True):
         self.empty = empty
         """The message for when there is no content. It should say what to do next."""
         self._message: Text | None = _READING
-        self._lines: list[Strip] = []
+        self._lines: list[Segments] = []
+        self._strips: dict[Segments, Strip] = {}
+        """Those of the lines on show, which are kept for as long as they stay in view."""
         self._drawn_for: Size | None = None
-        self._base_style = Style()
         self.auto_links = False
 
     @property
@@ -103,7 +108,7 @@ class Scroller(Widget, can_focus=True):
 
     # What a list or a viewer gives.
 
-    def paint(self, width: int, height: int) -> list[Strip]:
+    def paint(self, width: int, height: int) -> list[Segments]:
         """The lines on show, from the top."""
         raise NotImplementedError
 
@@ -131,22 +136,22 @@ class Scroller(Widget, can_focus=True):
 
     # What they draw with.
 
-    def strip(self, text: Text) -> Strip:
+    def segments(self, text: Text) -> Segments:
         console = self.app.console
-        return Strip(Segment.apply_style(text.render(console), console.get_style(text.style)))
+        return tuple(Segment.apply_style(text.render(console), console.get_style(text.style)))
 
-    def framed(self, line: Strip, cursor: bool = False, thumb: bool = False) -> Strip:
-        width = self.size.width - MARGINS
-        line = line.adjust_cell_length(max(0, width), Style())
+    def framed(self, line: Segments, cursor: bool = False, thumb: bool = False) -> Segments:
+        width = (self._drawn_for or self.size).width - MARGINS
+        inside: Iterable[Segment] = Segment.adjust_line_length([*line], max(0, width), _PLAIN)
         if cursor and self.has_focus:
-            line = line.apply_style(self.get_component_rich_style("scroller--cursor"))
+            inside = Segment.apply_style(inside, self.get_component_rich_style("scroller--cursor"))
         edge = Segment("▐", self.get_component_rich_style("scroller--thumb")) if thumb else _BLANK
-        return Strip([_MARKERS[self.has_focus] if cursor else _BLANK, *line, edge])
+        return (_MARKERS[self.has_focus] if cursor else _BLANK, *inside, edge)
 
-    def framed_texts(self, texts: Sequence[Text]) -> list[Strip]:
-        return [self.framed(self.strip(text)) for text in texts]
+    def framed_texts(self, texts: Sequence[Text]) -> list[Segments]:
+        return [self.framed(self.segments(text)) for text in texts]
 
-    def message_lines(self, width: int) -> list[Strip]:
+    def message_lines(self, width: int) -> list[Segments]:
         empty = safe(self.empty, MUTED) if isinstance(self.empty, str) else self.empty
         message = empty if self._message is None else self._message
         return self.framed_texts(wrap(message, width - MARGINS))
@@ -158,20 +163,24 @@ class Scroller(Widget, can_focus=True):
             self.post_message(self.Filled())
 
     def _draw_lines(self) -> None:
-        width, height = self._drawn_for = self.size
-        self._base_style = self.rich_style
+        width, height = size = self.size
+        kept, self._drawn_for = self._strips if size == self._drawn_for else {}, size
         lines = self.paint(width, height)[:height] if width and height else []
-        self._lines = lines + [Strip([])] * (height - len(lines))
+        self._lines = lines + [()] * (height - len(lines))
+        style = self.rich_style
+        self._strips = {line: kept.get(line) or _strip(line, width, style) for line in {*self._lines}}
 
     # Textual's calls and events.
 
-    def render_line(self, y: int) -> Strip:
-        size = self.size
-        if self._drawn_for != size:
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual's own is for borders and padding, and would make each line anew when the focus moves."""
+        if self._drawn_for != self.size:
             self._draw_lines()
-        line = self._lines[y] if y < len(self._lines) else Strip([])
-        # Every run of one style costs some 40 bytes, so neighbours of the same style are joined.
-        return line.adjust_cell_length(size.width, Style()).apply_style(self._base_style).simplify()
+        strips = [self._strips[line] for line in self._lines[crop.y : crop.bottom]]
+        for line_filter in self.get_line_filters():
+            background = self.background_colors[1]
+            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        return [strip.crop(crop.x, crop.right) for strip in strips]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -192,6 +201,12 @@ class Scroller(Widget, can_focus=True):
 
     def on_mouse_scroll_up(self) -> None:
         self.scroll_lines(-WHEEL_LINES)
+
+
+def _strip(line: Segments, width: int, style: Style) -> Strip:
+    """Every run of one style costs some 40 bytes, so neighbours of the same style are joined."""
+    styled = Segment.apply_style(Segment.adjust_line_length([*line], width, _PLAIN), style)
+    return Strip(Segment.simplify(styled), width)
 
 
 def thumb(first: float, shown: float, total: float, height: int) -> range:

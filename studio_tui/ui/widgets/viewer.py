@@ -6,12 +6,11 @@ from itertools import islice
 
 from rich.text import Text
 from textual.message import Message
-from textual.strip import Strip
 
 from studio_tui.render.pieces import Line, Piece
 from studio_tui.ui.jobs import start_job
 from studio_tui.ui.widgets.document import Document, ItemsDocument
-from studio_tui.ui.widgets.scroller import MARGINS, Scroller, thumb
+from studio_tui.ui.widgets.scroller import MARGINS, Scroller, Segments, thumb
 from studio_tui.ui.widgets.wrapped_document import LineAddress, WrappedDocument
 
 FAR = 2**60
@@ -35,7 +34,7 @@ class Viewer(Scroller):
         self._cursor, self._row = START, 0
         self._width = 0
         self._addresses: list[LineAddress] = []
-        self._strips: dict[int, tuple[Text, Strip]] = {}
+        self._segments: dict[int, tuple[Text, Segments]] = {}
         self._loading: int | None = None
 
     @property
@@ -156,7 +155,7 @@ class Viewer(Scroller):
     async def copy_text(self) -> str | None:
         return await self.document.copy(self.item) if self.has_content else None
 
-    def paint(self, width: int, height: int) -> list[Strip]:
+    def paint(self, width: int, height: int) -> list[Segments]:
         wrapped = self._wrapped
         if self._width not in (0, width) and self._cursor != START and self.at_end:
             self._cursor = END  # its last line may be about to wrap
@@ -178,10 +177,10 @@ class Viewer(Scroller):
             self._cursor = cursor
         bar = self._thumb(height)
         self._load_missing()
-        strips, self._strips = self._strips, {}
+        kept, self._segments = self._segments, {}
         for text in map(wrapped.line, self._addresses):
-            self._strips[id(text)] = strips.get(id(text)) or (text, self.strip(text))
-        shown = (self._strips[id(wrapped.line(address))][1] for address in self._addresses)
+            self._segments[id(text)] = kept.get(id(text)) or (text, self.segments(text))
+        shown = (self._segments[id(wrapped.line(address))][1] for address in self._addresses)
         return header + [self.framed(line, y == self._row, y in bar) for y, line in enumerate(shown)]
 
     def _place(self, wrapped: WrappedDocument, at: LineAddress, keep_row: bool) -> None:
