@@ -16,7 +16,7 @@ def elapsed_ms(start: object, end: object) -> float | None:
 
 
 @dataclass
-class Stored:
+class StudioRow:
     """A row as Studio's routes give it. A bad cell keeps its text, and `invalid` says what is wrong."""
 
     fields: Json
@@ -43,7 +43,7 @@ class Stored:
         return kept | {"invalid": self.invalid} if self.invalid else kept
 
 
-class Run(Stored):
+class Run(StudioRow):
     @property
     def id(self) -> str:
         return self.text("runId")
@@ -65,14 +65,14 @@ class Run(Stored):
         return next(filter(None, (text_at(entry, "traceId") for entry in self.entries)), None)
 
 
-class Log(Stored):
+class Log(StudioRow):
     def reaches(self, level: str) -> bool:
         """An unknown level is never filtered out."""
         own = self.text("level")
         return own not in LEVELS or LEVELS.index(own) >= LEVELS.index(level)
 
 
-class Trace(Stored):
+class Trace(StudioRow):
     """`agentId` and `promptPreview` are ours. In a list, the large fields are left out."""
 
     @property
@@ -80,7 +80,7 @@ class Trace(Stored):
         return self.text("id")
 
 
-class PipelineRun(Stored):
+class PipelineRun(StudioRow):
     @property
     def id(self) -> str:
         return self.text("runId")

@@ -16,7 +16,7 @@ from studio_tui.core.project.sources import Source
 app = typer.Typer()
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     markdown = "markdown"
     json = "json"
     jsonl = "jsonl"
@@ -35,7 +35,7 @@ _AGENT = typer.Option("--agent", metavar="AGENT", help="Only this agent's.")
 async def export_command(
     invocation: Invocation,
     ref: Annotated[str | None, _REF] = None,
-    chosen: Annotated[Format | None, _FORMAT] = None,
+    chosen: Annotated[ExportFormat | None, _FORMAT] = None,
     redact: Annotated[bool, _REDACT] = False,
     output: Annotated[str, _OUTPUT] = "-",
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
@@ -47,7 +47,7 @@ async def export_command(
     from studio_tui.core.export.exporting import export, format_for
     from studio_tui.render.export import WRITERS, left_out, written
 
-    if invocation.as_json and chosen not in (None, Format.json):
+    if invocation.as_json and chosen not in (None, ExportFormat.json):
         raise StoreError("--json", f"it cannot be combined with --format {chosen}", "Leave one out.")
     writer = WRITERS["json" if invocation.as_json else chosen or format_for(output) or "markdown"]
     source, subject = await _subject(

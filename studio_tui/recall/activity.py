@@ -12,7 +12,7 @@ from studio_tui.recall.index.catalog import SELECTION, Selection
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.fingerprints import MARK, Mask
 from studio_tui.recall.index.owners import hashes_of
-from studio_tui.recall.scope import Owner, Scope
+from studio_tui.recall.scope import MemoryOwner, Scope
 from studio_tui.recall.words import storable
 
 QUIET_AFTER = timedelta(days=3)
@@ -71,7 +71,9 @@ def read(
     ).fetchall()
     masks = cache(partial(_mask_of, db))
     queries = [
-        LoggedQuery(at, user, tenant, agent, results, text and (masks(Owner(user, tenant))(text) or MARK))
+        LoggedQuery(
+            at, user, tenant, agent, results, text and (masks(MemoryOwner(user, tenant))(text) or MARK)
+        )
         for at, user, tenant, agent, results, text in rows
     ]
     (total,) = db.execute(f"SELECT count(*) {matching}", selection.values).fetchone()
@@ -84,5 +86,5 @@ def read(
     return Activity(queries, total, recalled, indexed, quiet)
 
 
-def _mask_of(db: Db, owner: Owner, *, erased_only: bool = False) -> Mask:
+def _mask_of(db: Db, owner: MemoryOwner, *, erased_only: bool = False) -> Mask:
     return masking.mask_of(db, hashes_of(owner), erased_only=erased_only)

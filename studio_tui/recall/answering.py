@@ -12,8 +12,8 @@ from studio_tui.recall import knowledge
 from studio_tui.recall.index import documents, keys, sources
 from studio_tui.recall.index.file import Db, Index, IndexFull
 from studio_tui.recall.indexing import Indexer, Progress
-from studio_tui.recall.scope import Owner, Ownership, Scope, agent_for
-from studio_tui.recall.searching.hits import Hit, search
+from studio_tui.recall.scope import MemoryOwner, Ownership, Scope, agent_for
+from studio_tui.recall.searching.hits import RecallHit, search
 from studio_tui.recall.searching.query import parse_query
 from studio_tui.recall.verifying import find_stale
 from studio_tui.recall.words import storable
@@ -35,12 +35,12 @@ class Answerer:
     source: Source
     identity: str
 
-    async def answer(self, text: str, max_chars: int) -> list[Hit]:
+    async def answer(self, text: str, max_chars: int) -> list[RecallHit]:
         scope, encoder = self.scope, self.encoder
         indexer = Indexer(self.workspace, self.index, in_call=True)
         owners = {self.identity: scope.owner}
         if (agent := agent_for(self.workspace, scope.agent, self.source)) and agent.knowledge:
-            owners[knowledge.identity(agent, self.workspace.setup.base)] = Owner(None, None)
+            owners[knowledge.identity(agent, self.workspace.setup.base)] = MemoryOwner(None, None)
             with suppress(IndexFull):
                 await indexer.update_knowledge(agent)
         query = parse_query(storable(text[:MAX_QUERY_CHARS]), self.workspace.clock().date())
@@ -50,7 +50,7 @@ class Answerer:
         def scopes(db: Db) -> list[int]:
             return [found for owner in owners.items() if (found := sources.find_scope(db, *owner))]
 
-        def find(db: Db) -> list[Hit]:
+        def find(db: Db) -> list[RecallHit]:
             return search(db, scopes(db), scope.agent, query, max_chars, encoder, wrong | self._current(db))
 
         while True:
@@ -67,7 +67,9 @@ class Answerer:
         own = name and sources.find_scope(db, self.identity, self.scope.owner)
         return set(documents.slots_named(db, own, storable(name))) if name and own else set()
 
-    async def _mend(self, indexer: Indexer, hits: Sequence[Hit], checked: set[int], wrong: set[int]) -> bool:
+    async def _mend(
+        self, indexer: Indexer, hits: Sequence[RecallHit], checked: set[int], wrong: set[int]
+    ) -> bool:
         """Ask the source about the hits, and index anew what has changed. True if anything has.
 
         The slots of conversations that are wrong and cannot be indexed anew are added to `wrong`.

@@ -35,7 +35,7 @@ class NewChunk(Struct, gc=False):
 
 
 @dataclass(slots=True)
-class Document:
+class ChunkedDocument:
     """A conversation or a knowledge file, ready to be indexed."""
 
     ref: str
@@ -72,8 +72,10 @@ class _MessageText(NamedTuple):
     text: str
 
 
-async def read_documents(ownership: Ownership, reader: MemoryReader, refs: Sequence[str]) -> list[Document]:
-    documents: dict[str, Document] = {}
+async def read_documents(
+    ownership: Ownership, reader: MemoryReader, refs: Sequence[str]
+) -> list[ChunkedDocument]:
+    documents: dict[str, ChunkedDocument] = {}
     first: list[Record] = []
     async for history in reader.stream(refs, media=False):
         part = _document(history, ownership)
@@ -92,7 +94,7 @@ async def read_documents(ownership: Ownership, reader: MemoryReader, refs: Seque
 
 async def read_appended(
     ownership: Ownership, reader: MemoryReader, ref: str, indexed: Indexed
-) -> Document | None:
+) -> ChunkedDocument | None:
     """Only a long conversation's new messages, or None if more than that may have changed."""
     history = await reader.tail(ref, int(indexed.ending.split()[0]), MAX_APPENDED)
     if not history:
@@ -126,7 +128,7 @@ def role_of(message: Message) -> str:
     return "summary" if message.is_summary else storable(message.role)
 
 
-def _document(history: History, ownership: Ownership) -> Document:
+def _document(history: History, ownership: Ownership) -> ChunkedDocument:
     conversation, checkpoint = history.conversation, history.checkpoint
     texts: list[_MessageText] = []
     compacted_below = 0
@@ -151,7 +153,7 @@ def _document(history: History, ownership: Ownership) -> Document:
         origin = origin_of(conversation.ref, role, time)
         chunks += chunks_of(text, record.position, role, time, origin, secrets)
     owner = ownership.owner(conversation)
-    return Document(
+    return ChunkedDocument(
         ref=conversation.ref,
         session_id=storable(conversation.session_id),
         created_at=conversation.created_at,

@@ -18,7 +18,7 @@ from studio_tui.recall.index import catalog, chunks, erasures, keys, sources, ti
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.erasures import End
 from studio_tui.recall.index.file import Db, Index
-from studio_tui.recall.scope import Owner, Ownership, Scope, refuse_ambiguous, source_for
+from studio_tui.recall.scope import MemoryOwner, Ownership, Scope, refuse_ambiguous, source_for
 from studio_tui.recall.words import storable
 
 _THEIRS = "source IN (SELECT value FROM json_each(?1)) AND user = ?2 AND (?3 IS NULL OR tenant = ?3)"
@@ -28,7 +28,7 @@ _THEIRS = "source IN (SELECT value FROM json_each(?1)) AND user = ?2 AND (?3 IS 
 class UserData:
     """A user's chunks, with their whole text where some is withheld, and their logged queries."""
 
-    owner: Owner
+    owner: MemoryOwner
     chunks: list[Chunk] = field(default_factory=list)
     queries: list[LoggedQuery] = field(default_factory=list)
     vectors: int = 0
@@ -111,7 +111,7 @@ class Customer:
         return ends
 
 
-def _gather(db: Db, identities: Sequence[str], owner: Owner, ends: list[End]) -> UserData:
+def _gather(db: Db, identities: Sequence[str], owner: MemoryOwner, ends: list[End]) -> UserData:
     theirs, data = _values(db, identities, owner), UserData(owner)
     for slot in _documents(db, theirs, ends):
         span = keys.of_slot(slot)
@@ -132,7 +132,7 @@ def _gather(db: Db, identities: Sequence[str], owner: Owner, ends: list[End]) ->
     return data
 
 
-def _erase(db: Db, identities: Sequence[str], owner: Owner, ends: list[End], now: datetime) -> UserData:
+def _erase(db: Db, identities: Sequence[str], owner: MemoryOwner, ends: list[End], now: datetime) -> UserData:
     erasures.note_user(db, [sources.add(db, one, now).id for one in identities], owner, iso(now))
     data, theirs = _gather(db, identities, owner, ends), _values(db, identities, owner)
     documents = _documents(db, theirs, ends)
@@ -155,7 +155,7 @@ def _erase(db: Db, identities: Sequence[str], owner: Owner, ends: list[End], now
     return data
 
 
-def _values(db: Db, identities: Sequence[str], owner: Owner) -> tuple[str | None, ...]:
+def _values(db: Db, identities: Sequence[str], owner: MemoryOwner) -> tuple[str | None, ...]:
     """What `_THEIRS` takes."""
     return json.dumps([one.id for one in sources.every(db) if one.identity in identities]), *owner
 

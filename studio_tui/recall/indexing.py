@@ -16,7 +16,7 @@ from studio_tui.core.project.sources import Source
 from studio_tui.core.running.workers import map_reader
 from studio_tui.core.workspace import Workspace
 from studio_tui.recall import knowledge
-from studio_tui.recall.chunking import Document, read_appended, read_documents
+from studio_tui.recall.chunking import ChunkedDocument, read_appended, read_documents
 from studio_tui.recall.index import documents, sources
 from studio_tui.recall.index.documents import Changes
 from studio_tui.recall.index.file import Index
@@ -115,7 +115,7 @@ class Indexer:
 
     async def _read_whole(self, source: Source, source_id: int, refs: list[str], room: int) -> list[str]:
         """Gives the refs that another process was indexing too. Reading and writing overlap."""
-        found: list[Document] = []
+        found: list[ChunkedDocument] = []
         gone: set[str] = set()
         overtaken: list[str] = []
         done = 0
@@ -137,7 +137,7 @@ class Indexer:
             overtaken += await writing if writing else []
         return overtaken
 
-    async def _read(self, source: Source, refs: Sequence[str]) -> AsyncGenerator[list[Document]]:
+    async def _read(self, source: Source, refs: Sequence[str]) -> AsyncGenerator[list[ChunkedDocument]]:
         job = partial(read_documents, Ownership.of(self.workspace, source))
         batches = [refs[start : start + READ_AT_ONCE] for start in range(0, len(refs), READ_AT_ONCE)]
         # A single batch is read in this process.
@@ -146,7 +146,9 @@ class Indexer:
                 async for read in results:
                     yield read
 
-    async def _write(self, source_id: int, found: list[Document], gone: set[str], room: int) -> list[str]:
+    async def _write(
+        self, source_id: int, found: list[ChunkedDocument], gone: set[str], room: int
+    ) -> list[str]:
         """Gives the refs whose further chunks did not follow what is indexed."""
         if gone:
             self.changes.include(await self.index.write(documents.remove, source_id, gone))

@@ -11,7 +11,7 @@ from stores.times import iso
 from studio_tui.core.project.agents import Agent
 from studio_tui.core.text.detection import without_colours
 from studio_tui.core.text.paths import expanded
-from studio_tui.recall.chunking import Document, chunks_of
+from studio_tui.recall.chunking import ChunkedDocument, chunks_of
 from studio_tui.recall.index.owners import KNOWLEDGE
 from studio_tui.recall.scope import RULES_VERSION
 from studio_tui.recall.secrets import Secrets
@@ -54,7 +54,7 @@ def list_files(agent: Agent, base: Path) -> FileList:
     return listed
 
 
-def read_file(listed: FileList, ref: str) -> Document:
+def read_file(listed: FileList, ref: str) -> ChunkedDocument:
     path = listed.files[ref]
     text = without_colours(read_text(path))
     modified = iso(int(listed.stamps[ref].split()[0]) // 1_000_000)
@@ -62,7 +62,7 @@ def read_file(listed: FileList, ref: str) -> Document:
     secrets.learn(text)
     # The origin has no path and no time, so a passage is the same one in any folder and after any edit.
     chunks = chunks_of(text, 0, "knowledge", modified, "knowledge", secrets)
-    return Document(ref, storable(path.name), modified, modified, listed.stamps[ref], chunks)
+    return ChunkedDocument(ref, storable(path.name), modified, modified, listed.stamps[ref], chunks)
 
 
 def read_text(path: Path) -> str:

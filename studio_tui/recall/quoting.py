@@ -6,7 +6,7 @@ from html import escape
 
 from studio_tui.recall.briefing.model import Briefing, Headline
 from studio_tui.recall.passages import NOTHING, NOTHING_YET, QUOTE_TAG
-from studio_tui.recall.searching.hits import Hit
+from studio_tui.recall.searching.hits import RecallHit
 from studio_tui.recall.words import storable
 
 NOTE = (
@@ -17,7 +17,7 @@ NOTE = (
 _TAG = re.compile(rf"<(?=\s*/?\s*{QUOTE_TAG})", re.IGNORECASE)
 
 
-def quote_hits(hits: Sequence[Hit]) -> str:
+def quote_hits(hits: Sequence[RecallHit]) -> str:
     quotes = list(map(_hit, hits))
     return "\n\n".join([NOTE, *quotes]) if hits else NOTHING
 
@@ -42,7 +42,7 @@ def quote_json(text: str) -> str:
     return _quote(_TAG.sub(r"\\u003c", storable(text)))
 
 
-def _hit(hit: Hit) -> str:
+def _hit(hit: RecallHit) -> str:
     chunk = hit.chunk
     repeats = {"repeats": str(hit.repeats), "last-said": chunk.created_at} if hit.repeats > 1 else {}
     return _quote(hit.text, session=chunk.session_id, date=chunk.created_at, role=chunk.role, **repeats)

@@ -17,7 +17,7 @@ RULES_VERSION = 2
 """Raise it when what is indexed of a message changes: every conversation and file is then read again."""
 
 
-class Owner(NamedTuple):
+class MemoryOwner(NamedTuple):
     """Whose a conversation is. Without a user it is nobody's, and is never recalled."""
 
     user: str | None
@@ -40,8 +40,8 @@ class Scope:
             raise StoreError("recall", "the user id is blank", "It is always for one user: give their id.")
 
     @property
-    def owner(self) -> Owner:
-        return Owner(storable(self.user), self.tenant and storable(self.tenant))
+    def owner(self) -> MemoryOwner:
+        return MemoryOwner(storable(self.user), self.tenant and storable(self.tenant))
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ class Ownership:
     def of(cls, workspace: Workspace, source: Source) -> "Ownership":
         return cls(workspace.setup.tenant_key, source.kind == "studio")
 
-    def owner(self, conversation: Conversation) -> Owner:
+    def owner(self, conversation: Conversation) -> MemoryOwner:
         tenant = tenant_of(conversation, self.tenant_key)
         # Metadata that cannot be read may name a tenant.
         unreadable = conversation.raw_metadata is not None or not isinstance(
             conversation.metadata, dict | None
         )
         unknown = conversation.anonymous or (tenant is None and unreadable)
-        return Owner(None if unknown else storable(conversation.user_id), tenant and storable(tenant))
+        return MemoryOwner(None if unknown else storable(conversation.user_id), tenant and storable(tenant))
 
     def agent(self, conversation: Conversation) -> str | None:
         """The agent that the conversation itself names."""

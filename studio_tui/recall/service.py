@@ -24,7 +24,7 @@ from studio_tui.recall.index.file import Index, default_path
 from studio_tui.recall.indexing import Progress
 from studio_tui.recall.pruning import Forgetting
 from studio_tui.recall.scope import Scope, agent_for, source_for, tenant_notice
-from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, DEFAULT_MODEL, Hit, load_encoder
+from studio_tui.recall.searching.hits import DEFAULT_MAX_CHARS, DEFAULT_MODEL, RecallHit, load_encoder
 from studio_tui.recall.updating import Report, Updater
 from studio_tui.recall.words import storable
 
@@ -111,7 +111,7 @@ class Recall:
 
     async def search(
         self, text: str, scope: Scope, max_chars: int = DEFAULT_MAX_CHARS, *, log: bool = True
-    ) -> list[Hit]:
+    ) -> list[RecallHit]:
         """Best first. `log=False` is for a person's trial, which must not pass for the agent's activity."""
         source = source_for(self.workspace, scope.agent, scope.source)
         identity = await self.identities.of(source)
@@ -134,7 +134,7 @@ class Recall:
         briefer = Briefer(self.workspace, self.index, self.identities, scope, self._summarizer)
         return await briefer.brief(conversation or scope.conversation, may_be_new)
 
-    async def tenant_notice(self, scope: Scope, hits: list[Hit]) -> str | None:
+    async def tenant_notice(self, scope: Scope, hits: list[RecallHit]) -> str | None:
         """For the operator alone: that the user's own chunks were missed for being another tenant's."""
         if any(hit.chunk.user for hit in hits):
             return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stores.models.memory import Checkpoint
-from studio_tui.core.conversation.following import Change
+from studio_tui.core.conversation.following import ThreadUpdate
 from studio_tui.core.views.conversation import Messages
 from studio_tui.render.lists import user_name
 from studio_tui.render.pieces import Line, Paragraph, Piece
@@ -36,7 +36,7 @@ def messages_pieces(found: Messages) -> Iterator[Piece]:
         yield _note(f"{count(len(cut), 'message')} cut short. To see one whole: --around {cut[0]} --limit 1")
 
 
-def change_pieces(change: Change) -> Iterator[Piece]:
+def change_pieces(change: ThreadUpdate) -> Iterator[Piece]:
     if change.removed:
         yield Paragraph(line(f"! {removal_notice(change.removed)}", WARNING))
     yield from history_pieces(change.added)

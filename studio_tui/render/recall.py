@@ -11,7 +11,7 @@ from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.briefing.model import Briefing, Headline
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.passages import NOTHING
-from studio_tui.recall.searching.hits import Hit
+from studio_tui.recall.searching.hits import RecallHit
 from studio_tui.recall.updating import Report
 from studio_tui.render.pieces import Line, Paragraph, Piece, facts, prose, section
 from studio_tui.render.previews import markdown_line
@@ -128,12 +128,12 @@ def chunk_heading(chunk: Chunk) -> Text:
     )
 
 
-def hit_reasons(hit: Hit) -> Text:
+def hit_reasons(hit: RecallHit) -> Text:
     repeats = f"said {count(hit.repeats, 'time')}, last on {hit.chunk.created_at[:10]}"
     return joined(f"score {hit.score:.2f}", repeats if hit.repeats > 1 else None, *hit.why)
 
 
-def hits_pieces(hits: Sequence[Hit]) -> list[Piece]:
+def hits_pieces(hits: Sequence[RecallHit]) -> list[Piece]:
     pieces: list[Piece] = []
     for hit in hits:
         pieces += [

@@ -11,7 +11,7 @@ from sample_data.shop.script import MINI
 from sample_data.studio_writing import write_studio
 from stores import StoreError
 from studio_tui.core.project.agents import Agent, Setup
-from studio_tui.recall.briefing.extracts import SUMMARY_CHARS, Draft, Said, final_texts
+from studio_tui.recall.briefing.extracts import SUMMARY_CHARS, Said, SummaryDraft, final_texts
 from studio_tui.recall.briefing.features import Features, features_of
 from studio_tui.recall.scope import Scope
 from tests.recall.talk import filler, talk
@@ -98,7 +98,9 @@ async def test_a_checkpoint_whose_row_is_missing_is_not_used(world):
 def test_an_extract_keeps_what_matters_among_much_chatter():
     kept = ["I never eat pork.", "The order is QF-47816.", "It weighs 12 kilos."]
     chatter = [f"{text} and more of the same." for text in filler(100)]
-    (text,) = final_texts([Draft([Said("user", one, "", n) for n, one in enumerate(kept + chatter)])], [])
+    (text,) = final_texts(
+        [SummaryDraft([Said("user", one, "", n) for n, one in enumerate(kept + chatter)])], []
+    )
     assert len(text) <= SUMMARY_CHARS
     assert text.splitlines()[:3] == [f"user: {one}" for one in kept]
 

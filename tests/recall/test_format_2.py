@@ -18,5 +18,5 @@ async def test_it_still_works(world):
     assert await world.texts("bicycles") == await world.texts("cafe 東京") == [BICYCLE]
     assert "4471" not in str(await world.texts("door code 4471"))
     assert await world.texts("cat Miso", "bo") == []
-    await world.recall.restore("3-0")
-    assert DOOR in await world.texts("door code")
+    assert (await world.recall.restore("3-0")).text == DOOR
+    assert "4471" in str(await world.texts("door code"))

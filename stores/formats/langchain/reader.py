@@ -10,7 +10,7 @@ from stores.db.query import Query, Row, as_text
 from stores.db.table import Table
 from stores.decoder import Decoder
 from stores.editing import WriteBack
-from stores.formats.langchain.sessions import Columns, Session, Sessions
+from stores.formats.langchain.sessions import HistoryColumns, HistorySession, Sessions
 from stores.listed import EntryReader
 from stores.models.memory import Conversation, History, Outline
 from stores.models.record import Record
@@ -28,13 +28,13 @@ class ChatHistoryReader(EntryReader):
         self.kind = db.kind
         self.tables_name = table.label
         self.identity = f"{db.identity}#{self.tables_name}"
-        self.columns = Columns(table)
+        self.columns = HistoryColumns(table)
         self._sessions = Sessions(db, self.columns)
 
     async def version(self) -> Hashable:
         return await self.db.version()
 
-    async def entries(self) -> Sequence[Session]:
+    async def entries(self) -> Sequence[HistorySession]:
         return await self._sessions.all()
 
     async def conversations(self, refs: Sequence[str]) -> list[Conversation]:
@@ -87,7 +87,7 @@ class ChatHistoryReader(EntryReader):
 
         return ChatHistoryWriteBack(self.db, self.format, self.columns.table)
 
-    async def _described(self, sessions: list[Session]) -> list[Conversation]:
+    async def _described(self, sessions: list[HistorySession]) -> list[Conversation]:
         start = f"substr({as_text(self.columns.message)}, 1, {_PREVIEW_CHARACTERS})"
         rows = await self._rows([row_id for one in sessions for row_id in one.ids[:_PREVIEW_ROWS]], start)
         conversations = []
@@ -113,12 +113,12 @@ class ChatHistoryReader(EntryReader):
         """As much of a message as the start of its cell holds."""
         return self.format.fill(Record(0, "unknown"), jsontext.loads_start(start or ""))
 
-    async def _read(self, session: Session, positions: range) -> list[Record]:
+    async def _read(self, session: HistorySession, positions: range) -> list[Record]:
         return self._records(
             session, positions, await self._rows(session.ids[positions.start : positions.stop])
         )
 
-    def _records(self, session: Session, positions: range, rows: dict[int, Row]) -> list[Record]:
+    def _records(self, session: HistorySession, positions: range, rows: dict[int, Row]) -> list[Record]:
         """A row that has been deleted meanwhile is left out, also if another session now has its id."""
         ids = session.ids[positions.start : positions.stop]
         return [
@@ -158,7 +158,7 @@ class ChatHistoryReader(EntryReader):
         return f"{c.id}, {as_text(c.session)}, {c.time}, {cell}"
 
 
-def _batches(sessions: list[Session]) -> Iterator[list[Session]]:
+def _batches(sessions: list[HistorySession]) -> Iterator[list[HistorySession]]:
     batch, rows = [], 0
     for session in sessions:
         batch.append(session)

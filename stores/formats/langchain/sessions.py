@@ -18,7 +18,7 @@ _IDS_A_PART, _MOST_PARTS = 50_000, 200
 
 
 @dataclass(slots=True)
-class Session:
+class HistorySession:
     ref: str
     ids: "array[int]"
     """Of its rows, in order."""
@@ -36,7 +36,7 @@ class Session:
         return iso(self.last_time)
 
 
-class Columns:
+class HistoryColumns:
     """SQL for a history table. Some have a time for each row as well."""
 
     def __init__(self, table: Table) -> None:
@@ -57,11 +57,11 @@ class Columns:
 
 
 class Sessions:
-    def __init__(self, db: Database, columns: Columns) -> None:
+    def __init__(self, db: Database, columns: HistoryColumns) -> None:
         self._db = db
         self._columns = columns
-        self._by_ref: dict[str, Session] = {}
-        self._newest_first: list[Session] = []
+        self._by_ref: dict[str, HistorySession] = {}
+        self._newest_first: list[HistorySession] = []
         self._ids = range(0)
         """Those that have been read."""
         self._tail: dict[int, str | None] = {}
@@ -72,7 +72,7 @@ class Sessions:
         """The version whose deletions are known too."""
         self._turn = asyncio.Lock()
 
-    async def all(self) -> list[Session]:
+    async def all(self) -> list[HistorySession]:
         """The newest first. Only the highest id tells which that is."""
         async with self._turn:
             version = await self._follow()
@@ -83,7 +83,7 @@ class Sessions:
                 self._newest_first = sorted(self._by_ref.values(), key=lambda one: one.ids[-1], reverse=True)
             return self._newest_first
 
-    async def named(self, refs: Sequence[str]) -> list[Session]:
+    async def named(self, refs: Sequence[str]) -> list[HistorySession]:
         """In the order asked for, less those that are gone. This takes no pass over the table."""
         async with self._turn:
             if await self._follow() != self._verified:
@@ -104,7 +104,7 @@ class Sessions:
         body, tail = ids[:-_TAIL], ids[-_TAIL:]
         width = max(_IDS_A_PART, len(body) // _MOST_PARTS)
         parts = [body[start : start + width] for start in range(0, len(body), width)]
-        by_ref: dict[str, Session] = {}
+        by_ref: dict[str, HistorySession] = {}
         row_count = 0
         for pair in zip(parts[::2], [*parts[1::2], range(0)], strict=False):
             for rows in await asyncio.gather(*(self._db.fetch_range(self._groups, part) for part in pair)):
@@ -115,7 +115,7 @@ class Sessions:
                         by_ref[ref].ids.extend(found)
                         by_ref[ref].last_time = time
                     elif ref is not None:
-                        by_ref[ref] = Session(ref, array("q", found), time)
+                        by_ref[ref] = HistorySession(ref, array("q", found), time)
         rows = await self._db.fetch_range(self._rows, tail)
         self._by_ref, self._row_count, self._tail = by_ref, row_count, {}
         self._add(ids, rows)
@@ -139,13 +139,13 @@ class Sessions:
         for ref, own in added.items():
             if ref is not None:
                 known = self._by_ref[ref].ids if ref in self._by_ref else ()
-                self._by_ref[ref] = Session(
+                self._by_ref[ref] = HistorySession(
                     ref, array("q", sorted([*known, *(row[0] for row in own)])), own[-1][2]
                 )
         self._ids, self._newest_first = ids, []
         self._tail = {row[0]: row[1] for row in rows if row[0] in ids[-_TAIL:]}
 
-    async def _drop_deleted(self, sessions: list[Session]) -> None:
+    async def _drop_deleted(self, sessions: list[HistorySession]) -> None:
         c, ids = self._columns, [row_id for session in sessions for row_id in session.ids]
 
         def query(part: range) -> Query:
@@ -159,7 +159,7 @@ class Sessions:
             if len(left) < len(session.ids):
                 self._row_count -= len(session.ids) - len(left)
                 self._by_ref[session.ref], self._newest_first = (
-                    Session(session.ref, left, session.last_time),
+                    HistorySession(session.ref, left, session.last_time),
                     [],
                 )
                 if not left:

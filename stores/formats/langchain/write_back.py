@@ -17,7 +17,7 @@ from stores.decoder import Decoder
 from stores.editing import CannotRepair, Change, Rehearsal
 from stores.errors import Overtaken, Remedy
 from stores.formats.langchain.editor import LangChainEditor
-from stores.formats.langchain.sessions import Columns
+from stores.formats.langchain.sessions import HistoryColumns
 from stores.models.memory import History
 from stores.sql.scripts import Block, Cell, ScriptDialect, SqliteScripts, json_cell
 from stores.sql.write_back import SqlWriteBack
@@ -27,7 +27,7 @@ Cells = dict[str, Cell]
 
 
 @dataclass
-class Transition:
+class HistoryTransition:
     """From one list of a session's rows to another. Both begin with the rows that have the `kept_ids`."""
 
     table: Table
@@ -36,11 +36,11 @@ class Transition:
     old: list[Cells]
     new: list[Cells]
 
-    def reversed(self) -> "Transition":
+    def reversed(self) -> "HistoryTransition":
         return replace(self, old=self.new, new=self.old)
 
     def block(self, dialect: ScriptDialect, notes: Sequence[str], refusal: str) -> Block:
-        c, table, kept = Columns(self.table), self.table.sql, len(self.kept_ids)
+        c, table, kept = HistoryColumns(self.table), self.table.sql, len(self.kept_ids)
         session = dialect.literal(self.session)
         owned = f"{c.session} = {session}"
         # An added row's id is not known here, so the last rows go by their order.
@@ -86,7 +86,7 @@ class ChatHistoryWriteBack(SqlWriteBack):
         ref, ids = change.before.conversation.ref, [int(str(one.key)) for one in change.before.records]
         old = await self._read(change.before, ids)
         new = self._edited(old, change)
-        transition = Transition(self._table, ref, ids[: len(new)], old, new)
+        transition = HistoryTransition(self._table, ref, ids[: len(new)], old, new)
         texts = self._try_on_copy(transition, ids)
         result = replace(
             change.after, records=[self._format.record(at, text) for at, text in enumerate(texts)]
@@ -102,7 +102,7 @@ class ChatHistoryWriteBack(SqlWriteBack):
         ]
 
     async def _read(self, history: History, ids: list[int]) -> list[Cells]:
-        c, table = Columns(self._table), self._table
+        c, table = HistoryColumns(self._table), self._table
         cells = ", ".join(self.dialect.exact(quote(name), table.columns[name]) for name in self._names)
 
         def query(part: range) -> Query:
@@ -128,13 +128,13 @@ class ChatHistoryWriteBack(SqlWriteBack):
             rows.append(row)
         return rows
 
-    def _try_on_copy(self, transition: Transition, ids: list[int]) -> list[str]:
+    def _try_on_copy(self, transition: HistoryTransition, ids: list[int]) -> list[str]:
         """The messages that a copy in memory holds after the script. Postgres' runs in SQLite's dialect."""
         dialect, table = SqliteScripts(), replace(self._table, name="history", schema=None)
-        transition, c = replace(transition, table=table), Columns(table)
+        transition, c = replace(transition, table=table), HistoryColumns(table)
         names = ", ".join(map(quote, self._names))
 
-        def run(one: Transition) -> list[Cells]:
+        def run(one: HistoryTransition) -> list[Cells]:
             db.executescript(
                 dialect.script("", [], [dialect.block(one.block(dialect, [], "a guard failed"))], "")
             )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from stores.formats.langchain.shapes import shape_or_none
 from stores.formats.langgraph.ids import time_of
 from stores.formats.langgraph.queries import Queries
-from stores.formats.langgraph.rows import Span, Write
+from stores.formats.langgraph.rows import CheckpointSpan, Write
 from stores.formats.langgraph.state import State
 
 _CHECKPOINTS_A_MESSAGE = 4
@@ -43,7 +43,7 @@ class _Dating:
         """For the messages of a write that replaces the whole list. Most of them are older than it."""
         self.take(state.writes)
 
-    def next_span(self) -> Span | None:
+    def next_span(self) -> CheckpointSpan | None:
         if not self._unread or all(self._checkpoints(is_final=False)):
             return None
         thread = self._state.thread

@@ -12,7 +12,7 @@ CHECKPOINTS_A_REPAIR = 2
 A second update then ends the run that this began."""
 
 
-class Language(ABC):
+class ScriptLanguage(ABC):
     name: str
     suffix: str
     comment: str
@@ -40,7 +40,7 @@ class Language(ABC):
         """Paragraphs on how to run it. One that starts with a space is a line of code."""
 
 
-class Python(Language):
+class Python(ScriptLanguage):
     name, suffix, comment = "Python", ".py", "#"
 
     def kept(self, start: int, stop: int) -> str:
@@ -94,7 +94,7 @@ def apply(graph, as_node=START):
         ]
 
 
-class JavaScript(Language):
+class JavaScript(ScriptLanguage):
     name, suffix, comment = "JS", ".mjs", "//"
 
     def kept(self, start: int, stop: int) -> str:

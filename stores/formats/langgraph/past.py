@@ -11,7 +11,7 @@ from stores.formats.langgraph.ids import is_next_step, time_of
 from stores.formats.langgraph.queries import Queries
 from stores.formats.langgraph.records import record_of
 from stores.formats.langgraph.reducer import as_list, id_of
-from stores.formats.langgraph.rows import Span, Thread, whole
+from stores.formats.langgraph.rows import CheckpointSpan, StoredThread, whole
 from stores.formats.langgraph.state import Channels, State
 from stores.formats.langgraph.values import Unread
 from stores.models.past import Branch, OtherUsage, Past
@@ -21,10 +21,10 @@ _CHECKPOINTS_A_READ = 64
 
 
 @dataclass(eq=False)
-class Sighting:
+class CheckpointedMessage:
     """A message, and a checkpoint that took it in."""
 
-    thread: Thread
+    thread: StoredThread
     checkpoint_id: str
     message: Any
     id: str | None
@@ -40,7 +40,7 @@ class ThreadPast(NamedTuple):
 
 async def read_pasts(queries: Queries, format: Decoder, states: Sequence[State]) -> dict[str, ThreadPast]:
     """By ref. The states are those of every namespace of some threads, and are given all their writes."""
-    sightings: dict[str, list[Sighting]] = defaultdict(list)
+    sightings: dict[str, list[CheckpointedMessage]] = defaultdict(list)
     removed_ids: dict[str, set[str | None]] = defaultdict(set)
     spans = [whole(state.thread, state.channel) for state in states]
     writes = await queries.writes(spans)
@@ -54,7 +54,9 @@ async def read_pasts(queries: Queries, format: Decoder, states: Sequence[State])
                 if shape and shape.type == "remove":
                     removed_ids[thread.id].add(message_id)
                 else:
-                    seen = Sighting(thread, thread.saved_in(write), item, message_id, not clears_first)
+                    seen = CheckpointedMessage(
+                        thread, thread.saved_in(write), item, message_id, not clears_first
+                    )
                     sightings[thread.id].append(seen)
     gaps = [gap for state in states for gap in _gaps(state)]
     for sighting in await _sightings_in(queries, gaps):
@@ -67,19 +69,19 @@ async def read_pasts(queries: Queries, format: Decoder, states: Sequence[State])
     }
 
 
-def _gaps(state: State) -> list[Span]:
+def _gaps(state: State) -> list[CheckpointSpan]:
     """The checkpoints whose messages no write may account for, as with `durability="exit"`."""
     return [
-        Span(state.thread, checkpoint_id, checkpoint_id, state.channel)
+        CheckpointSpan(state.thread, checkpoint_id, checkpoint_id, state.channel)
         for previous, checkpoint_id in pairwise([None, *state.thread.checkpoint_ids])
         if checkpoint_id and not is_next_step(previous, checkpoint_id)
     ]
 
 
-async def _sightings_in(queries: Queries, gaps: list[Span]) -> list[Sighting]:
+async def _sightings_in(queries: Queries, gaps: list[CheckpointSpan]) -> list[CheckpointedMessage]:
     """Each checkpoint repeats most of the one before it, which is passed over."""
-    found: list[Sighting] = []
-    previous: dict[Thread, dict[str | int, Any]] = defaultdict(dict)
+    found: list[CheckpointedMessage] = []
+    previous: dict[StoredThread, dict[str | int, Any]] = defaultdict(dict)
     for start in range(0, len(gaps), _CHECKPOINTS_A_READ):
         some = gaps[start : start + _CHECKPOINTS_A_READ]
         rows = await queries.checkpoints(some)
@@ -90,7 +92,7 @@ async def _sightings_in(queries: Queries, gaps: list[Span]) -> list[Sighting]:
                 message_id = id_of(message)
                 previous[thread][message_id or index] = message
                 if before.get(message_id or index) != message:
-                    found.append(Sighting(thread, checkpoint_id, message, message_id, False))
+                    found.append(CheckpointedMessage(thread, checkpoint_id, message, message_id, False))
     return found
 
 
@@ -102,7 +104,7 @@ class _Sorter:
     ) -> None:
         self._format = format
         self._current = [
-            Sighting(state.thread, state.head.id, message, id_of(message), False)
+            CheckpointedMessage(state.thread, state.head.id, message, id_of(message), False)
             for message in state.messages
         ]
         self._positions = {one.id: position for position, one in enumerate(self._current) if one.id}
@@ -110,9 +112,9 @@ class _Sorter:
         """Nobody can then tell which messages the state still holds."""
         self._forks = _forks(state.head.id, parents)
         self._removed_ids = removed_ids
-        self._records: dict[Sighting, Record] = {}
+        self._records: dict[CheckpointedMessage, Record] = {}
 
-    def past(self, sightings: list[Sighting]) -> ThreadPast:
+    def past(self, sightings: list[CheckpointedMessage]) -> ThreadPast:
         sightings = [one for one in sightings if not isinstance(one.message, Unread)]
         sightings.sort(key=lambda one: one.checkpoint_id)
         own = (one for one in reversed(sightings) if one.id and not one.thread.namespace)
@@ -120,7 +122,7 @@ class _Sorter:
         branches = self._branches(sightings)
         return ThreadPast(Past(branches, self._other_usage(branches)), first_saved)
 
-    def _branches(self, sightings: list[Sighting]) -> list[Branch]:
+    def _branches(self, sightings: list[CheckpointedMessage]) -> list[Branch]:
         left = self._left_behind(sightings)
         if not left:
             return []
@@ -140,7 +142,7 @@ class _Sorter:
                 after = self._positions[one.id]
         return list(branches.values())
 
-    def _left_behind(self, sightings: list[Sighting]) -> set[Sighting]:
+    def _left_behind(self, sightings: list[CheckpointedMessage]) -> set[CheckpointedMessage]:
         """The first sighting of each message, or version of one, that is not current."""
         versions = defaultdict(list)
         for one in self._current:
@@ -157,7 +159,9 @@ class _Sorter:
             left |= self._nameless_left_behind(nameless, Counter(map(self._content, unexplained)))
         return left
 
-    def _nameless_left_behind(self, nameless: list[Sighting], unexplained: Counter[str]) -> set[Sighting]:
+    def _nameless_left_behind(
+        self, nameless: list[CheckpointedMessage], unexplained: Counter[str]
+    ) -> set[CheckpointedMessage]:
         """A message that is written without an id gets one later, so only its content tells which it is."""
         left, known = set(), set(unexplained)
         for one in reversed([one for one in nameless if one.is_added]):
@@ -172,7 +176,7 @@ class _Sorter:
                 left.add(one)
         return left
 
-    def _fate(self, one: Sighting, last_summary: str) -> tuple[str, str | None]:
+    def _fate(self, one: CheckpointedMessage, last_summary: str) -> tuple[str, str | None]:
         """The name of its branch, and what tells that from others of the name, if not its place."""
         if namespace := one.thread.namespace:
             return (
@@ -208,20 +212,20 @@ class _Sorter:
                 return True
         return record.key is not None and record.key in counted
 
-    def _is_same(self, one: Sighting, other: Sighting) -> bool:
+    def _is_same(self, one: CheckpointedMessage, other: CheckpointedMessage) -> bool:
         """Loading and saving a message changes its stored form, but not its content."""
         return bool(one.message == other.message) or self._content(one) == self._content(other)
 
-    def _is_summary(self, one: Sighting) -> bool:
+    def _is_summary(self, one: CheckpointedMessage) -> bool:
         message = self._record(one).message
         return bool(message and message.is_summary)
 
-    def _content(self, one: Sighting) -> str:
+    def _content(self, one: CheckpointedMessage) -> str:
         record = self._record(one)
         usage = record.generation and record.generation.usage
         return repr((record.role, record.message.parts if record.message else record.stored_text, usage))
 
-    def _record(self, one: Sighting) -> Record:
+    def _record(self, one: CheckpointedMessage) -> Record:
         if one not in self._records:
             self._records[one] = record_of(self._format, 0, one.message)
         return self._records[one]

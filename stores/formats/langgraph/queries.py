@@ -12,8 +12,8 @@ from stores.formats.langgraph.rows import (
     MESSAGES,
     SUMMARY_EVENT,
     CheckpointRow,
-    Span,
-    Thread,
+    CheckpointSpan,
+    StoredThread,
     Write,
     whole,
 )
@@ -51,7 +51,7 @@ class Queries:
         )
         return {row[0] for row in rows}
 
-    async def threads(self, ids: Sequence[str], with_subgraphs: bool = False) -> list[Thread]:
+    async def threads(self, ids: Sequence[str], with_subgraphs: bool = False) -> list[StoredThread]:
         """In the order asked for, less those that are gone."""
         q = Query()
         joined = "string_agg" if self._is_postgres else "group_concat"
@@ -65,10 +65,14 @@ class Queries:
         )
         found = defaultdict(list)
         for thread_id, namespace, joined_ids, user in rows:
-            found[thread_id].append(Thread(thread_id, namespace, sorted((joined_ids or "").split(",")), user))
+            found[thread_id].append(
+                StoredThread(thread_id, namespace, sorted((joined_ids or "").split(",")), user)
+            )
         return [thread for thread_id in ids for thread in found[thread_id]]
 
-    async def checkpoints(self, spans: Sequence[Span]) -> dict[Thread, dict[str, CheckpointRow]]:
+    async def checkpoints(
+        self, spans: Sequence[CheckpointSpan]
+    ) -> dict[StoredThread, dict[str, CheckpointRow]]:
         columns = f"r.checkpoint_id, r.parent_checkpoint_id, {as_text('r.metadata')}, "
         source = f"{self._tables.checkpoints.sql} AS r"
         if blobs := self._tables.blobs:
@@ -86,7 +90,7 @@ class Queries:
                 ) AS b ON TRUE"""
         else:
             columns += f"{self._cell_sql('r', 'checkpoint')}, NULL"
-        found: dict[Thread, dict[str, CheckpointRow]] = defaultdict(dict)
+        found: dict[StoredThread, dict[str, CheckpointRow]] = defaultdict(dict)
         for thread, row in await self._in_spans(spans, columns, source):
             _, checkpoint_id, parent, metadata, kind, data, size, channel, *blob = row
             checkpoint = CheckpointRow(checkpoint_id, parent or None, metadata, self._cell(kind, data, size))
@@ -95,23 +99,25 @@ class Queries:
                 checkpoint.blobs[channel] = self._cell(*blob)
         return found
 
-    async def parents(self, threads: Sequence[Thread]) -> dict[Thread, dict[str, str | None]]:
+    async def parents(self, threads: Sequence[StoredThread]) -> dict[StoredThread, dict[str, str | None]]:
         source = f"{self._tables.checkpoints.sql} AS r"
         spans, columns = [whole(thread) for thread in threads], "r.checkpoint_id, r.parent_checkpoint_id"
-        found: dict[Thread, dict[str, str | None]] = defaultdict(dict)
+        found: dict[StoredThread, dict[str, str | None]] = defaultdict(dict)
         for thread, (_, checkpoint_id, parent) in await self._in_spans(spans, columns, source):
             found[thread][checkpoint_id] = parent
         return found
 
-    async def writes(self, spans: Sequence[Span]) -> dict[Thread, list[Write]]:
+    async def writes(self, spans: Sequence[CheckpointSpan]) -> dict[StoredThread, list[Write]]:
         """Those to each span's channel, and interrupts, in the order in which LangGraph applies them."""
         return await self._writes(spans, f"r.channel IN (s.channel, '{INTERRUPT}')")
 
-    async def errors(self, threads: Sequence[Thread]) -> dict[Thread, list[Write]]:
+    async def errors(self, threads: Sequence[StoredThread]) -> dict[StoredThread, list[Write]]:
         """What nodes raised. The index is in the key, so no other row is read."""
         return await self._writes([whole(thread) for thread in threads], f"r.idx = {_ERROR_INDEX}")
 
-    async def _writes(self, spans: Sequence[Span], condition: str) -> dict[Thread, list[Write]]:
+    async def _writes(
+        self, spans: Sequence[CheckpointSpan], condition: str
+    ) -> dict[StoredThread, list[Write]]:
         table = self._tables.writes
         path = "r.task_path" if "taskpath" in table.keys else "''"
         cell = self._cell_sql("r", "blob" if "blob" in table.keys else "value")
@@ -126,8 +132,8 @@ class Queries:
         return found
 
     async def _in_spans(
-        self, spans: Sequence[Span], columns: str, source: str, condition: str = "TRUE"
-    ) -> list[tuple[Thread, Row]]:
+        self, spans: Sequence[CheckpointSpan], columns: str, source: str, condition: str = "TRUE"
+    ) -> list[tuple[StoredThread, Row]]:
         """The rows of `source`, whose alias is `r`. Each starts with the number of its span."""
 
         def query(part: range) -> Query:
@@ -194,5 +200,5 @@ class Queries:
         return Cell(kind, data, size)
 
 
-def _span_values(number: int, span: Span) -> list[object]:
+def _span_values(number: int, span: CheckpointSpan) -> list[object]:
     return [number, span.thread.id, span.thread.namespace, span.first, span.last, span.channel]

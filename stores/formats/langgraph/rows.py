@@ -15,7 +15,7 @@ DELTA_COUNTERS = "counters_since_delta_snapshot"
 
 
 @dataclass(eq=False)
-class Thread:
+class StoredThread:
     """The checkpoints of one thread in one namespace. A subgraph has a namespace of its own."""
 
     id: str
@@ -29,16 +29,16 @@ class Thread:
         ids = self.checkpoint_ids
         return ids[min(bisect_right(ids, write.checkpoint_id), len(ids) - 1)]
 
-    def span_to(self, last: str, length: int, channel: str = MESSAGES) -> "Span":
+    def span_to(self, last: str, length: int, channel: str = MESSAGES) -> "CheckpointSpan":
         """So many checkpoints, of which this is the last."""
         ids = self.checkpoint_ids
-        return Span(self, min(last, ids[max(0, bisect_right(ids, last) - length)]), last, channel)
+        return CheckpointSpan(self, min(last, ids[max(0, bisect_right(ids, last) - length)]), last, channel)
 
 
-class Span(NamedTuple):
+class CheckpointSpan(NamedTuple):
     """A thread's checkpoints between two ids, both included."""
 
-    thread: Thread
+    thread: StoredThread
     first: str
     last: str
     channel: str = MESSAGES
@@ -73,5 +73,5 @@ class Write:
         return self._update
 
 
-def whole(thread: Thread, channel: str = MESSAGES) -> Span:
-    return Span(thread, thread.checkpoint_ids[0], thread.checkpoint_ids[-1], channel)
+def whole(thread: StoredThread, channel: str = MESSAGES) -> CheckpointSpan:
+    return CheckpointSpan(thread, thread.checkpoint_ids[0], thread.checkpoint_ids[-1], channel)

@@ -14,8 +14,8 @@ from stores.formats.langgraph.rows import (
     MESSAGES,
     SUMMARY_EVENT,
     CheckpointRow,
-    Span,
-    Thread,
+    CheckpointSpan,
+    StoredThread,
     Write,
 )
 from stores.formats.langgraph.values import Unread, unpack
@@ -48,7 +48,7 @@ class Channels:
 
 @dataclass
 class State:
-    thread: Thread
+    thread: StoredThread
     head: CheckpointRow
     channel: str = MESSAGES
     messages: list[Any] = field(default_factory=list)
@@ -65,16 +65,16 @@ class State:
     writes_from: str = ""
     """`writes` has all those to the channel, from the checkpoint with this id on."""
 
-    def take_writes(self, span: Span, writes: list[Write]) -> None:
+    def take_writes(self, span: CheckpointSpan, writes: list[Write]) -> None:
         self.writes = [write for write in writes if write.channel == self.channel]
         self.writes_from = span.first
 
     @property
-    def span(self) -> Span:
-        return Span(self.thread, min(self.chain), max(self.chain), self.channel)
+    def span(self) -> CheckpointSpan:
+        return CheckpointSpan(self.thread, min(self.chain), max(self.chain), self.channel)
 
 
-async def read_states(queries: Queries, threads: Sequence[Thread]) -> list[State]:
+async def read_states(queries: Queries, threads: Sequence[StoredThread]) -> list[State]:
     """In the order given, less those that have been deleted meanwhile."""
     heads = await queries.checkpoints([thread.span_to(thread.checkpoint_ids[-1], 1) for thread in threads])
     states, wanted = [], []

@@ -9,7 +9,7 @@ from stores.decoder import Decoder
 from stores.editing import CannotRepair, Change, Patch, Rehearsal, WriteBack
 from stores.formats.langchain.editor import LangChainEditor
 from stores.formats.langchain.shapes import shape_of
-from stores.formats.langgraph.languages import CLASSES, JavaScript, Language, Python
+from stores.formats.langgraph.languages import CLASSES, JavaScript, Python, ScriptLanguage
 from stores.formats.langgraph.records import record_of
 from stores.formats.langgraph.reducer import reduce, update_of
 from stores.formats.langgraph.rows import DELTA_COUNTERS, INTERRUPT
@@ -29,7 +29,7 @@ class LangGraphWriteBack(WriteBack):
 
     def __init__(self, format: Decoder) -> None:
         self._format = format
-        self._language: Language = Python()
+        self._language: ScriptLanguage = Python()
         self._has_patches = False
 
     async def rehearse(self, change: Change) -> Rehearsal:
@@ -72,7 +72,7 @@ class LangGraphWriteBack(WriteBack):
         return [self._language.comment + comment(note[:_NOTE_CHARS]).removeprefix("--") for note in notes]
 
 
-def _language_of(history: History) -> Language:
+def _language_of(history: History) -> ScriptLanguage:
     """The standard reducer gives every message an id, and another would not understand a removal.
 
     A delta channel stores messages as they were written, before any reducer has seen them.
@@ -88,7 +88,7 @@ def _language_of(history: History) -> Language:
     return Python()
 
 
-def _items(language: Language, change: Change) -> list[str]:
+def _items(language: ScriptLanguage, change: Change) -> list[str]:
     """The new list of messages. Those that stay are taken from the state, so nothing in them is lost."""
     items: list[str | range] = []
     for record, origin in zip(change.after.records, change.origins, strict=True):

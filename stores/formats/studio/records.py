@@ -11,7 +11,17 @@ from stores.formats.studio.reader import StudioReader
 from stores.formats.studio.rows import Rows
 from stores.models.base import Json, Page, value_at
 from stores.models.memory import EVERYTHING, Conversation, Filter
-from stores.models.studio import Key, Log, Pipeline, PipelineRun, Run, Stored, Trace, TraceFilter, TraceStamp
+from stores.models.studio import (
+    Key,
+    Log,
+    Pipeline,
+    PipelineRun,
+    Run,
+    StudioRow,
+    Trace,
+    TraceFilter,
+    TraceStamp,
+)
 from stores.times import iso
 
 _INPUT_START = 8000
@@ -28,7 +38,7 @@ class StudioRecords:
         self.memory = studio
         """Reads the sessions that are a source of memory."""
         self.reader = StudioReader(db, studio.format, tables)
-        self.sessions = Rows(db, tables.sessions, Stored)
+        self.sessions = Rows(db, tables.sessions, StudioRow)
         self.runs = Rows(db, tables.session_runs, Run)
         self.logs = Rows(db, tables.session_logs, Log)
         self.traces = Rows(db, tables.traces, Trace)
@@ -73,7 +83,7 @@ class StudioRecords:
 
     async def responses(self, session_id: str) -> list[Json]:
         """The session's responses to approvals and questions, without the rest of its messages."""
-        parts = Rows(self.db, self.tables.session_message_parts, Stored)
+        parts = Rows(self.db, self.tables.session_message_parts, StudioRow)
         rows = await parts.ask(
             ["session_id", "type"],
             lambda table, q: (

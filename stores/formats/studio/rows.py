@@ -9,11 +9,11 @@ from stores.db.query import Query, Row, as_text, limit_clause, quote
 from stores.db.table import Table
 from stores.models.base import Page, camel
 from stores.models.record import not_loaded
-from stores.models.studio import Key, Stored
+from stores.models.studio import Key, StudioRow
 from stores.reader import MAX_CANDIDATES
 from stores.times import iso, parse_time
 
-S = TypeVar("S", bound=Stored)
+S = TypeVar("S", bound=StudioRow)
 Condition = Callable[[Query], str]
 """SQL over the alias `t`."""
 
@@ -128,7 +128,7 @@ class Rows(Generic[S]):
         return row
 
 
-def _parse(row: Stored, key: str, cell: str | int) -> None:
+def _parse(row: StudioRow, key: str, cell: str | int) -> None:
     if isinstance(cell, int):
         del row.fields[key]
         row.invalid[key] = not_loaded(cell)

@@ -10,7 +10,7 @@ from studio_tui.core.text.personal import canonical
 from studio_tui.core.text.private import PRIVATE
 
 
-class Written(NamedTuple):
+class WrittenIdentifier(NamedTuple):
     position: int
     """That of the first row that had it."""
     identifier: str
@@ -20,18 +20,18 @@ class LostIdentifiers:
     """Those that were written, less those that turn up again, whatever their case and separators."""
 
     def __init__(self) -> None:
-        self._contacts: dict[str, Written] = {}
+        self._contacts: dict[str, WrittenIdentifier] = {}
         # Filed by their longest run of digits, so that one pass over a text finds all that it may hold.
-        self._codes: dict[str, dict[str, Written]] = {}
+        self._codes: dict[str, dict[str, WrittenIdentifier]] = {}
 
     def collect(self, text: str, position: int) -> None:
         contacts = dict(_contacts_in(text))
         for contact, key in contacts.items():
-            self._contacts.setdefault(key, Written(position, contact))
+            self._contacts.setdefault(key, WrittenIdentifier(position, contact))
         for code in identifiers_in(text):
             if code not in contacts:
                 alike = self._codes.setdefault(max(DIGITS.findall(code), key=len), {})
-                alike.setdefault(code.lower(), Written(position, code))
+                alike.setdefault(code.lower(), WrittenIdentifier(position, code))
 
     def strike(self, text: str) -> None:
         for _, key in _contacts_in(text) if self._contacts else ():
@@ -45,7 +45,7 @@ class LostIdentifiers:
                 for code in [code for code in alike if _mentions(near, code)]:
                     del alike[code]
 
-    def left(self) -> list[Written]:
+    def left(self) -> list[WrittenIdentifier]:
         """In the order of their rows."""
         codes = (written for alike in self._codes.values() for written in alike.values())
         return sorted([*self._contacts.values(), *codes], key=lambda written: written.position)

@@ -16,7 +16,7 @@ POLL_SECONDS = 0.3
 
 
 @dataclass
-class Change:
+class ThreadUpdate:
     """What has happened to a conversation since the last look."""
 
     removed: list[int]
@@ -44,7 +44,7 @@ class Follower:
         self._fingerprints: dict[int, int] = {}
         self._failures: set[int] = set()
 
-    async def look(self) -> Change:
+    async def look(self) -> ThreadUpdate:
         ref = self._start.conversation.ref
         ends = await self._reader.ends(ref)
         if ends is None:
@@ -56,7 +56,7 @@ class Follower:
         self._fingerprints |= now
         failures = [one for one in ends.failures if _fingerprint(one.body()) not in self._failures]
         self._failures.update(_fingerprint(one.body()) for one in failures)
-        return Change(
+        return ThreadUpdate(
             [position for position in before if before[position] != now.get(position)],
             replace(
                 self._start,
@@ -77,7 +77,7 @@ class Follower:
         return 0, await self._reader.records(ref, span) if span else []
 
 
-async def changes(reader: MemoryReader, ref: str, only_rows: bool = False) -> AsyncIterator[Change]:
+async def changes(reader: MemoryReader, ref: str, only_rows: bool = False) -> AsyncIterator[ThreadUpdate]:
     """What is there, and then each change, until the conversation is cleared."""
     found = await reader.conversations([ref])
     if not found:

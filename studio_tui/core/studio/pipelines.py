@@ -8,7 +8,7 @@ from itertools import chain
 
 from stores.formats.studio.records import StudioRecords
 from stores.models.base import Json, amount_at, present, value_at
-from stores.models.studio import Log, Pipeline, PipelineRun, Stored, elapsed_ms
+from stores.models.studio import Log, Pipeline, PipelineRun, StudioRow, elapsed_ms
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 from studio_tui.core.studio.traces import WaterfallRow
 
@@ -108,7 +108,9 @@ def stages_of(logs: Sequence[Log], run: PipelineRun) -> list[WaterfallRow]:
             ending = present(durationMs=amount_at(about, "durationMs"), error=value_at(about, "error"))
             running.pop(path).update(ending, status=_ENDINGS[phase], endedAt=log.text("timestamp"))
     return [
-        WaterfallRow(Stored(stage), len(place) - 1, elapsed_ms(run.text("startedAt"), stage.get("startedAt")))
+        WaterfallRow(
+            StudioRow(stage), len(place) - 1, elapsed_ms(run.text("startedAt"), stage.get("startedAt"))
+        )
         for place, stage in sorted(stages, key=lambda pair: pair[0])
     ]
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from stores.formats.studio.records import StudioRecords, valid_usage
 from stores.models.base import Json, text_at, value_at
 from stores.models.generation import COUNTERS
-from stores.models.studio import Stored, Trace, TraceFilter, elapsed_ms
+from stores.models.studio import StudioRow, Trace, TraceFilter, elapsed_ms
 from studio_tui.core.studio.listing import Listing, Studios, gone, look_up
 
 TraceStatus = Literal["success", "error", "suspended", "running"]
@@ -20,7 +20,7 @@ ALL_TRACES = TraceFilter()
 class WaterfallRow:
     """An observation of a trace, or a stage of a pipeline run, with its place in the tree and in time."""
 
-    row: Stored
+    row: StudioRow
     depth: int
     start_ms: float | None
     """When it started, counted from the start of the trace or run."""
@@ -117,16 +117,16 @@ def observation_tree(observations: Sequence[Any], started_at: str) -> list[Water
     return list(spans.values())
 
 
-def _observation(stored: Any) -> Stored:
+def _observation(stored: Any) -> StudioRow:
     if isinstance(stored, dict):
-        return Stored(stored)
-    return Stored({"name": "invalid observation", "stored": stored}, {"stored": "not an object"})
+        return StudioRow(stored)
+    return StudioRow({"name": "invalid observation", "stored": stored}, {"stored": "not an object"})
 
 
-def _without_duplicates(rows: list[Stored]) -> list[Stored]:
+def _without_duplicates(rows: list[StudioRow]) -> list[StudioRow]:
     """0.x records a tool that threw twice: as an error, and then as a success."""
 
-    def call(row: Stored) -> object:
+    def call(row: StudioRow) -> object:
         own_id = text_at(row.fields, "metadata", "internalCallId")
         return row.text("kind"), row.text("name"), own_id or row.text("startedAt")
 

@@ -25,7 +25,7 @@ MOST_ITEMS = 200
 """More would not fit into an answer."""
 
 
-class Page(NamedTuple):
+class QuotingPage(NamedTuple):
     body: Json
     quoted: Sequence[Quoted] = ()
 
@@ -37,7 +37,7 @@ class Pager:
         self._redactor = redactor
 
     async def answer(
-        self, read: Callable[[int], Awaitable[Page]], limit: int, max_chars: int | None = None
+        self, read: Callable[[int], Awaitable[QuotingPage]], limit: int, max_chars: int | None = None
     ) -> str:
         """The page of `read(limit)`. If it is too long, its values are cut, and then it has fewer items."""
         limit = capped(limit)
@@ -53,7 +53,7 @@ class Pager:
             text = _worded(body, room, cut_lists=room < CHARS_AMONG_OTHERS)
         return text
 
-    async def whole_record(self, page: Page, position: int | None, start: int) -> str:
+    async def whole_record(self, page: QuotingPage, position: int | None, start: int) -> str:
         """As much of one row's JSON as fits, from the character `start` on, with what follows that row.
 
         Without a position it is the conversation itself, which may have failed runs and no row.
@@ -76,7 +76,7 @@ class Pager:
                 return answer
             size = size * 9 // 10
 
-    async def _masked(self, page: Page) -> Json:
+    async def _masked(self, page: QuotingPage) -> Json:
         return await self._redactor.body(*page) if self._redactor else page.body
 
 

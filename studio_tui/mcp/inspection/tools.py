@@ -24,7 +24,7 @@ from studio_tui.core.views.conversation import AROUND_LIMIT, MessageWindow, read
 from studio_tui.core.views.diff import locate_side, read_diff
 from studio_tui.core.views.lists import list_conversations, list_sources
 from studio_tui.core.workspace import Workspace
-from studio_tui.mcp.inspection.pages import Page, Pager, capped
+from studio_tui.mcp.inspection.pages import Pager, QuotingPage, capped
 from studio_tui.mcp.inspection.redacting import Quoted
 
 Ref = Annotated[str, Field(description="A ref, a session id, or the start of a ref.")]
@@ -50,8 +50,8 @@ class InspectionTools:
     async def sources(self, source: str | None = None, limit: Limit = 0, offset: Offset = 0) -> str:
         """List the sources of memory, and why any is unavailable."""
 
-        async def read(limit: int) -> Page:
-            return Page(list_sources(self._workspace, source, "", offset, limit).body())
+        async def read(limit: int) -> QuotingPage:
+            return QuotingPage(list_sources(self._workspace, source, "", offset, limit).body())
 
         return await self._pager.answer(read, limit)
 
@@ -66,9 +66,9 @@ class InspectionTools:
         """List the conversations of a source, by default the first, newest first."""
         chosen = self._workspace.source(source)
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             listed = await list_conversations(chosen, Filter(user, agent), offset, limit)
-            return Page(listed.body(), [Quoted(chosen.ref, one.ref) for one in listed.items])
+            return QuotingPage(listed.body(), [Quoted(chosen.ref, one.ref) for one in listed.items])
 
         return await self._pager.answer(read, limit)
 
@@ -87,12 +87,12 @@ class InspectionTools:
         """Read a conversation's stored messages, with its failed runs."""
         chosen, conversation = await self._workspace.locate(ref, source)
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             # An agent that follows our advice adds the offset to the arguments that it gave before.
             window = MessageWindow(offset, None if offset else around, limit)
             body = (await read_messages(chosen, conversation.ref, window, media=False)).body()
             del body["messages"], body["transcript"]  # They repeat the records.
-            return Page(body, [Quoted(chosen.ref, conversation.ref)])
+            return QuotingPage(body, [Quoted(chosen.ref, conversation.ref)])
 
         if from_char is None:
             return await self._pager.answer(read, limit or (0 if around is None else AROUND_LIMIT), max_chars)
@@ -120,13 +120,13 @@ class InspectionTools:
         sources = self._workspace.covered(source)
         results = await finished(search(sources, query, offset + capped(limit)), sources)
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             hits = part_of(results.hits, offset, limit)
             has_more = results.has_more or offset + len(hits) < len(results.hits)
             # A mask moves the match, so its place is left out.
             body = {"results": [present(**hit.body() | {"match": None}) for hit in hits]}
             paging = results.closing_body() | present(nextOffset=offset + len(hits) if has_more else None)
-            return Page(body | paging, [Quoted(hit.source, hit.ref) for hit in hits])
+            return QuotingPage(body | paging, [Quoted(hit.source, hit.ref) for hit in hits])
 
         return await self._pager.answer(read, limit)
 
@@ -159,10 +159,10 @@ class InspectionTools:
             lambda: read_check(self._workspace, query, start, FINDINGS_KEPT),
         )
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             findings = part_of(answer.findings, offset - start, limit)
             body = CheckAnswer(findings, offset, answer.check).body()
-            return Page(body, [Quoted(one.source, one.ref) for one in findings])
+            return QuotingPage(body, [Quoted(one.source, one.ref) for one in findings])
 
         return await self._pager.answer(read, limit)
 
@@ -184,10 +184,10 @@ class InspectionTools:
         answer = await read_context(chosen, conversation.ref, query)
         seen_in = [one.conversation for one in answer.fact.sightings] if answer.fact else []
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             history = replace(answer.history, records=answer.history.records[: limit - answer.has_summary])
             body = replace(answer, history=history).body()
-            return Page(body, [Quoted(chosen.ref, one.ref) for one in (conversation, *seen_in)])
+            return QuotingPage(body, [Quoted(chosen.ref, one.ref) for one in (conversation, *seen_in)])
 
         return await self._pager.answer(read, limit)
 
@@ -211,14 +211,14 @@ class InspectionTools:
             lambda: finished(usage(self._workspace, question, source), self._workspace.covered(source)),
         )
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             page = await report.groups(offset, limit)
             quoted = [
                 Quoted(one.source.ref, one.conversation.ref)
                 for one in page.items
                 if one.source and one.conversation
             ]
-            return Page(report.body(page, offset), quoted)
+            return QuotingPage(report.body(page, offset), quoted)
 
         return await self._pager.answer(read, limit)
 
@@ -241,10 +241,10 @@ class InspectionTools:
             lambda: finished(tools(self._workspace, question, source), self._workspace.covered(source)),
         )
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             page = await report.tools(offset, limit)
             quoted = [Quoted(one.source, one.ref) for tool in page.items for one, _ in tool.top_errors]
-            return Page(report.body(page, offset), quoted)
+            return QuotingPage(report.body(page, offset), quoted)
 
         return await self._pager.answer(read, limit)
 
@@ -256,8 +256,8 @@ class InspectionTools:
         quoted = [Quoted(side.source.ref, side.conversation.ref) for side in sides]
         answer = await read_diff(*sides)
 
-        async def read(limit: int) -> Page:
-            return Page(answer.body(offset, limit, only_differences=True), quoted)
+        async def read(limit: int) -> QuotingPage:
+            return QuotingPage(answer.body(offset, limit, only_differences=True), quoted)
 
         return await self._pager.answer(read, limit)
 
@@ -277,10 +277,10 @@ class InspectionTools:
         query = CheckQuery(ref=ref, source_ref=source, provider=provider, rules=_listed(rule))
         plan = await self._scanned(("repair", query), offset, lambda: plan_repairs(self._workspace, query))
 
-        async def read(limit: int) -> Page:
+        async def read(limit: int) -> QuotingPage:
             page = plan.page(offset, limit)
             refs = [one.ref for one in page.repairs] + [one.findings[0].ref for one in page.unrepairable]
-            return Page(page.body(), [Quoted(plan.source.ref, one) for one in refs])
+            return QuotingPage(page.body(), [Quoted(plan.source.ref, one) for one in refs])
 
         return await self._pager.answer(read, limit)
 

@@ -13,7 +13,7 @@ from studio_tui.core.conversation.pairing import window_start
 from studio_tui.core.project.sources import Source
 from studio_tui.core.text.secrets import mask_secrets
 from studio_tui.core.workspace import Workspace
-from studio_tui.recall.briefing.extracts import Draft, Said, final_texts
+from studio_tui.recall.briefing.extracts import Said, SummaryDraft, final_texts
 from studio_tui.recall.briefing.features import features_of
 from studio_tui.recall.briefing.filtering import FilteredHistory, Hidden, read_hidden
 from studio_tui.recall.briefing.headlines import headlines_of, note_cancelled
@@ -41,7 +41,7 @@ class _Pending(NamedTuple):
 
     conversation: Conversation
     kind: str
-    draft: Draft
+    draft: SummaryDraft
 
 
 class Briefer:
@@ -144,14 +144,14 @@ class Briefer:
             covered = [one.created_at for one in history.records if one.position <= stored.through]
             time = max(filter(None, covered), default=conversation.created_at)
             last = Said("summary", stored.text, time, stored.through)
-            found.append(_Pending(history.conversation, "anvia", Draft([last], stored.text)))
+            found.append(_Pending(history.conversation, "anvia", SummaryDraft([last], stored.text)))
             overflow = [one for one in overflow if one.position > stored.through]
         said = _said(history, overflow)
         if said and self._summarizer:
             written = history.clean(await self._summarizer(said))
-            found.append(_Pending(history.conversation, "summarizer", Draft(said, written)))
+            found.append(_Pending(history.conversation, "summarizer", SummaryDraft(said, written)))
         elif said:
-            found.append(_Pending(history.conversation, "extractive", Draft(said)))
+            found.append(_Pending(history.conversation, "extractive", SummaryDraft(said)))
         return found
 
     def _teammates(self, source: Source) -> list[str]:

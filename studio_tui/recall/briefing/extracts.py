@@ -41,7 +41,7 @@ class Said(NamedTuple):
     position: int
 
 
-class Draft(NamedTuple):
+class SummaryDraft(NamedTuple):
     """One summary before its text is final."""
 
     said: Sequence[Said]
@@ -87,7 +87,7 @@ class _Sentence:
         return f"{self.said.role}: {self.text}{f' (said on {day})' if dated and day else ''}"
 
 
-def final_texts(drafts: Sequence[Draft], by_user: Iterable[Said]) -> list[str]:
+def final_texts(drafts: Sequence[SummaryDraft], by_user: Iterable[Said]) -> list[str]:
     """The text of each draft, empty if newer ones say it all.
 
     `by_user` is all that the user is known to have said, also where nothing is summarised. Whatever of it

@@ -17,7 +17,7 @@ from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.fingerprints import MARK, Mask
 from studio_tui.recall.index.owners import hashes_of
 from studio_tui.recall.passages import memorable_text, origin_of, passages_of, plain
-from studio_tui.recall.scope import Owner
+from studio_tui.recall.scope import MemoryOwner
 from studio_tui.recall.secrets import Secrets
 from studio_tui.recall.words import storable
 
@@ -41,7 +41,9 @@ class Hidden:
     is_summary_tainted: bool = False
 
 
-def read_hidden(db: Db, identity: str, owner: Owner, history: History, masks: dict[int, Mask]) -> Hidden:
+def read_hidden(
+    db: Db, identity: str, owner: MemoryOwner, history: History, masks: dict[int, Mask]
+) -> Hidden:
     """`masks` keeps those already read, by the scope that a conversation is indexed in."""
     one, indexed = history.conversation, sources.find(db, identity)
     slot = documents.find_slot(db, indexed.id, one.ref) if indexed else None

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from studio_tui.core.text.secrets import MASK
-from studio_tui.recall.chunking import Document, Indexed, NewChunk
+from studio_tui.recall.chunking import ChunkedDocument, Indexed, NewChunk
 from studio_tui.recall.index import chunks, erasures, forgetting, keys, masking, sources
 from studio_tui.recall.index.file import Db
-from studio_tui.recall.scope import Owner
+from studio_tui.recall.scope import MemoryOwner
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ class Changes:
 @dataclass(slots=True)
 class Written:
     changes: Changes = field(default_factory=Changes)
-    left: list[Document] = field(default_factory=list)
+    left: list[ChunkedDocument] = field(default_factory=list)
     """What there was no room for."""
     overtaken: list[str] = field(default_factory=list)
     """The refs whose further chunks do not follow what is indexed, as another process came between."""
@@ -76,7 +76,7 @@ def find_slot(db: Db, source: int, ref: str) -> int | None:
     return row[0] if row else None
 
 
-def put(db: Db, source: int, documents: Sequence[Document], room: int) -> Written:
+def put(db: Db, source: int, documents: Sequence[ChunkedDocument], room: int) -> Written:
     """Add at most `room` chunks, so that other writers need not wait long."""
     written = Written()
     additions: dict[int, list[NewChunk]] = {}
@@ -134,14 +134,14 @@ def remove(db: Db, source: int, refs: Iterable[str]) -> Changes:
     return changes
 
 
-def _follows(db: Db, source: int, document: Document) -> bool:
+def _follows(db: Db, source: int, document: ChunkedDocument) -> bool:
     sql = "SELECT 1 FROM documents WHERE source = ? AND ref = ? AND ending = ?"
     return bool(db.execute(sql, (source, document.ref, document.follows)).fetchall())
 
 
-def _drop_erased(db: Db, source: int, document: Document) -> bool:
+def _drop_erased(db: Db, source: int, document: ChunkedDocument) -> bool:
     """Take out what was said before an erasure, and summaries of it. True if nothing at all is left."""
-    owner = Owner(document.user, document.tenant)
+    owner = MemoryOwner(document.user, document.tenant)
     identity = sources.identity_of(db, source)
     erasure = erasures.find(db, identity, owner, document.ref, document.session_id, document.created_at)
     if not erasure:
@@ -154,9 +154,9 @@ def _drop_erased(db: Db, source: int, document: Document) -> bool:
     return not document.chunks and document.follows is None
 
 
-def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
+def _place(db: Db, source: int, document: ChunkedDocument) -> tuple[int, int]:
     """The document's slot and next ordinal. An append can change a conversation's user or tenant."""
-    scope = sources.add_scope(db, source, Owner(document.user, document.tenant))
+    scope = sources.add_scope(db, source, MemoryOwner(document.user, document.tenant))
     known: tuple[int, int] | None = db.execute(
         "SELECT slot, next_ordinal FROM documents WHERE source = ? AND ref = ?", (source, document.ref)
     ).fetchone()
@@ -181,7 +181,7 @@ def _place(db: Db, source: int, document: Document) -> tuple[int, int]:
     return slot, ordinal
 
 
-def _compare(db: Db, slot: int, document: Document, changes: Changes) -> list[NewChunk]:
+def _compare(db: Db, slot: int, document: ChunkedDocument, changes: Changes) -> list[NewChunk]:
     """Delete the chunks that the source has dropped, and give those that are new."""
     unseen: dict[int, list[_Stored]] = defaultdict(list)
     for digest, *stored in db.execute(

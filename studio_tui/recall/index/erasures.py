@@ -8,7 +8,7 @@ from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.owners import hashes_of
 from studio_tui.recall.index.sources import tables_of
 from studio_tui.recall.passages import digest_of
-from studio_tui.recall.scope import Owner
+from studio_tui.recall.scope import MemoryOwner
 
 
 class End(NamedTuple):
@@ -38,7 +38,9 @@ class Erasure:
         return position <= self.last_position or bool(time and time <= self.until)
 
 
-def find(db: Db, identity: str, owner: Owner, ref: str, session: str, started_at: str) -> Erasure | None:
+def find(
+    db: Db, identity: str, owner: MemoryOwner, ref: str, session: str, started_at: str
+) -> Erasure | None:
     """None unless the conversation began before its user was erased."""
     rows = db.execute(
         """SELECT until, last_position FROM erased_conversations WHERE digest = ?1 AND ?2 <= until
@@ -53,7 +55,7 @@ def has_any(db: Db) -> bool:
     return bool(db.execute("SELECT 1 FROM erased_users LIMIT 1").fetchall())
 
 
-def note_user(db: Db, sources: Iterable[int], owner: Owner, until: str) -> None:
+def note_user(db: Db, sources: Iterable[int], owner: MemoryOwner, until: str) -> None:
     """Without a tenant, for every tenant."""
     in_tenant, in_every_tenant = hashes_of(owner)
     hashed = in_every_tenant if owner.tenant is None else in_tenant

@@ -5,7 +5,7 @@ need not keep the name of a user who was erased.
 """
 
 from studio_tui.recall.passages import digest_of
-from studio_tui.recall.scope import Owner
+from studio_tui.recall.scope import MemoryOwner
 
 KNOWLEDGE = "knowledge:"
 """How the identity of an agent's knowledge starts. It ends with `#` and the agent's id."""
@@ -20,7 +20,7 @@ def wide_owner_of(identity: str, user: str | None) -> int:
     return _hash(_agent(identity), user)
 
 
-def hashes_of(owner: Owner) -> tuple[int, int]:
+def hashes_of(owner: MemoryOwner) -> tuple[int, int]:
     """A user's owner in their tenant, and in every tenant."""
     return owner_of("", *owner), wide_owner_of("", owner.user)
 

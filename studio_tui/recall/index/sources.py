@@ -8,7 +8,7 @@ from stores.times import iso
 from studio_tui.recall.index import keys
 from studio_tui.recall.index.file import Db
 from studio_tui.recall.index.owners import owner_of, wide_owner_of
-from studio_tui.recall.scope import Owner
+from studio_tui.recall.scope import MemoryOwner
 
 
 class IndexedSource(NamedTuple):
@@ -72,7 +72,7 @@ def delete_if_empty(db: Db, source: int) -> None:
     )
 
 
-def find_scope(db: Db, identity: str, owner: Owner) -> int | None:
+def find_scope(db: Db, identity: str, owner: MemoryOwner) -> int | None:
     row = db.execute(
         "SELECT scopes.id FROM sources JOIN scopes ON source = sources.id"
         " WHERE identity = ? AND user IS ? AND tenant IS ?",
@@ -81,7 +81,7 @@ def find_scope(db: Db, identity: str, owner: Owner) -> int | None:
     return row[0] if row else None
 
 
-def add_scope(db: Db, source: int, owner: Owner) -> int:
+def add_scope(db: Db, source: int, owner: MemoryOwner) -> int:
     """The scope's id, whether it is new or not."""
     finding = "SELECT id FROM scopes WHERE source = ? AND user IS ? AND tenant IS ?"
     for (scope,) in db.execute(finding, (source, *owner)).fetchall():

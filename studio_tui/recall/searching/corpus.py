@@ -14,7 +14,7 @@ from functools import cached_property
 from studio_tui.recall import statements, words
 from studio_tui.recall.index import keys
 from studio_tui.recall.index.file import Db
-from studio_tui.recall.searching.periods import Period
+from studio_tui.recall.searching.periods import AskedPeriod
 
 SAMPLE = 20
 """So many messages tell whether a memory is of a group chat."""
@@ -23,7 +23,7 @@ MAX_SCANNED = 3000
 
 
 @dataclass(eq=False, slots=True)
-class Candidate:
+class RankedChunk:
     """A chunk while it is being ranked."""
 
     key: int
@@ -86,7 +86,7 @@ class Corpus:
         found = {key for key in likely if any(word.startswith(wanted) for word in words.spelled(texts[key]))}
         return self.allowed(found)
 
-    def during(self, period: Period, slack: timedelta) -> set[int]:
+    def during(self, period: AskedPeriod, slack: timedelta) -> set[int]:
         days = str(period.first), str(period.last + slack + timedelta(days=1))
         return self._select("key", "chunks WHERE created_at BETWEEN ? AND ? AND role != 'knowledge'", *days)
 
@@ -117,13 +117,13 @@ class Corpus:
         )
         return {key for (key,) in rows}
 
-    def load(self, wanted: Iterable[int]) -> dict[int, Candidate]:
+    def load(self, wanted: Iterable[int]) -> dict[int, RankedChunk]:
         rows = self.db.execute(
             "SELECT key, role, created_at, text FROM chunks"
             " WHERE key IN (SELECT value FROM json_each(?)) AND text != ''",
             (json.dumps(list(wanted)),),
         )
-        loaded = {row[0]: Candidate(*row) for row in rows}
+        loaded = {row[0]: RankedChunk(*row) for row in rows}
         if self._is_group_chat:
             for one in loaded.values():
                 if one.role in ("user", "assistant"):

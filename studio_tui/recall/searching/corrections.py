@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from studio_tui.recall import changes, languages, statements, words
 from studio_tui.recall.changes import Names
 from studio_tui.recall.languages import ENGLISH, stem
-from studio_tui.recall.searching.corpus import Candidate, Corpus
+from studio_tui.recall.searching.corpus import Corpus, RankedChunk
 from studio_tui.recall.searching.ranking import WordRanking
 
 FACT_WORDS = 3
@@ -19,11 +19,13 @@ MAX_STEPS = 4
 MAX_CORRECTIONS = 3
 MAX_MENTIONS = 2
 
-Corrections = dict[Candidate, list[Candidate]]
+Corrections = dict[RankedChunk, list[RankedChunk]]
 """Each correction with the chunks that it corrects, the oldest correction first."""
 
 
-def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: WordRanking) -> Corrections:
+def find_corrections(
+    best: list[RankedChunk], hits: Sequence[RankedChunk], ranking: WordRanking
+) -> Corrections:
     """The corrections of the best hits. One that is a hit itself is given as that hit."""
     facts = {one: _fact(one, ranking) for one in best[:MAX_CHECKED]}
     listed = {one.key: one for one in hits}
@@ -45,7 +47,7 @@ def find_corrections(best: list[Candidate], hits: Sequence[Candidate], ranking: 
     return {one: corrected[one] for one in newest}
 
 
-def later_mentions(hit: Candidate, ranking: WordRanking) -> list[Candidate]:
+def later_mentions(hit: RankedChunk, ranking: WordRanking) -> list[RankedChunk]:
     """The user's last statements with a rare name that the hit gives. They may correct it in any wording."""
     corpus = ranking.corpus
     names = _fact(hit, ranking).spellings - {term.spelling for term in ranking.query.terms}
@@ -60,7 +62,7 @@ def later_mentions(hit: Candidate, ranking: WordRanking) -> list[Candidate]:
     return sorted(stating, key=lambda one: one.when, reverse=True)[:MAX_MENTIONS]
 
 
-def put_ahead(hits: list[Candidate], corrections: Corrections) -> list[Candidate]:
+def put_ahead(hits: list[RankedChunk], corrections: Corrections) -> list[RankedChunk]:
     """The hits, with each correction ahead of all that it corrects, and of the questions just before."""
     hits = list(hits)
     for correction, corrected in corrections.items():
@@ -73,7 +75,7 @@ def put_ahead(hits: list[Candidate], corrections: Corrections) -> list[Candidate
     return hits
 
 
-def _fact(hit: Candidate, ranking: WordRanking) -> Names:
+def _fact(hit: RankedChunk, ranking: WordRanking) -> Names:
     """The words that a correction would name: the names and words beside the query's, or else the first."""
     asked = ranking.stems_in(hit)
     beside: set[str] = set()
@@ -86,7 +88,7 @@ def _fact(hit: Candidate, ranking: WordRanking) -> Names:
     return changes.names_among(beside, hit.text)
 
 
-def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list[Candidate]:
+def _possible_corrections(facts: dict[RankedChunk, Names], corpus: Corpus) -> list[RankedChunk]:
     """The user's later messages with a word of one of these facts and, if they are many, one of change."""
     if not facts:
         return []
@@ -102,7 +104,7 @@ def _possible_corrections(facts: dict[Candidate, Names], corpus: Corpus) -> list
     return list(corpus.load(corpus.newest(found, MAX_READ)).values())
 
 
-def _may_correct(later: Candidate, hit: Candidate) -> bool:
+def _may_correct(later: RankedChunk, hit: RankedChunk) -> bool:
     """Whether it came after the hit, and not from another speaker of a group chat."""
     is_other_speaker = later.speaker and hit.speaker and later.speaker != hit.speaker
     return (

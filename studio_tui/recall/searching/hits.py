@@ -9,8 +9,8 @@ from stores.models.base import Json
 from studio_tui.recall.index import catalog
 from studio_tui.recall.index.catalog import Chunk
 from studio_tui.recall.index.file import Db
-from studio_tui.recall.searching.corpus import Candidate, Corpus
-from studio_tui.recall.searching.query import Query
+from studio_tui.recall.searching.corpus import Corpus, RankedChunk
+from studio_tui.recall.searching.query import RecallQuery
 from studio_tui.recall.searching.ranking import WordRanking
 from studio_tui.recall.searching.recency import TimeOrder
 from studio_tui.recall.searching.repeats import without_repeats
@@ -25,7 +25,7 @@ MENTIONS = "later mentions a name in the best hit"
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class RecallHit:
     chunk: Chunk
     score: float
     text: str
@@ -64,11 +64,11 @@ def search(
     db: Db,
     scopes: Sequence[int],
     agent: str | None,
-    query: Query,
+    query: RecallQuery,
     max_chars: int,
     encoder: "Encoder | None",
     left_out: Iterable[int] = (),
-) -> list[Hit]:
+) -> list[RecallHit]:
     ranking = WordRanking(Corpus(db, scopes, agent, left_out), query)
     relevant, why = ranking.relevant, ranking.why
     if encoder and query.terms and _understands(encoder, query):
@@ -80,7 +80,7 @@ def search(
     chosen = order.by_time(_fitting(order.by_priority(), max_chars))
     chunks = catalog.load(db, [one.key for one in chosen])
     return [
-        Hit(
+        RecallHit(
             chunk,
             one.score,
             one.text[:max_chars],
@@ -91,15 +91,15 @@ def search(
     ]
 
 
-def _understands(encoder: "Encoder", query: Query) -> bool:
+def _understands(encoder: "Encoder", query: RecallQuery) -> bool:
     """Whether the model can read the query. To an English one, all texts in another script look alike."""
     ascii_terms = sum(one.word.isascii() for one in query.terms)
     return encoder.name != DEFAULT_MODEL or ascii_terms > len(query.terms) / 2
 
 
-def _fitting(ranked: list[Candidate], room: int) -> list[Candidate]:
+def _fitting(ranked: list[RankedChunk], room: int) -> list[RankedChunk]:
     """The best chunk, however long, and then whichever still fit. The same text is given once."""
-    chosen: dict[str, Candidate] = {}
+    chosen: dict[str, RankedChunk] = {}
     for one in ranked:
         is_first = room > 0 and not chosen
         if one.text not in chosen and (is_first or len(one.text) <= room):

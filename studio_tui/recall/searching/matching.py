@@ -10,7 +10,7 @@ from math import log
 
 from studio_tui.recall import languages, words
 from studio_tui.recall.languages import ENGLISH, SURE, Guess, Language, stem
-from studio_tui.recall.searching.corpus import Candidate, Corpus
+from studio_tui.recall.searching.corpus import Corpus, RankedChunk
 from studio_tui.recall.searching.query import Term
 
 RELATED = 0.9
@@ -21,7 +21,7 @@ MAX_STEMMED = 300
 
 
 @dataclass
-class Match:
+class TermMatch:
     term: Term
     chunks: set[int]
     weight: float
@@ -44,14 +44,14 @@ class Match:
         return self.related_weight if key in self.related_chunks else 0
 
 
-def find_match(corpus: Corpus, term: Term) -> Match:
+def find_match(corpus: Corpus, term: Term) -> TermMatch:
     chunks, vague = corpus.with_words(term.forms), term.vague
     if term.may_be_stop_word and (meant := _not_as_stop_word(corpus, term, chunks)):
         chunks, vague = meant, False
     inflected = _inflected(corpus, term, chunks) if term.languages else {}
     chunks.update(inflected)
     related = corpus.with_words(term.related) - chunks
-    return Match(
+    return TermMatch(
         term,
         chunks,
         rarity(len(chunks), corpus.size),
@@ -123,7 +123,7 @@ def _not_as_stop_word(corpus: Corpus, term: Term, found: set[int]) -> set[int]:
     return meant
 
 
-def _guess(corpus: Corpus, chunk: Candidate, spelling: str) -> Guess:
+def _guess(corpus: Corpus, chunk: RankedChunk, spelling: str) -> Guess:
     """The language of a word in a chunk. For a short chunk, the messages around it are asked too."""
     script = languages.script_of(spelling)
     guess = languages.guess(words.spelled(chunk.text), script)

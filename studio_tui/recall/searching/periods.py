@@ -30,33 +30,33 @@ _DAYS_BACK = {"yesterday": 1, "last week": 14, "last month": 62}
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class AskedPeriod:
     label: str
     first: date
     last: date
 
 
-def find_period(text: str, today: date) -> Period | None:
+def find_period(text: str, today: date) -> AskedPeriod | None:
     for pattern in _DATES:
         if found := pattern.search(text):
             with suppress(ValueError):  # There is no such day.
                 return _period_of(found, today)
     for label, days in _DAYS_BACK.items():
         if label in text.lower():
-            return Period(label, today - timedelta(days), today - timedelta(1))
+            return AskedPeriod(label, today - timedelta(days), today - timedelta(1))
     return None
 
 
-def _period_of(found: re.Match[str], today: date) -> Period:
+def _period_of(found: re.Match[str], today: date) -> AskedPeriod:
     label, parts = found[0], found.groupdict()
     if "month" not in parts:
         year = int(parts["year"])
-        return Period(label, date(year, 1, 1), date(year, 12, 31))
+        return AskedPeriod(label, date(year, 1, 1), date(year, 12, 31))
     name = parts["month"]
     month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
     latest_year = today.year if month <= today.month else today.year - 1
     year = int(parts.get("year") or latest_year)
     if parts.get("day"):
         day = date(year, month, int(parts["day"]))
-        return Period(label, day, day)
-    return Period(label, date(year, month, 1), date(year, month, monthrange(year, month)[1]))
+        return AskedPeriod(label, day, day)
+    return AskedPeriod(label, date(year, month, 1), date(year, month, monthrange(year, month)[1]))

@@ -7,7 +7,7 @@ from datetime import date
 from studio_tui.core.text.identifiers import is_identifier
 from studio_tui.recall import english, languages, words
 from studio_tui.recall.languages import ENGLISH, SURE, Guess, Language
-from studio_tui.recall.searching.periods import Period, find_period
+from studio_tui.recall.searching.periods import AskedPeriod, find_period
 from studio_tui.recall.searching.topics import related_words
 
 MAX_TERMS = 64
@@ -37,10 +37,10 @@ class Term:
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class RecallQuery:
     text: str
     terms: list[Term]
-    period: Period | None
+    period: AskedPeriod | None
     asks_when: bool
     asks_past: bool
     """Whether it asks for an earlier state, as "my previous address" does."""
@@ -52,7 +52,7 @@ class Query:
         return not (self.asks_past or is_dated)
 
 
-def parse_query(text: str, today: date) -> Query:
+def parse_query(text: str, today: date) -> RecallQuery:
     period = find_period(text, today)
     spellings = list(dict.fromkeys(words.spelled(text)))
     past_words = {
@@ -70,7 +70,7 @@ def parse_query(text: str, today: date) -> Query:
             if term.forms not in terms or not term.vague:
                 terms[term.forms] = term
     kept = sorted(terms.values(), key=lambda term: (not term.is_identifier, term.vague))[:MAX_TERMS]
-    return Query(text, kept, period, bool(english.ASKS_WHEN.search(text)), asks_past)
+    return RecallQuery(text, kept, period, bool(english.ASKS_WHEN.search(text)), asks_past)
 
 
 def _asks_past_in_english(text: str) -> bool:

@@ -8,9 +8,9 @@ from math import log
 from studio_tui.recall import english, statements
 from studio_tui.recall.index import keys
 from studio_tui.recall.index.keys import ORDINAL_BITS
-from studio_tui.recall.searching.corpus import Candidate, Corpus
-from studio_tui.recall.searching.matching import Match, find_match, idf, rarity
-from studio_tui.recall.searching.query import Query
+from studio_tui.recall.searching.corpus import Corpus, RankedChunk
+from studio_tui.recall.searching.matching import TermMatch, find_match, idf, rarity
+from studio_tui.recall.searching.query import RecallQuery
 
 CANDIDATES = 120
 NEAR = {0: 1.0, 1: 0.5, -1: 0.5, 2: 0.45, -2: 0.4, 3: 0.3, -3: 0.3}
@@ -41,7 +41,7 @@ NEWEST = 5
 
 
 class WordRanking:
-    def __init__(self, corpus: Corpus, query: Query) -> None:
+    def __init__(self, corpus: Corpus, query: RecallQuery) -> None:
         self.corpus = corpus
         self.query = query
         self.matches = [find_match(corpus, term) for term in query.terms]
@@ -55,14 +55,14 @@ class WordRanking:
         self._dated = {key for chunks in self._periods.values() for key in chunks}
         self._rough = self._rough_scores()
 
-    def relevant(self) -> list[Candidate]:
+    def relevant(self) -> list[RankedChunk]:
         """The relevant chunks, best first."""
         ranked = self.scored()
         if not ranked or not self.is_related(ranked):
             return []
         return [one for one in ranked if one.score >= FLOOR * ranked[0].score]
 
-    def scored(self, limit: int = CANDIDATES, also: Iterable[int] = ()) -> list[Candidate]:
+    def scored(self, limit: int = CANDIDATES, also: Iterable[int] = ()) -> list[RankedChunk]:
         """The chunks that share most with the query, relevant or not, and those in `also`. Best first."""
         rough = self._rough
         chosen = self.corpus.allowed(set(rough))
@@ -88,7 +88,7 @@ class WordRanking:
         # Of equals the later goes first, since it may correct the earlier.
         return sorted(ranked, key=lambda one: (one.score, one.when), reverse=True)
 
-    def prior(self, chunk: Candidate) -> float:
+    def prior(self, chunk: RankedChunk) -> float:
         """How likely such a chunk is to hold a fact at all, for the room that it takes."""
         text = chunk.text
         prior: float = (max(len(text), 40) / 150) ** -0.15
@@ -97,18 +97,18 @@ class WordRanking:
         prior *= 1.15 if keys.ordinal_of(chunk.key) < 2 else 1
         return prior * (1.25 if self.query.asks_when and english.TELLS_WHEN.search(text) else 1)
 
-    def terms_in(self, chunk: Candidate) -> frozenset[str]:
+    def terms_in(self, chunk: RankedChunk) -> frozenset[str]:
         """The telling terms that a chunk has, or has a related word of. Its speaker's name is none."""
         terms = [one.term.spelling for one in self._telling if one.weight_in(chunk.key)]
         return frozenset(terms) - chunk.speaker
 
-    def subject_of(self, chunk: Candidate) -> set[str]:
+    def subject_of(self, chunk: RankedChunk) -> set[str]:
         """The telling terms that a chunk itself has, or the question that it answers."""
         places = {chunk.key, chunk.key - 1} if chunk.is_answer else {chunk.key}
         terms = {one.term.spelling for one in self._telling if places & one.chunks}
         return terms - self._speakers
 
-    def stems_in(self, chunk: Candidate) -> set[str]:
+    def stems_in(self, chunk: RankedChunk) -> set[str]:
         """The English stems by which the words of `terms_in` are known in a chunk's text."""
         terms = self.terms_in(chunk)
         return set().union(*(one.stems for one in self._found if one.term.spelling in terms))
@@ -119,7 +119,7 @@ class WordRanking:
         has_all = self.matches and set.intersection(*(one.chunks for one in self.matches))
         return bool(has_all) or any(one.term.is_identifier and one.chunks for one in self.matches)
 
-    def is_related(self, ranked: list[Candidate]) -> bool:
+    def is_related(self, ranked: list[RankedChunk]) -> bool:
         """Whether the best chunks share more with the query than chance would.
 
         In a large memory, one stray word of a query is bound to occur somewhere, and words that occur
@@ -183,7 +183,7 @@ class WordRanking:
         lift = {slot: by_conversation[slot] + BEST_IN_CONVERSATION * score for slot, score in best.items()}
         return {key: score + lift[key >> ORDINAL_BITS] for key, score in scores.items()}
 
-    def _conversation_scores(self, match: Match, counted: set[int]) -> dict[int, float]:
+    def _conversation_scores(self, match: TermMatch, counted: set[int]) -> dict[int, float]:
         """BM25 of one term, with whole conversations as its documents."""
         if not counted:
             return {}
@@ -194,7 +194,7 @@ class WordRanking:
             slot: weight * count * (SATURATION + 1) / (count + SATURATION) for slot, count in counts.items()
         }
 
-    def _counted(self, match: Match, reached: dict[int, float]) -> set[int]:
+    def _counted(self, match: TermMatch, reached: dict[int, float]) -> set[int]:
         """The chunks in which a term counts: all that have it, unless it is very common."""
         if len(match.chunks) <= COMMON:
             return match.chunks
@@ -205,14 +205,14 @@ class WordRanking:
         newest = [*self.corpus.newest(match.chunks, COMMON), *self.corpus.newest(with_others, COMMON)]
         return match.chunks.intersection(reached).union(newest)
 
-    def _answer_bonus(self, chunk: Candidate) -> float:
+    def _answer_bonus(self, chunk: RankedChunk) -> float:
         if not chunk.is_answer:
             return 0
         asked = [one.weight_in(chunk.key - 1) for one in self._found if not one.weight_in(chunk.key)]
         return (ANSWER - NEAR[1]) * sum(asked)
 
 
-def _shares(match: Match, counted: Collection[int], related: Collection[int]) -> dict[int, float]:
+def _shares(match: TermMatch, counted: Collection[int], related: Collection[int]) -> dict[int, float]:
     """`_weight_near` for all the chunks that a term reaches."""
     steps = [(match.weight * share, offset, counted) for offset, share in NEAR.items()]
     steps += [(match.related_weight * share, offset, related) for offset, share in NEAR.items()]
@@ -223,6 +223,6 @@ def _shares(match: Match, counted: Collection[int], related: Collection[int]) ->
     return shares
 
 
-def _weight_near(match: Match, key: int) -> float:
+def _weight_near(match: TermMatch, key: int) -> float:
     """The weight that a chunk gets from a term in it or in its neighbours."""
     return max(share * match.weight_in(key - offset) for offset, share in NEAR.items())

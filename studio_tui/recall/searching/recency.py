@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from studio_tui.recall import changes, statements
-from studio_tui.recall.searching.corpus import Candidate
+from studio_tui.recall.searching.corpus import RankedChunk
 from studio_tui.recall.searching.corrections import find_corrections, later_mentions, put_ahead
 from studio_tui.recall.searching.ranking import WordRanking
 
@@ -20,7 +20,7 @@ MAX_READ = 12
 class TimeOrder:
     """The order of one search's hits. `by_priority` says which get room, and `by_time` how they are shown."""
 
-    def __init__(self, ranked: Sequence[Candidate], ranking: WordRanking) -> None:
+    def __init__(self, ranked: Sequence[RankedChunk], ranking: WordRanking) -> None:
         self._ranked = ranked
         self._ranking = ranking
         query = ranking.query
@@ -30,7 +30,7 @@ class TimeOrder:
         self._news = self._find_news() if self._best and query.asks_present else []
         self._corrections = find_corrections(self._best, ranked, ranking) if query.asks_present else {}
 
-    def by_priority(self) -> list[Candidate]:
+    def by_priority(self) -> list[RankedChunk]:
         """The hits by score, with whatever replaces the best one ahead of it, and what may do so behind."""
         hits = list(self._ranked)
         if self._best:
@@ -47,12 +47,12 @@ class TimeOrder:
             hits[BEST:BEST] = [one for one in mentions if one.key not in listed]
         return hits
 
-    def by_time(self, chosen: Sequence[Candidate]) -> list[Candidate]:
+    def by_time(self, chosen: Sequence[RankedChunk]) -> list[RankedChunk]:
         """The chosen hits, with those on each subject together.
 
         A hit that passes another takes its score, so that scores still fall from first to last.
         """
-        ordered: list[Candidate] = []
+        ordered: list[RankedChunk] = []
         rest = list(chosen)
         for leader in self._best:
             if leader in rest:
@@ -68,20 +68,20 @@ class TimeOrder:
             highest = one.score = max(highest, one.score)
         return ordered
 
-    def _on_subject_of(self, leader: Candidate, hits: list[Candidate]) -> list[Candidate]:
+    def _on_subject_of(self, leader: RankedChunk, hits: list[RankedChunk]) -> list[RankedChunk]:
         """The leader and the hits that compete with it, in order of time."""
         news = self._news if leader is self._best[0] else []
         found = [one for one in hits if one is leader or one in news or self._is_rival(one, leader)]
         by_user = {one.key for one in found if one.role == "user"}
 
-        def is_hearsay(one: Candidate) -> bool:
+        def is_hearsay(one: RankedChunk) -> bool:
             """Whether the assistant only says the user's news back, or may be misquoting the user."""
             return one.role == "assistant" and bool(by_user) and (one.key - 1 in by_user or one not in news)
 
         found.sort(key=lambda one: one.when, reverse=self._newest_first)
         return sorted(found, key=is_hearsay)
 
-    def _is_rival(self, one: Candidate, leader: Candidate) -> bool:
+    def _is_rival(self, one: RankedChunk, leader: RankedChunk) -> bool:
         """Whether it has most of the leader's terms, each of its figures, and a score close to it."""
         # A query about the past may name the later state, which then scores far higher.
         least = RIVAL**2 if self._ranking.query.asks_past else RIVAL
@@ -92,7 +92,7 @@ class TimeOrder:
         lacks_figure = any(map(str.isdigit, "".join(missing)))
         return len(missing) < len(subject) / 2 and not lacks_figure and _is_dated_fact(one)
 
-    def _find_news(self) -> list[Candidate]:
+    def _find_news(self) -> list[RankedChunk]:
         """The newest hits that announce a change in something that the best one has of the query."""
         ranking, leader = self._ranking, self._best[0]
         subject = ranking.subject_of(leader) | ranking.terms_in(leader)
@@ -107,6 +107,6 @@ class TimeOrder:
         return news[:MAX_PROMOTED]
 
 
-def _is_dated_fact(chunk: Candidate) -> bool:
+def _is_dated_fact(chunk: RankedChunk) -> bool:
     """Whether it states something at a known time. A file's date does not tell when it was true."""
     return chunk.role != "knowledge" and not statements.only_asks(chunk.text)

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from studio_tui.recall import changes, languages, statements
 from studio_tui.recall.languages import ENGLISH, stem
-from studio_tui.recall.searching.corpus import Candidate
+from studio_tui.recall.searching.corpus import RankedChunk
 from studio_tui.recall.searching.ranking import NEAR, WordRanking
 from studio_tui.recall.statements import ROUTINE
 
@@ -25,7 +25,7 @@ MAX_COUNTED = 1000
 Claim = tuple[str, ...]
 
 
-def without_repeats(relevant: Callable[[], list[Candidate]], ranking: WordRanking) -> list[Candidate]:
+def without_repeats(relevant: Callable[[], list[RankedChunk]], ranking: WordRanking) -> list[RankedChunk]:
     """The relevant chunks, best first, with one for each group of near-repeats."""
     ranked = relevant()
     counts: dict[int, int] = {}
@@ -43,13 +43,13 @@ def without_repeats(relevant: Callable[[], list[Candidate]], ranking: WordRankin
     return kept
 
 
-def _first(ranked: list[Candidate]) -> list[Candidate]:
+def _first(ranked: list[RankedChunk]) -> list[RankedChunk]:
     """The chunks that an answer of the usual size would hold."""
     ends = list(accumulate(len(one.text) for one in ranked))
     return ranked[: bisect(ends, SAMPLE_CHARS) + 1]
 
 
-def _is_routine(group: list[Candidate], ranking: WordRanking) -> bool:
+def _is_routine(group: list[RankedChunk], ranking: WordRanking) -> bool:
     return len(group) >= ROUTINE and bool(ranking.terms_in(group[0]))
 
 
@@ -86,9 +86,9 @@ def _around(found: set[int]) -> set[int]:
     return {key + offset for key in found for offset in NEAR}
 
 
-def _groups(ranked: Sequence[Candidate], ranking: WordRanking) -> list[list[Candidate]]:
+def _groups(ranked: Sequence[RankedChunk], ranking: WordRanking) -> list[list[RankedChunk]]:
     """The chunks in groups of near-repeats, in the order of each group's best."""
-    alike: dict[Hashable, list[Candidate]] = defaultdict(list)
+    alike: dict[Hashable, list[RankedChunk]] = defaultdict(list)
     for one in ranked:
         if one.role != "knowledge" and (terms := ranking.terms_in(one)):
             alike[one.role, terms, one.speaker].append(one)
@@ -102,14 +102,16 @@ def _groups(ranked: Sequence[Candidate], ranking: WordRanking) -> list[list[Cand
     return _grouped_by(ranked, lambda one: large.get(one.key) or statements.wording(one.text))
 
 
-def _grouped_by(chunks: Sequence[Candidate], key: Callable[[Candidate], Hashable]) -> list[list[Candidate]]:
-    groups: dict[Hashable, list[Candidate]] = defaultdict(list)
+def _grouped_by(
+    chunks: Sequence[RankedChunk], key: Callable[[RankedChunk], Hashable]
+) -> list[list[RankedChunk]]:
+    groups: dict[Hashable, list[RankedChunk]] = defaultdict(list)
     for one in chunks:
         groups[key(one)].append(one)
     return list(groups.values())
 
 
-def _shared_claims(chunks: list[Candidate], ranking: WordRanking) -> dict[int, Hashable]:
+def _shared_claims(chunks: list[RankedChunk], ranking: WordRanking) -> dict[int, Hashable]:
     """For each chunk, the commonest claim of each sentence that has a word of the query."""
     by_chunk = {one.key: _claims_by_sentence(one.text, ranking.stems_in(one)) for one in chunks}
     counts = Counter(claim for found in by_chunk.values() for claims in found for claim in claims)

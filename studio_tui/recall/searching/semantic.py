@@ -9,7 +9,7 @@ import numpy as np
 from studio_tui.recall.index import keys
 from studio_tui.recall.index.file import Db, Index
 from studio_tui.recall.indexing import Progress
-from studio_tui.recall.searching.corpus import Candidate
+from studio_tui.recall.searching.corpus import RankedChunk
 from studio_tui.recall.searching.encoder import Encoder, Vectors, unit
 from studio_tui.recall.searching.ranking import FLOOR, WordRanking
 
@@ -54,7 +54,7 @@ class MeaningRanking:
         plain, stressed = encoder.embed([by_words.query.text])[0], unit(self._token_weights @ tokens)
         self._plain_similarity, self._similarity = self._similarities(np.stack([plain, stressed]))
 
-    def relevant(self) -> list[Candidate]:
+    def relevant(self) -> list[RankedChunk]:
         """The relevant chunks, best first."""
         words, similarity = self._words, self._similarity
         closest = max(self._plain_similarity.values(), default=0)
@@ -107,7 +107,7 @@ class MeaningRanking:
         allowed = corpus.allowed(set(found[0]))
         return [{key: by_key[key] for key in allowed} for by_key in found]
 
-    def _token_matches(self, chunks: dict[int, Candidate]) -> dict[int, float]:
+    def _token_matches(self, chunks: dict[int, RankedChunk]) -> dict[int, float]:
         """How well each token of the query is met by some token in or beside a chunk, the rare ones most."""
         encoder, text, weights = self._encoder, self._words.query.text, self._token_weights
         asked = unit(encoder.token_vectors(text))

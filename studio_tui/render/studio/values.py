@@ -6,7 +6,7 @@ from rich.text import Text
 
 from stores import jsontext
 from stores.models.base import text_at
-from stores.models.studio import Stored
+from stores.models.studio import StudioRow
 from studio_tui.core.conversation.errors import without_json
 from studio_tui.render.json_colours import highlight_json
 from studio_tui.render.pieces import Fold, Paragraph, Piece, json_value, prose
@@ -44,7 +44,7 @@ def error_text(error: Any) -> str:
     return without_json(message if name in (None, "Error") else f"{name}: {message}")
 
 
-def error_pieces(row: Stored, indent: int = 0) -> list[Piece]:
+def error_pieces(row: StudioRow, indent: int = 0) -> list[Piece]:
     error = row.fields.get("error")
     if error is None:
         return []
@@ -58,7 +58,7 @@ def error_pieces(row: Stored, indent: int = 0) -> list[Piece]:
     return pieces
 
 
-def invalid_pieces(row: Stored, indent: int = 0) -> list[Piece]:
+def invalid_pieces(row: StudioRow, indent: int = 0) -> list[Piece]:
     """Each bad cell, raw and marked."""
     pieces: list[Piece] = []
     for key, reason in row.invalid.items():

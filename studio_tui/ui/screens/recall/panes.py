@@ -11,7 +11,7 @@ from studio_tui.core.project.sources import Source
 from studio_tui.core.workspace import Clock
 from studio_tui.recall.activity import Activity, LoggedQuery
 from studio_tui.recall.index.catalog import Chunk, UserChunks
-from studio_tui.recall.searching.hits import Hit
+from studio_tui.recall.searching.hits import RecallHit
 from studio_tui.render import recall as render
 from studio_tui.render.pieces import Paragraph
 from studio_tui.render.previews import markdown_line
@@ -26,7 +26,7 @@ from studio_tui.ui.widgets.viewer import Viewer
 
 TABS = ("Chunks", "Query", "Forgotten", "Activity", "Briefing")
 
-Item = Chunk | Hit | LoggedQuery
+Item = Chunk | RecallHit | LoggedQuery
 
 
 class SourceChoice(NamedTuple):
@@ -68,7 +68,7 @@ class RecallPane(Pane):
     def chunk(self) -> Chunk | None:
         """The one under the cursor."""
         item = self.rows.current if self.content is self.rows else None
-        return item.chunk if isinstance(item, Hit) else item if isinstance(item, Chunk) else None
+        return item.chunk if isinstance(item, RecallHit) else item if isinstance(item, Chunk) else None
 
     def switch_tab(self, tab: str) -> None:
         self.tab = tab
@@ -104,7 +104,7 @@ class RecallPane(Pane):
         return [Text() if self.tab == "Query" else heading(self._columns, width)]
 
     def _draw(self, item: Item, width: int) -> list[Text]:
-        if isinstance(item, Hit):
+        if isinstance(item, RecallHit):
             texts = (
                 render.chunk_heading(item.chunk),
                 Text.assemble("  ", markdown_line(item.text)),
@@ -118,7 +118,11 @@ class RecallPane(Pane):
 
 
 def _key(item: Item) -> str:
-    return item.text if isinstance(item, LoggedQuery) else (item.chunk if isinstance(item, Hit) else item).id
+    return (
+        item.text
+        if isinstance(item, LoggedQuery)
+        else (item.chunk if isinstance(item, RecallHit) else item).id
+    )
 
 
 def _ago(what: str, time: str | None, now: datetime) -> str:
