@@ -14,6 +14,7 @@ from stores.db.sqlite import lockfree
 from stores.db.sqlite.errors import explain
 from stores.db.sqlite.file import SqliteFile, Writing
 from stores.db.sqlite.lockfree import LockFreeRead, Patience, ReadSchedule, WalInUse
+from stores.db.sqlite.threads import in_thread
 from stores.db.table import Table
 from stores.folding import fold
 
@@ -124,7 +125,7 @@ class SqliteDatabase(Database):
     ) -> list[Row]:
         read = LockFreeRead(self.file, self._schedule, has_shared_lock)
         try:
-            return await asyncio.to_thread(read.run, job)
+            return await in_thread(lambda: read.run(job))
         finally:
             read.cancel()
 
