@@ -37,7 +37,8 @@ REPEATED = [
     RepeatedKeys("down the users", "large", "j", before="h"),
     RepeatedKeys("up a line of the transcript", "long", "k", before="l"),
     RepeatedKeys("up a page of the transcript", "long", [PAGE_UP], before="l"),
-    *(RepeatedKeys("changing tab", shape, "2341") for shape in ("large", "long")),
+    # A tab's first visit is timed among the openings.
+    *(RepeatedKeys("changing tab", shape, "2341", before="2341") for shape in ("large", "long")),
     *(RepeatedKeys("changing pane", shape, "lh") for shape in ("large", "long")),
 ]
 
@@ -63,6 +64,8 @@ OPENINGS = [
     Opening("Recall", "R", "▌20"),
     Opening("Status", "s", "Capabilities"),
     Opening("the Ledger, with its cost", "4", "list prices", "1"),
+    Opening("Messages", "2", '"role"', "1"),
+    Opening("Records", "3", "Turn", "1"),
     Opening("Context", "5", "What takes the room", "1"),
     Opening("a repair", "w", "Verified on a copy", "\x1bk", before="j"),
     Opening("a diff", "d", "They part at", "\x1bk", before="dj"),
@@ -106,6 +109,7 @@ def _repeated_keys(bench: Bench) -> Iterator[Result]:
     for job, shape, keys, before in REPEATED:
         with opened(str(bench.store(shape))) as terminal:
             press(terminal, before)
+            terminal.burst(1)
             times = [burst.milliseconds for burst in press(terminal, [*keys] * (40 // len(keys)))]
             yield Result(f"Key to paint, p95, {shape}: {job}", percentile(times, 95), target=FRAME_MS)
             memory.append(tree_mb(terminal.pid))

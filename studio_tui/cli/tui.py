@@ -61,5 +61,6 @@ async def tui(
     from studio_tui.ui.app import StudioApp
 
     gc.freeze()  # what has been imported stays for good, and a key must not wait while it is searched
+    gc.set_threshold(5000)  # a collection then takes a small part of a frame
     studio = StudioApp(workspace, theme=theme, follow=follow, source=source.ref, user=user, ref=ref)
     return await studio.serve()

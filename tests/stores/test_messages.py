@@ -15,7 +15,7 @@ from stores.times import iso
 from studio_tui.core.conversation.steps import derive_steps
 from studio_tui.core.usage.ledger import response_of
 from studio_tui.render.pieces import unfolded
-from studio_tui.render.records import record_cells
+from studio_tui.render.records import COLUMNS, record_cells
 from studio_tui.render.transcript import lookup_in, record_pieces
 from tests.support.screens import NOW
 
@@ -107,7 +107,7 @@ def test_whatever_is_changed_in_a_message_every_view_of_it_works(example, data):
         "message", json.loads(json.dumps(message))
     ) == json.loads(json.dumps(message))
     json.dumps([derive_steps([record]), response_of(record).body()])
-    record_cells(record, NOW)
+    record_cells(record, NOW, COLUMNS)
     for piece in unfolded(record_pieces(0, lookup_in([record])), everything=True):
         for line in piece.lines(30):
             assert line.cell_len <= 30

@@ -1,13 +1,16 @@
 """The context window, and what compaction does about it."""
 
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from studio_tui.core.checks.findings import Fault, Place, quoted
-from studio_tui.core.checks.lost_identifiers import LostIdentifiers
 from studio_tui.core.checks.row_batch import RowBatch
 from studio_tui.core.checks.rule import Rule
 from studio_tui.core.context.window_use import window_use
 from studio_tui.core.search.texts import message_texts
+
+if TYPE_CHECKING:
+    from studio_tui.core.checks.lost_identifiers import LostIdentifiers
 
 NAMED = 3
 
@@ -47,10 +50,13 @@ class ContextPressure(Rule):
 class CompactionLoss(Rule):
     name = "compaction-loss"
     fix = "Tell the summariser to keep identifiers word for word, or keep them outside the history."
-    written: LostIdentifiers | None = None
+    written: "LostIdentifiers | None" = None
 
     def read(self, batch: RowBatch) -> None:
         if self.checked.summary:
+            # Its patterns take 20 ms to compile, and few conversations have a summary.
+            from studio_tui.core.checks.lost_identifiers import LostIdentifiers
+
             self.written = self.written or LostIdentifiers()
             for record in batch.summarised:
                 if record.role == "user" and record.message:

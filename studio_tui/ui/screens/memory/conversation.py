@@ -94,7 +94,7 @@ class ConversationPane(Pane):
         if title == "Ledger" and not self._wants_cost:
             self._wants_cost = True
             if self.opened:
-                start_job(self, "survey", self._survey, False, delay=SURVEY_DELAY, background=True)
+                start_job(self, "survey", self._survey, False, background=True)
 
     async def next_mark(self, step: int) -> bool:
         """Step through the findings and failed runs, which the transcript shows."""
