@@ -99,7 +99,7 @@ async def _long_conversation(store: Path, index: Path) -> list[Result]:
             percentile(beside, 95),
             baseline=percentile(quiet, 95),
             baseline_name="the same call alone",
-            target=10,
+            target=2,
         ),
         Result(
             "a call after one new message in 100,000",

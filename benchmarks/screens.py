@@ -65,7 +65,7 @@ OPENINGS = [
     Opening("Status", "s", "Capabilities"),
     Opening("the Ledger, with its cost", "4", "list prices", "1"),
     Opening("Messages", "2", '"role"', "1"),
-    Opening("Records", "3", "Turn", "1"),
+    Opening("Records", "3", "Role", "1"),
     Opening("Context", "5", "What takes the room", "1"),
     Opening("a repair", "w", "Verified on a copy", "\x1bk", before="j"),
     Opening("a diff", "d", "They part at", "\x1bk", before="dj"),
