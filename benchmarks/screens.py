@@ -64,7 +64,7 @@ OPENINGS = [
     Opening("Recall", "R", "▌20"),
     Opening("Status", "s", "Capabilities"),
     Opening("the Ledger, with its cost", "4", "list prices", "1"),
-    Opening("Messages", "2", '"role"', "1"),
+    Opening("Messages", "2", '"generation"', "1"),
     Opening("Records", "3", "Role", "1"),
     Opening("Context", "5", "What takes the room", "1"),
     Opening("a repair", "w", "Verified on a copy", "\x1bk", before="j"),
