@@ -2,10 +2,9 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from itertools import groupby, takewhile
 from operator import itemgetter
-from typing import NamedTuple
 
 from stores import jsontext
 from stores.cells import prompt_preview
@@ -29,25 +28,14 @@ from stores.models.record import Record
 from stores.reader import Size
 from stores.sql.layout import NULL, Layout
 from stores.sql.lists import DESCRIBED, PROMPT_START, SqlLists
+from stores.sql.windows import Head, Window, reads_of, windows_within
 from stores.times import iso
 
 _CONVERSATIONS_A_READ = 500
 _COUNTED_AT_ONCE = 500
-_ROWS_A_READ = 1000
 _RECORDS_A_PART = 200  # few enough to decode within a frame
 _HEAVY_BYTES = 200_000
 _POSITION, _ROLE, _STORED = map(itemgetter, (0, 1, 5))
-
-Window = tuple[str, range]
-"""A ref and some of its positions."""
-
-
-class Head(NamedTuple):
-    """A conversation as one read saw it, before its rows are fetched."""
-
-    conversation: Conversation
-    checkpoint: Checkpoint | None
-    span: range
 
 
 class SqlReader(SqlLists):
@@ -115,7 +103,7 @@ class SqlReader(SqlLists):
             failures = await self._failures(some)  # first, so that no failure is newer than the rows
             heads = {row[0]: await self._head(row) for row in await self._session_rows(some, *self._head_sql)}
             replaced = set()
-            for windows in _reads(heads.values()):
+            for windows in reads_of(heads.values()):
                 found = await self._rows([window for window in windows if window[0] not in replaced])
                 for ref, span in windows:
                     head, rows = heads[ref], found.pop(ref, [])
@@ -277,7 +265,7 @@ class SqlReader(SqlLists):
 
         def query(part: range) -> Query:
             q = Query()
-            inside = list(_cut(windows, part))
+            inside = list(windows_within(windows, part))
             terms = [self.within_positions(*window, q) for window in dict.fromkeys((inside[0], inside[-1]))]
             if between := [ref for ref, _ in inside[1:-1]]:
                 owned = self.db.among(m.owner, self.sessions.ref_type, between, q)
@@ -373,33 +361,3 @@ def _is_as_listed(rows: list[Row], span: range, head: Head) -> bool:
 
 def _overtaken(ref: str) -> Overtaken:
     return Overtaken(ref, "this conversation was compacted or cleared while it was being read", "Try again.")
-
-
-def _reads(heads: Iterable[Head]) -> Iterator[list[Window]]:
-    """Group short conversations, and split long ones, into reads of about the same number of rows."""
-    windows: list[Window] = []
-    rows = 0
-    for conversation, _, span in heads:
-        ref, count = conversation.ref, conversation.message_count
-        if windows and rows + count > _ROWS_A_READ:
-            yield windows
-            windows, rows = [], 0
-        if count > _ROWS_A_READ and span:
-            step = max(1, len(span) * _ROWS_A_READ // count)  # positions can have gaps
-            yield from ([(ref, span[start : start + step])] for start in range(0, len(span), step))
-        else:
-            windows.append((ref, span))
-            rows += count
-    if windows:
-        yield windows
-
-
-def _cut(windows: list[Window], part: range) -> Iterator[Window]:
-    """Laid end to end, the windows form one range. These are the pieces of them that lie in `part`."""
-    start = 0
-    for ref, span in windows:
-        if start >= part.stop:
-            return
-        if inside := span[max(0, part.start - start) : part.stop - start]:
-            yield ref, inside
-        start += len(span)

@@ -54,7 +54,7 @@ def test_the_answer_is_that_of_before_or_after_or_an_error(
     cli, tmp_path, monkeypatch, script, shape, command
 ):
     if shape == "long":
-        monkeypatch.setattr(sql, "_ROWS_A_READ", 6)
+        monkeypatch.setattr("stores.sql.windows._ROWS_A_READ", 6)
     if shape == "heavy":
         monkeypatch.setattr(sql, "_HEAVY_BYTES", 300)
     if shape == "busy":  # as beside a writer, where a read is cut into parts
