@@ -11,7 +11,10 @@ def main() -> None:
     # Under PYTHONUNBUFFERED, the rest of a write is lost in silence when a pipe or a disk takes only a part.
     if sys.stdout and isinstance(sys.stdout.buffer, io.RawIOBase):
         sys.stdout = io.TextIOWrapper(
-            io.BufferedWriter(sys.stdout.buffer), sys.stdout.encoding, line_buffering=sys.stdout.isatty()
+            io.BufferedWriter(sys.stdout.buffer),
+            sys.stdout.encoding,
+            sys.stdout.errors,
+            line_buffering=sys.stdout.isatty(),
         )
     try:
         from studio_tui.cli.app import run
