@@ -24,6 +24,12 @@ class Query:
         self.params.append(value.encode(errors="replace").decode() if isinstance(value, str) else value)
         return f"${len(self.params)}"
 
+    def declare(self, test: Callable[[Any], bool]) -> str:
+        """The name of a new SQL function, which is false for NULL."""
+        name = f"test_{len(self.functions)}"
+        self.functions[name] = lambda cell: cell is not None and test(cell)
+        return name
+
     def of(self, sql: str) -> "Query":
         self.sql = sql
         return self

@@ -145,9 +145,9 @@ class SqliteDatabase(Database):
         return f"{column} IN (SELECT value FROM json_each({listed}))"
 
     def contains(self, expression: str, text: str, query: Query) -> str:
-        folded, function = fold(text), f"contains_{len(query.functions)}"
-        query.functions[function] = lambda cell: (
-            folded in fold(cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
+        folded = fold(text)
+        function = query.declare(
+            lambda cell: folded in fold(cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
         )
         stored, like = f"CAST({expression} AS BLOB)", query.bind(f"%{like_literal(folded)}%")
         # Bytes can be passed even if they are invalid as text, but not those of a UTF-16 file.

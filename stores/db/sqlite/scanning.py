@@ -1,6 +1,6 @@
 """Scans on SQLite. Usage is summed in Python: SQLite's JSON functions take longer to validate it."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -39,7 +39,7 @@ class SqliteScanning(Scanning):
         if is_json:
             in_ascii = f"{in_ascii} OR {cell} GLOB '*\\u*'"
         search = prefilter.test(is_json)
-        function = _declare(lambda data: search(data.decode(errors="replace")), query)
+        function = query.declare(lambda data: search(data.decode(errors="replace")))
         return f"""
             CASE WHEN length({cell}) = length(CAST({cell} AS BLOB)) AND {cell} < x'' THEN {in_ascii}
             ELSE {_IS_UTF_16} OR {function}(CAST({cell} AS BLOB)) END"""
@@ -51,7 +51,7 @@ class SqliteScanning(Scanning):
         if len(part) > _BLOCK_ROWS * _MOST_BLOCKS:  # Rowids can have huge gaps.
             return self._db.within("m", part, query)
         likes, test = prefilter.block_test()
-        function, size = _declare(test, query), self._db.byte_length
+        function, size = query.declare(test), self._db.byte_length
         # A large cell is not copied. An escape stands for it, which passes.
         light = (f"CASE WHEN {size(cell)} > {_LARGE_BYTES} THEN '\\u' ELSE {cell} END" for cell in cells)
         # Each call of the function waits for the interpreter's lock, so a block makes only one.
@@ -90,10 +90,3 @@ class SqliteScanning(Scanning):
 def _fits(cell: str, likes: list[str] | None, query: Query) -> str:
     terms = (f"{cell} LIKE {query.bind(one)}" + " ESCAPE '^'" * ("^" in one) for one in likes or ())
     return " AND ".join(terms) or "0"
-
-
-def _declare(test: Callable[[bytes], bool], query: Query) -> str:
-    """The name of a new SQL function for a blob or NULL."""
-    name = f"may_hold_{len(query.functions)}"
-    query.functions[name] = lambda data: data is not None and test(data)
-    return name

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from stores import jsontext
 from stores.models.messages import redacted_media
@@ -17,6 +17,8 @@ from studio_tui.core.text.names import kind_named, names_an_id, rules_out
 from studio_tui.core.text.personal import canonical
 from studio_tui.core.text.private import PRIVATE, PRIVATE_IN_IDS
 from studio_tui.core.text.secrets import find_secrets
+
+T = TypeVar("T")
 
 _SHORT = 64
 _UUID_OR_TIME = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT[\d:.]{8,12}Z")
@@ -58,6 +60,12 @@ class Masker:
     def learnt(self) -> Learnt:
         masked = {one: kind for kind, value in self._numbers for one in self._masks[kind][value]}
         return Learnt(masked | self.echoes.kinds, self.media)
+
+    def with_echoes(self, mask: Callable[[], T]) -> T:
+        """A value may stand in clear before the place that gives it away, so a second pass may be needed."""
+        known = len(self.echoes.kinds)
+        masked = mask()
+        return masked if len(self.echoes.kinds) == known else mask()
 
     def mask(self, value: Any, key: str = "") -> Any:
         """The value itself if nothing in it is private, else a masked copy. `key` is what it is under."""

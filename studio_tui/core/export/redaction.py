@@ -1,9 +1,9 @@
 """Masks secrets, personal data and inline media, wherever in a conversation they are."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from stores.decoder import Decoder
 from stores.models.memory import Conversation, Failure, History
@@ -13,8 +13,6 @@ from stores.models.record import Record
 from stores.reader import MemoryReader
 from studio_tui.core.export.masking import Learnt, Masker
 from studio_tui.core.text.echoes import Echoes
-
-T = TypeVar("T")
 
 
 class Redactor:
@@ -40,17 +38,11 @@ class Redactor:
 
     def history(self, history: History) -> History:
         """A masked copy."""
-        return self._with_echoes(lambda: self._history(history))
+        return self._masker.with_echoes(lambda: self._history(history))
 
     def value(self, value: Any) -> Any:
         """A masked copy of any JSON value, without what has been learnt so far."""
-        return self._with_echoes(lambda: self._masker.mask(value))
-
-    def _with_echoes(self, mask: Callable[[], T]) -> T:
-        """A value may stand in clear before the place that gives it away, so a second pass is needed."""
-        known = len(self._masker.echoes.kinds)
-        masked = mask()
-        return masked if len(self._masker.echoes.kinds) == known else mask()
+        return self._masker.with_echoes(lambda: self._masker.mask(value))
 
     def _history(self, history: History) -> History:
         mask, checkpoint = self._masker.mask, history.checkpoint

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from stores import jsontext
 from stores.models.memory import Conversation
 
+_ENDINGS = "id", "uuid", "guid", "ids", "key", "code", "", "slug", "name"
 _USUAL_KEY = re.compile(
     r"(?:^|_)(?:(?P<tenant>tenant)|(?P<organisation>org|organi[sz]ation|company)|(?P<account>account)"
-    r"|(?P<workspace>work_?space)|(?P<team>team))_?(id|uuid|guid|ids|key|code||slug|name)$"
+    rf"|(?P<workspace>work_?space)|(?P<team>team))_?({'|'.join(_ENDINGS)})$"
 )
-_ENDINGS = "id", "uuid", "guid", "ids", "key", "code", "", "slug", "name"
 _ID_ENDINGS = _ENDINGS[:4]
 _OWN_PREFIXES = "", "x", "active", "current"
 _DEEPEST = 3

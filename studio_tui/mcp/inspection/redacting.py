@@ -49,8 +49,7 @@ class AnswerRedactor:
             self._masker.echoes.add(_spaced(value), kind)  # As a preview or a snippet spells it.
         private = {_spaced(value): value in self._masker.echoes.kinds for value in values}
         whole = _without_cut_values(body, private)
-        self._masker.mask(whole)  # This finds what only the answer itself gives away.
-        masked: Json = self._masker.mask(whole)
+        masked: Json = self._masker.with_echoes(lambda: self._masker.mask(whole))
         self._note_names(whole, masked)
         return masked
 

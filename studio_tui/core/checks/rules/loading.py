@@ -98,7 +98,8 @@ class UncheckedRow(Rule):
     is_reported = False
 
     def read(self, batch: RowBatch) -> None:
-        for one in () if self.is_reported else batch.placeholders[:1]:
+        if batch.placeholders and not self.is_reported:
+            one = batch.placeholders[0]
             message = f"This row has not been checked, as it is {one.part.kind}."
             self.report(Fault.UNCHECKED_ROW, "warning", message, Place(one.place.position))
             self.is_reported = True
